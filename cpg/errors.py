@@ -1,0 +1,37 @@
+"""The errors that a user's input can cause. Anything else that is raised is a bug."""
+
+
+class CPGError(Exception):
+    """The base of every error that this toolkit raises on purpose."""
+
+
+class GrammarError(CPGError):
+    """A grammar, lexicon or dictionary cannot be used."""
+
+
+class DataError(CPGError):
+    """A file of examples, a download or a task folder cannot be used."""
+
+
+class ModelError(CPGError):
+    """A model file is damaged, or is from a newer release."""
+
+
+class DeductionError(CPGError):
+    """A weighted logic program is malformed, or has no finite answer."""
+
+
+class LimitError(CPGError):
+    """Input is past one of the limits in docs/limits.md."""
+
+
+class ParseError(CPGError):
+    """A sentence is not in the grammar's language."""
+
+
+class UnsettledError(CPGError):
+    """The examples that a model learned from do not decide a sentence's translation."""
+
+
+class LearningError(CPGError):
+    """A learner found no model for the examples."""
