@@ -1,0 +1,72 @@
+"""Hypergraphs as plain lists, and the order in which to visit their nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cpg.errors import DeductionError
+
+Edge = tuple[Any, tuple[int, ...]]  # A label and the tails.
+Hypergraph = list[list[Edge]]  # Nodes are indices; each entry lists a node's incoming edges.
+Goal = int | Sequence[int] | None  # One node, several, or all.
+
+
+class Diverges(DeductionError):
+    """A cycle leaves `node` without a finite value."""
+
+    def __init__(self, message: str, node: int = 0) -> None:
+        super().__init__(message)
+        self.node = node
+
+
+def goal_nodes(graph: Hypergraph, goal: Goal) -> Sequence[int]:
+    if goal is None:
+        return range(len(graph))
+    return [goal] if isinstance(goal, int) else goal
+
+
+def schedule(graph: Hypergraph, goal: Goal = None) -> list[int | list[int]]:
+    """The nodes under the goal, tails before heads. Nodes that share a cycle come as one list.
+
+    This is Gabow's path-based search for strongly connected components.
+    """
+    steps: list[int | list[int]] = []
+    depth = [0] * len(graph)  # 0 until visited, then a place on the path, then -1.
+    path: list[int] = []
+    starts: list[int] = []
+    on_cycle = set()
+    todo = list(reversed(goal_nodes(graph, goal)))
+    while todo:
+        node = todo.pop()
+        if node < 0:  # Everything under ~node has been visited.
+            node = ~node
+            if starts[-1] != depth[node]:
+                continue
+            start = starts.pop() - 1
+            if node in on_cycle:
+                steps.append(path[start:])
+                while len(path) > start:
+                    depth[path.pop()] = -1
+            else:
+                steps.append(path.pop())
+                depth[node] = -1
+        elif (place := depth[node]) == 0:
+            path.append(node)
+            depth[node] = place = len(path)
+            starts.append(place)
+            todo.append(~node)
+            for _, tails in graph[node]:
+                todo += tails
+        elif place > 0:
+            on_cycle.add(node)
+            while starts[-1] > place:
+                starts.pop()
+    return steps
+
+
+def first_cycle(steps: list[int | list[int]]) -> list[int] | None:
+    return next((step for step in steps if isinstance(step, list)), None)
+
+
+def only(chosen: Sequence[Edge | None]) -> Hypergraph:
+    """The hypergraph in which each node has just its chosen edge."""
+    return [[edge] if edge else [] for edge in chosen]

@@ -1,0 +1,226 @@
+"""What the value of a node means: whether it is derivable, its cost, a count, a probability."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Generic, Literal, TypeVar
+
+from cpg.errors import DeductionError, LimitError
+
+MAX_INTEGER_BITS = 1_000_000  # A product that squares itself doubles in length at each step.
+MAX_WORDS = 5_000  # In one derivation string.
+MAX_FOREST_WORDS = 500_000  # In all the tied derivations of one item.
+MAX_K = 1_000
+
+V = TypeVar("V")
+Words = tuple[str, ...]
+Derivation = tuple[float, Words]
+
+
+def _as_written(weight: Any, words: Words) -> Any:
+    return weight
+
+
+@dataclass(frozen=True)
+class Semiring(Generic[V]):
+    """Values with a sum, over a node's edges, and a product, along one edge.
+
+    Only the first four fields are needed. Without the last three, the solver iterates a cycle
+    until its values stop changing.
+    """
+
+    zero: V
+    one: V
+    plus: Callable[[V, V], V]
+    times: Callable[[V, V], V]
+    name: str = "custom"
+    # The value of a weight in a rule program. A fact without one has the value `one`, or, where
+    # `keep` is set, the weight 0, so that its words still appear in derivations.
+    lift: Callable[[Any, Words], V] = _as_written
+    # For a sum that prefers the cheaper value: a cost that adds up as values multiply.
+    cost: Callable[[V], float] | None = None
+    # For values that spell out derivations: how many of the cheapest they hold.
+    keep: int | Literal["ties"] | None = None
+    # For ordinary addition: the kind of number, which decides what an infinite sum comes to.
+    numbers: Literal["counts", "reals", "logs"] | None = None
+
+
+def _multiply(a: Any, b: Any) -> Any:
+    product = a * b
+    if isinstance(product, int) and product.bit_length() > MAX_INTEGER_BITS:
+        raise LimitError(f"A whole number has grown past {MAX_INTEGER_BITS:,} bits.")
+    return product
+
+
+def _multiply_reals(a: float, b: float) -> float:
+    product: float = _multiply(a, b)
+    if not 1e-308 < abs(product) < inf and a and b:
+        raise DeductionError(
+            "A product is too small or too large for a float. Give the weights as logarithms, "
+            "with the log-viterbi or log-sum semiring."
+        )
+    return product
+
+
+def _log_add(a: float, b: float) -> float:
+    low, high = sorted((a, b))
+    return high if low == -inf else high + math.log1p(math.exp(low - high))
+
+
+def _probability(weight: float, words: Words) -> float:
+    if weight < 0:
+        raise DeductionError(
+            f"The viterbi semiring multiplies probabilities, but {weight} is negative. "
+            "For logarithms, use log-viterbi."
+        )
+    return weight
+
+
+BOOLEAN: Semiring[bool] = Semiring(
+    False,
+    True,
+    operator.or_,
+    operator.and_,
+    "boolean",
+    lift=lambda weight, _: weight is not False,
+    cost=lambda true: 0 if true else inf,
+)
+COST: Semiring[float] = Semiring(inf, 0, min, operator.add, "cost", cost=operator.pos)
+VITERBI: Semiring[float] = Semiring(
+    0,
+    1,
+    max,
+    _multiply_reals,
+    "viterbi",
+    lift=_probability,
+    cost=lambda p: -math.log(p) if p else inf,
+)
+LOG_VITERBI: Semiring[float] = Semiring(
+    -inf, 0, max, operator.add, "log-viterbi", cost=operator.neg
+)
+COUNTING: Semiring[int] = Semiring(
+    0,
+    1,
+    operator.add,
+    _multiply,
+    "counting",
+    lift=lambda weight, _: int(weight is not False),  # Proofs are counted, whatever they weigh.
+    numbers="counts",
+)
+INSIDE: Semiring[float] = Semiring(0, 1, operator.add, _multiply_reals, "inside", numbers="reals")
+LOG_SUM: Semiring[float] = Semiring(-inf, 0, _log_add, operator.add, "log-sum", numbers="logs")
+
+
+def _derivation(cost: float, words: Words) -> Derivation:
+    if len(words) > MAX_WORDS:
+        raise LimitError(f"A derivation is longer than {MAX_WORDS:,} words. Ask for its proof.")
+    return (cost, words) if cost < inf else (inf, ())
+
+
+def _join(a: Derivation, b: Derivation) -> Derivation:
+    return _derivation(a[0] + b[0], a[1] + b[1])
+
+
+def _rank(derivation: Derivation) -> tuple[float, int, Words]:
+    """Ties go by length first: unlike dictionary order alone, that survives concatenation."""
+    cost, words = derivation
+    return cost, len(words), words
+
+
+DERIVATION: Semiring[Derivation] = Semiring(
+    (inf, ()),
+    (0, ()),
+    lambda a, b: min(a, b, key=_rank),
+    _join,
+    "derivation",
+    lift=_derivation,
+    cost=operator.itemgetter(0),
+    keep=1,
+)
+
+Forest = tuple[float, frozenset[Words]]
+
+
+def tied(a: float, b: float) -> bool:
+    """Whether two costs are equal but for rounding, as 0.1 + 0.2 and 0.3 are."""
+    return a == b or (isinstance(a + b, float) and math.isclose(a, b, rel_tol=1e-12))
+
+
+def _forest(cost: float, strings: Iterable[Words]) -> Forest:
+    kept, size = set(), 0
+    for words in strings if cost < inf else ():
+        kept.add(_derivation(cost, words)[1])
+        size += len(words)
+        if size > MAX_FOREST_WORDS:
+            raise LimitError(
+                f"The tied derivations hold more than {MAX_FOREST_WORDS:,} words. "
+                "Ask for the k best."
+            )
+    return cost, frozenset(kept)
+
+
+def _merge_forests(a: Forest, b: Forest) -> Forest:
+    if tied(a[0], b[0]):
+        return _forest(min(a[0], b[0]), a[1] | b[1])
+    return a if a[0] < b[0] else b
+
+
+FOREST: Semiring[Forest] = Semiring(
+    (inf, frozenset()),
+    (0, frozenset({()})),
+    _merge_forests,
+    lambda a, b: _forest(a[0] + b[0], (left + right for left in a[1] for right in b[1])),
+    "forest",
+    lift=lambda cost, words: _forest(cost, [words]),
+    cost=operator.itemgetter(0),
+    keep="ties",
+)
+
+
+def k_best_semiring(k: int) -> Semiring[tuple[Derivation, ...]]:
+    """The k cheapest derivations, cheapest first."""
+    if not 1 <= k <= MAX_K:
+        raise LimitError(f"For the k best derivations, k must be from 1 to {MAX_K:,}.")
+
+    def top(derivations: Iterable[Derivation]) -> tuple[Derivation, ...]:
+        return tuple(sorted(derivations, key=_rank)[:k])
+
+    return Semiring(
+        (),
+        ((0, ()),),
+        lambda a, b: top(a + b),
+        # The i-th of one list with the j-th of the other has i * j - 1 pairs ahead of it.
+        lambda a, b: top(_join(x, y) for i, x in enumerate(a, 1) for y in b[: k // i]),
+        f"{k}-best",
+        lift=lambda cost, words: ((cost, words),) if cost < inf else (),
+        cost=lambda derivations: derivations[0][0] if derivations else inf,
+        keep=k,
+    )
+
+
+_BUILT_IN: list[Semiring[Any]] = [
+    BOOLEAN,
+    COST,
+    VITERBI,
+    LOG_VITERBI,
+    COUNTING,
+    INSIDE,
+    LOG_SUM,
+    DERIVATION,
+    FOREST,
+]
+SEMIRINGS = {semiring.name: semiring for semiring in _BUILT_IN}
+
+
+def semiring_named(name: str) -> Semiring[Any]:
+    k = name.removesuffix("-best")
+    if k != name and k.isdecimal() and len(k) < 10:
+        return k_best_semiring(int(k))
+    if name not in SEMIRINGS:
+        raise DeductionError(
+            f"There is no semiring {name!r}. Choose from {', '.join(SEMIRINGS)}, "
+            "or a number of derivations such as 3-best."
+        )
+    return SEMIRINGS[name]

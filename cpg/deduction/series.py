@@ -1,0 +1,159 @@
+"""Infinite sums of real numbers, by Newton's method (Etessami and Yannakakis 2009).
+
+The nodes of a cycle satisfy polynomial equations x = f(x), and their sums are the least solution.
+Iterating f cannot tell slow convergence from slow divergence. Newton's method can: from below, it
+reaches the least solution, or else a point where the Jacobian's spectral radius is at least 1.
+"""
+
+import decimal
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph, linalg
+
+from cpg.deduction.cheapest import best
+from cpg.deduction.hypergraph import Diverges, Hypergraph, only, schedule
+from cpg.errors import LimitError
+
+MAX_NEWTON_STEPS = 100  # At the very edge of divergence, a step gains one bit.
+MAX_KRYLOV_STEPS = 1_000
+_TOLERANCE = 1e-13
+_DIRECT_WORK = 10**10  # Nodes times bandwidth squared, which bounds the time to factorize.
+
+# Near divergence f(x) - x cancels almost entirely, so floats would leave half the digits wrong.
+_PRECISE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+
+_Vector = NDArray[np.float64]
+
+
+def sum_cycle(
+    graph: Hypergraph, weigh: Callable[[Any], Any], nodes: list[int], values: list[Any], logs: bool
+) -> None:
+    """Fill in the values of a cycle's nodes, each of which must have a derivation."""
+    place = {node: index for index, node in enumerate(nodes)}
+    with decimal.localcontext(_PRECISE):
+        system: Hypergraph = [[] for _ in nodes]
+        for node, terms in zip(nodes, system):
+            for label, tails in graph[node]:
+                factor = _decimal(weigh(label), logs)
+                for tail in tails:
+                    if tail not in place:
+                        factor *= _decimal(values[tail], logs)
+                terms.append((factor, tuple(place[tail] for tail in tails if tail in place)))
+        # A sum with mixed signs has one value, in any order, only if it converges absolutely.
+        sizes: Hypergraph = [[(abs(factor), tails) for factor, tails in terms] for terms in system]
+        sums = _newton(sizes, _lower_bound(sizes))
+        if sums and sizes != system:
+            sums = _newton(system, [Decimal(0)] * len(nodes), sums)
+        if not sums:
+            raise Diverges("The sum diverges: a cycle adds to it without bound.", nodes[0])
+        for node, value in zip(nodes, sums):
+            values[node] = float(value.ln() if logs else value)
+            if not logs and value and not 1e-308 < abs(values[node]) < math.inf:
+                raise LimitError("A sum is too small or too large for a float. Use log-sum.")
+
+
+def _decimal(number: float, logs: bool) -> Decimal:
+    """The number that was meant: 0.1 and 0.9 must add up to exactly 1."""
+    if logs:
+        with decimal.localcontext(prec=15):
+            return Decimal(number).exp()
+    return Decimal(number if isinstance(number, int) else str(number))
+
+
+def _lower_bound(system: Hypergraph) -> list[Decimal]:
+    """The value of one large derivation of each node."""
+    x = [Decimal(0)] * len(system)
+    tree = only(best(system, lambda c: max(0, -_log(c)) if c else math.inf)[1])
+    for node in schedule(tree):
+        assert isinstance(node, int)
+        x[node] = _evaluate(tree[node], x)
+    return x
+
+
+def _log(number: Decimal) -> float:
+    exponent = number.adjusted()
+    return exponent + math.log10(number.scaleb(-exponent))
+
+
+def _evaluate(terms: list[tuple[Decimal, tuple[int, ...]]], x: list[Decimal]) -> Decimal:
+    total = Decimal(0)
+    for product, tails in terms:
+        for tail in tails:
+            product *= x[tail]
+        total += product
+    return total
+
+
+def _newton(
+    system: Hypergraph, x: list[Decimal], sizes: list[Decimal] | None = None
+) -> list[Decimal] | None:
+    """Solve x = f(x), or return None. `sizes` is the solution with every sign made positive."""
+    for _ in range(MAX_NEWTON_STEPS):
+        # In units of each node's size, floats hold the linear system whatever the magnitudes.
+        units = [size or Decimal(1) for size in sizes or x]
+        residual = [float((_evaluate(t, x) - v) / u) for t, v, u in zip(system, x, units)]
+        if not any(residual):
+            return x
+        divide = _inverse(_slopes(system, x, units))
+        # I - J maps a positive vector to all ones just when J's spectral radius is below 1.
+        if not divide or not (sizes or np.all(divide(np.ones(len(x))) > 0)):
+            return None
+        step = divide(np.array(residual))
+        if not np.all(np.isfinite(step)):
+            return None
+        x = [value + Decimal(change) * unit for value, change, unit in zip(x, step, units)]
+        if np.abs(step).max() < _TOLERANCE:
+            # A later cycle on the edge of divergence would turn 1e-13 of error into 1e-6.
+            short = [Decimal(f"{value:.11e}") for value in x]
+            return short if [_evaluate(terms, short) for terms in system] == short else x
+    return None
+
+
+def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> sparse.csr_array:
+    """I - J, where J is the Jacobian of f at x."""
+    rows, columns, entries = [], [], []
+    for head, terms in enumerate(system):
+        row = {head: units[head]}
+        for factor, tails in terms:
+            for i, tail in enumerate(tails):
+                slope = _evaluate([(factor * units[tail], tails[:i] + tails[i + 1 :])], x)
+                row[tail] = row.get(tail, 0) - slope
+        rows += [head] * len(row)
+        columns += list(row)
+        entries += [float(entry / units[head]) for entry in row.values()]
+    return sparse.csr_array((np.array(entries), (np.array(rows), np.array(columns))))
+
+
+def _inverse(matrix: sparse.csr_array) -> Callable[[_Vector], _Vector] | None:
+    """A solver for linear systems in this matrix, or None if it is singular.
+
+    Factors stay sparse on long, thin graphs, and iteration is quick on the well-connected ones.
+    """
+    position = np.argsort(csgraph.reverse_cuthill_mckee(matrix))
+    entries = matrix.tocoo()
+    bandwidth = int(np.abs(position[entries.row] - position[entries.col]).max())
+    if len(position) * bandwidth**2 <= _DIRECT_WORK:
+        try:
+            return linalg.splu(matrix.tocsc()).solve
+        except RuntimeError:
+            return None
+
+    def iterate(vector: _Vector) -> _Vector:
+        size = np.abs(vector).max()
+        result, failed = linalg.gmres(
+            matrix, vector / size, rtol=1e-8, restart=50, maxiter=MAX_KRYLOV_STEPS // 50
+        )
+        if failed:
+            raise LimitError(
+                f"A sum over a cycle of {len(vector):,} items diverges, or does not settle in "
+                f"{MAX_KRYLOV_STEPS:,} steps."
+            )
+        return np.asarray(result * size, dtype=np.float64)
+
+    return iterate

@@ -1,0 +1,124 @@
+"""The value of each node of a hypergraph, in any semiring. Nothing here recurses."""
+
+from collections import deque
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+from cpg.deduction.cheapest import best
+from cpg.deduction.hypergraph import (
+    Diverges,
+    Edge,
+    Goal,
+    Hypergraph,
+    first_cycle,
+    goal_nodes,
+    only,
+    schedule,
+)
+from cpg.deduction.ranking import Ranking, k_best
+from cpg.deduction.semirings import Semiring, V, tied
+from cpg.errors import LimitError
+
+__all__ = ["Diverges", "best", "k_best", "solve"]
+
+MAX_UPDATES = 10_000  # Of one node, when a cycle is iterated to a fixed point.
+MAX_ITERATED_EDGES = 5_000_000
+
+
+def solve(
+    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Any], V], goal: Goal = None
+) -> list[V]:
+    """Each node's sum, over its edges, of weigh(label) times the values of the edge's tails.
+
+    With a goal, a node that adds nothing to the goal's value may be left at zero.
+    Raises Diverges if a cycle leaves a node without a finite value.
+    """
+    graph, steps = _plan(graph, semiring, weigh, goal)
+    plus, times = semiring.plus, semiring.times
+    values = [semiring.zero] * len(graph)
+
+    def total(edges: list[Edge]) -> V:
+        result = semiring.zero
+        for label, tails in edges:
+            product = weigh(label)
+            for tail in tails:
+                product = times(product, values[tail])
+            result = plus(result, product)
+        return result
+
+    for step in steps:
+        if isinstance(step, int):
+            values[step] = total(graph[step])
+        elif semiring.numbers == "counts" or semiring.keep == "ties":
+            raise Diverges("The sum diverges: a cycle gives infinitely many derivations.", step[0])
+        elif semiring.numbers:
+            from cpg.deduction.series import sum_cycle  # It loads SciPy, which is slow to import.
+
+            sum_cycle(graph, weigh, step, values, logs=semiring.numbers == "logs")
+        else:
+            _iterate(graph, total, step, values)
+    return values
+
+
+def _plan(
+    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Any], V], goal: Goal
+) -> tuple[Hypergraph, list[int | list[int]]]:
+    """The edges that matter, and the order of work. Dropping the others removes most cycles."""
+    value_cost = semiring.cost
+
+    def cost(label: Any) -> float:
+        if value_cost:
+            return value_cost(weigh(label))
+        return inf if weigh(label) == semiring.zero else 0
+
+    if isinstance(semiring.keep, int):
+        ranking = Ranking(graph, cost, goal)
+        for node in goal_nodes(graph, goal):
+            ranking.top(node, semiring.keep)
+        graph = ranking.used()
+        return graph, schedule(graph, goal)
+    if semiring.keep is None:
+        steps = schedule(graph, goal)
+        if not first_cycle(steps):
+            return graph, steps
+    costs, chosen = best(graph, cost, goal)
+    if value_cost and semiring.keep is None:
+        graph = only(chosen)
+        return graph, schedule(graph)
+    # Keep the edges that tie for best. Without costs, those are the ones that are not zero.
+    graph = [
+        [e for e in edges if tied(sum((costs[t] for t in e[1]), cost(e[0])), least)]
+        if least < inf
+        else []
+        for edges, least in zip(graph, costs)
+    ]
+    return graph, schedule(graph, goal)
+
+
+def _iterate(
+    graph: Hypergraph, total: Callable[[list[Edge]], V], nodes: list[int], values: list[V]
+) -> None:
+    """Recompute the nodes of a cycle until none changes."""
+    users: dict[int, list[int]] = {node: [] for node in nodes}
+    for head in nodes:
+        for tail in {tail for _, tails in graph[head] for tail in tails if tail in users}:
+            users[tail].append(head)
+    updates = dict.fromkeys(nodes, 0)
+    queue, queued = deque(reversed(nodes)), set(nodes)
+    work = 0
+    while queue:
+        node = queue.popleft()
+        queued.remove(node)
+        value = total(graph[node])
+        work += len(graph[node])
+        if work > MAX_ITERATED_EDGES:
+            raise LimitError(f"A cycle did not settle in {MAX_ITERATED_EDGES:,} steps.")
+        if value == values[node]:
+            continue
+        values[node] = value
+        updates[node] += 1
+        if updates[node] > MAX_UPDATES or value == inf:
+            raise Diverges(f"The sum diverges, or needs over {MAX_UPDATES:,} rounds.", node)
+        queue.extend(head for head in users[node] if head not in queued)
+        queued.update(users[node])
