@@ -1,0 +1,144 @@
+"""Pinned files: downloaded once, and verified on every use."""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from cpg.errors import DataError
+from cpg.files import StrPath, replacing
+
+HOST = "https://raw.githubusercontent.com"
+TIMEOUT = 30.0  # Seconds of silence.
+
+
+@dataclass(frozen=True)
+class Remote:
+    repo: str  # OWNER/REPO
+    commit: str
+    path: str
+    checksum: str  # sha256:HEX or git-blob:HEX
+
+    def __post_init__(self) -> None:
+        # These come from task files, which may be a stranger's.
+        if self.repo.count("/") != 1 or not _stays_inside(self.repo):
+            raise DataError(f"The repository {self.repo!r} is not of the form OWNER/REPO.")
+        for role, text in ("commit", self.commit), ("path", self.path):
+            if not _stays_inside(text):
+                raise DataError(f"The {role} {text!r} does not name a place inside {self.repo}.")
+        if not re.fullmatch(r"sha256:[0-9a-fA-F]{64}|git-blob:[0-9a-fA-F]{40}", self.checksum):
+            raise DataError(
+                f"The checksum of {self.path} must be 'sha256:' and 64 hex digits, "
+                f"or 'git-blob:' and 40, not {self.checksum!r}."
+            )
+
+
+def fetch(remote: Remote, raw: Path) -> Path:
+    """Return raw/OWNER/REPO/PATH, downloading it first if it is not there."""
+    final = raw / remote.repo / remote.path
+    try:
+        if final.exists():
+            _verify(final, remote, f"{final} has changed", "Delete it to download it again.")
+            return final
+        with replacing(final) as temporary:
+            origin = _copy(remote, temporary)
+            advice = "Nothing was kept. Try again, or set CPG_MIRROR to a true copy."
+            _verify(temporary, remote, f"{origin} is cut short or is another file", advice)
+    except OSError as problem:
+        raise DataError(f"Cannot fetch {final}: {problem.strerror}.") from None
+    return final
+
+
+def sha256_of(path: StrPath) -> str:
+    try:
+        return _digest(Path(path), "sha256")
+    except OSError as problem:
+        raise DataError(f"Cannot read {path}: {problem.strerror}.") from None
+
+
+@contextmanager
+def unzip(archive: Path, member: str, password: str | None) -> Iterator[Path]:
+    """Yield the member as a temporary file, so that protected data does not stay on disk."""
+    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
+        path = Path(folder) / PurePosixPath(member).name
+        try:
+            with (
+                zipfile.ZipFile(archive) as zipped,
+                zipped.open(member, pwd=password.encode() if password else None) as packed,
+                path.open("wb") as unpacked,
+            ):
+                shutil.copyfileobj(packed, unpacked)
+        except KeyError:
+            raise DataError(f"{archive} has no member {member!r}.") from None
+        # RuntimeError is how zipfile reports a missing or wrong password.
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as problem:
+            cause = "the password is missing or wrong" if "password" in str(problem) else problem
+            raise DataError(f"Cannot unzip {member} from {archive}: {cause}.") from None
+        yield path
+
+
+def _stays_inside(path: str) -> bool:
+    return all(part.strip(". ") and not re.search(r"[\\:\0]", part) for part in path.split("/"))
+
+
+def _digest(path: Path, kind: str) -> str:
+    if kind == "sha256":
+        digest = hashlib.sha256()
+    else:
+        digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: digest).hexdigest()
+
+
+def _verify(path: Path, remote: Remote, fault: str, advice: str) -> None:
+    kind, _, expected = remote.checksum.lower().partition(":")
+    if (found := _digest(path, kind)) != expected:
+        raise DataError(f"{fault}: its {kind} checksum is {found}, not {expected}. {advice}")
+
+
+def _copy(remote: Remote, to: Path) -> str:
+    """Copy the file from the mirror or the host, and return where it came from."""
+    mirror = os.environ.get("CPG_MIRROR", "")
+    if mirror and not mirror.lower().startswith(("http://", "https://")):
+        origin = Path(mirror.removeprefix("file://")).expanduser() / remote.repo / remote.path
+        if not origin.is_file():
+            raise DataError(f"CPG_MIRROR has no file {origin}. Its layout is OWNER/REPO/PATH.")
+        shutil.copyfile(origin, to)
+        return str(origin)
+    place = (remote.repo, remote.path) if mirror else (remote.repo, remote.commit, remote.path)
+    url = f"{mirror.rstrip('/') or HOST}/{quote('/'.join(place))}"
+    _download(url, to)
+    return url
+
+
+def _download(url: str, to: Path) -> None:
+    import pooch
+    import requests
+
+    download = pooch.HTTPDownloader(
+        progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=TIMEOUT
+    )
+    try:
+        download(url, str(to), None)
+    except requests.RequestException as problem:
+        if problem.response is not None:
+            cause = f"the server answered {problem.response.status_code} {problem.response.reason}"
+        elif isinstance(problem, requests.ConnectionError | requests.Timeout):
+            cause = "there is no network, or the server does not answer"
+        elif isinstance(problem, requests.exceptions.ChunkedEncodingError):
+            cause = "the transfer was cut short"
+        else:
+            cause = str(problem)
+        raise DataError(
+            f"Cannot download {url}: {cause}. Try again, or set CPG_MIRROR to a folder or URL "
+            "that holds the file as OWNER/REPO/PATH."
+        ) from None

@@ -1,0 +1,155 @@
+"""Which columns of a table hold the input, the output and the category."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from cpg.errors import DataError
+
+# In each list the first name wins over the others, which are equals.
+INPUTS = (
+    "input", "source", "src", "sentence", "command", "utterance", "question", "query", "text",
+)  # fmt: skip
+OUTPUTS = (
+    "output", "target", "tgt", "action", "logical_form", "lf", "translation", "gold", "reference",
+    "answer",
+)  # fmt: skip
+PREDICTIONS = ("prediction", "predicted", "predicted_output", "pred", "hypothesis")
+CATEGORIES = ("category", "gen_type", "generalization_type")
+
+
+class Columns(NamedTuple):
+    input: int | None
+    output: int | None
+    category: int | None = None
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a caller wants from a table: sentences need no output, and predictions no input."""
+
+    kind: Literal["examples", "sentences", "predictions"]
+    input_column: str | None = None
+    output_column: str | None = None
+
+    @property
+    def chose_columns(self) -> bool:
+        return bool(self.input_column or self.output_column)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that were chosen by name, which only a header can give."""
+        options = (self.input_column, self.output_column)
+        return [option for option in options if option and _number(option) is None]
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Whether the row is surely a header, as it names all that is needed."""
+        has_input = bool(_matches(cells, INPUTS))
+        has_output = bool(_matches(cells, OUTPUTS + PREDICTIONS))
+        return (
+            bool(_matches(cells, self.names))
+            or (has_input and (has_output or self.kind == "sentences"))
+            or (self.kind == "predictions" and bool(_matches(cells, PREDICTIONS)))
+        )
+
+    def by_name(self, names: Sequence[str], where: str) -> Columns:
+        source = _chosen(self.input_column, names, where)
+        target = _chosen(self.output_column, names, where)
+        if source is None:
+            source = _known(names, INPUTS, target, where, "--input-column")
+        order = (PREDICTIONS, OUTPUTS) if self.kind == "predictions" else (OUTPUTS, PREDICTIONS)
+        for known in order:
+            if target is None:
+                target = _known(names, known, source, where, "--output-column")
+        for role, index, spare in ("input", source, "predictions"), ("output", target, "sentences"):
+            if index is None and self.kind != spare:
+                raise DataError(
+                    f"{where}: cannot tell which column is the {role} among {_listed(names)}. "
+                    f"Name it with --{role}-column, or use the header 'input' and 'output'."
+                )
+        categories = [i for i in _matches(names, CATEGORIES) if i not in (source, target)]
+        return _distinct(Columns(source, target, categories[0] if categories else None), where)
+
+    def by_position(self, width: int, where: str) -> Columns:
+        if self.names:
+            raise DataError(f"{where}: there is no header with a column {self.names[0]!r}.")
+        source = _chosen(self.input_column, [""] * width, where)
+        target = _chosen(self.output_column, [""] * width, where)
+        if width == 1 and self.kind != "examples":
+            return Columns(0, None) if self.kind == "sentences" else Columns(None, 0)
+        if width == 1:
+            raise DataError(f"{where}: there is one field, but an input and an output are needed.")
+        if width > 3 and not self.chose_columns:
+            raise DataError(
+                f"{where}: there are {width} fields and no known header. "
+                "Choose two with --input-column and --output-column."
+            )
+        if source is None:
+            source = 1 if target == 0 else 0
+        if target is None:
+            target = 0 if source == 1 else 1
+        has_category = width == 3 and 2 not in (source, target)
+        return _distinct(Columns(source, target, 2 if has_category else None), where)
+
+
+def has_column_name(cells: Sequence[str]) -> bool:
+    return bool(_matches(cells, INPUTS + OUTPUTS + PREDICTIONS))
+
+
+def _key(name: str) -> str:
+    """The name without its case, punctuation or plural."""
+    return (re.sub(r"[\W_]+", "", name.casefold()) or name.strip()).removesuffix("s")
+
+
+def _matches(names: Sequence[str], known: Sequence[str]) -> list[int]:
+    keys = {_key(name) for name in known}
+    # A name is a few words; "target ( )" and "?query" are data.
+    return [
+        index
+        for index, name in enumerate(names)
+        if name in known or (re.fullmatch(r"\s*\w[\w\s-]*:?\s*", name) and _key(name) in keys)
+    ]
+
+
+def _number(option: str) -> int | None:
+    return int(option) if re.fullmatch(r"-?[0-9]{1,9}", option) else None
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in names[:20]) or "none"
+
+
+def _chosen(option: str | None, names: Sequence[str], where: str) -> int | None:
+    if not option:
+        return None
+    if (number := _number(option)) is not None:
+        if not 1 <= number <= len(names):
+            raise DataError(f"{where}: there is no column {number}; they are 1 to {len(names)}.")
+        return number - 1
+    found = [i for i, name in enumerate(names) if name == option] or _matches(names, [option])
+    if len(found) != 1:
+        amount = "more than one" if found else "no"
+        raise DataError(f"{where}: there is {amount} column {option!r} among {_listed(names)}.")
+    return found[0]
+
+
+def _known(
+    names: Sequence[str], known: Sequence[str], taken: int | None, where: str, option: str
+) -> int | None:
+    for group in known[:1], known:
+        found = [index for index in _matches(names, group) if index != taken]
+        if len(found) > 1:
+            raise DataError(
+                f"{where}: each of {_listed([names[i] for i in found])} could be the {known[0]}. "
+                f"Choose one with {option}."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _distinct(columns: Columns, where: str) -> Columns:
+    if columns.input == columns.output:
+        raise DataError(f"{where}: the input and the output cannot be the same column.")
+    return columns
