@@ -6,12 +6,13 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakSet
 
 from cpg.errors import CPGError
 
@@ -27,6 +28,7 @@ R = TypeVar("R")
 WORTH_SPLITTING = 1.0
 CONNECT_TIMEOUT = 10.0
 
+_pools: WeakSet[Any] = WeakSet()
 _worker = threading.local()  # A Dask worker may run several threads, and caches have no locks.
 
 
@@ -83,9 +85,9 @@ def _on_this_machine(
                 break
         else:
             return
-        from loky import cpu_count  # It knows about affinity and container quotas.
+        import loky  # type: ignore[import-untyped, unused-ignore]
 
-        jobs = cpu_count()
+        jobs = loky.cpu_count()  # It knows about affinity and container quotas.
     first = list(islice(items, jobs))
     if len(first) > 1:
         yield from _in_processes(function, shared, chain(first, items), len(first))
@@ -94,9 +96,7 @@ def _on_this_machine(
             yield function(shared, item)
 
 
-def _in_order(
-    submit: Callable[[T], "Future[R]"], items: Iterable[T], workers: int
-) -> Generator[R, None, None]:
+def _in_order(submit: Callable[[T], "Future[R]"], items: Iterable[T], workers: int) -> Iterator[R]:
     pending: deque[Future[R]] = deque()
     for item in items:
         pending.append(submit(item))
@@ -114,10 +114,12 @@ def _in_processes(
     import loky
 
     pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=(shared, os.getpid()))
+    _pools.add(pool)
 
     def submit(item: T) -> "Future[R]":
         with _interrupts_held():
             future: Future[R] = pool.submit(_call_local, function, item)
+        _end_pools_at_exit()
         return future
 
     try:
@@ -130,12 +132,30 @@ def _in_processes(
         pool.shutdown(kill_workers=True)
 
 
+@cache
+def _end_pools_at_exit() -> None:
+    """Keep Python from waiting at exit for the work of an iterator that was never finished.
+
+    loky waits in a hook that runs before those of `atexit`. Of such hooks the last one added runs
+    first, so this is called once loky has added its own.
+    """
+
+    def end() -> None:
+        for pool in list(_pools):
+            pool.shutdown(kill_workers=True)
+
+    threading._register_atexit(end)  # type: ignore[attr-defined]
+
+
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
     """Processes started in this block inherit its mask, so Ctrl-C cannot hit them as they load."""
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield
         return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Starting it clears the mask, so it goes first.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -164,7 +184,7 @@ def _on_cluster(
     from concurrent.futures import CancelledError
 
     try:
-        import cloudpickle
+        import cloudpickle  # type: ignore[import-untyped, unused-ignore]
         import distributed
     except ImportError:
         raise CPGError("--scheduler needs Dask: pip install 'cpg-toolkit[dask]'") from None

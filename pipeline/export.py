@@ -15,7 +15,7 @@ from cpg.example import Example
 from cpg.files import replacing, write_text
 
 from .executor import chunks
-from .read_columns import has_column_name
+from .read_columns import may_be_header
 from .read_table import CSV_HEADER, FORMULA
 
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ def _json(examples: Iterable[Example]) -> Iterator[str]:
 def _tsv(examples: Iterable[Example]) -> Iterator[str]:
     for number, example in enumerate(examples, 1):
         _refuse("".join(example[:3]), "\t\r\n", number, example, "a tab or a line break")
-        if number == 1 and has_column_name(example[:2]):
+        if number == 1 and may_be_header(example[:3]):
             raise DataError(f"Row 1 ({example.input!r}) would be read as a header. Use jsonl.")
         yield "\t".join(example[:3]) + "\n"
 

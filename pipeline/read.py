@@ -11,8 +11,9 @@ from cpg.example import Example
 from cpg.files import StrPath
 
 from .read_columns import Wanted
+from .read_layout import MAX_ROW, find_layout
 from .read_records import hub_rows, json_rows, parquet_rows, saved_rows
-from .read_table import MAX_ROW, Row, find_layout, table_rows
+from .read_table import Row, table_rows
 
 _HEAD = 50  # Lines with text that the format is told from.
 _PIECE = 1 << 16
@@ -85,8 +86,8 @@ def _pieces(path: Path) -> Iterator[str]:
             while piece := file.readline(_PIECE):
                 if "\0" in piece or (not piece.isascii() and re.search("[\udc80-\udcff]", piece)):
                     raise DataError(
-                        f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8 "
-                        "(from a spreadsheet, as 'CSV UTF-8'), and not compressed."
+                        f"{path}, line {line}: this is not UTF-8 text, or has a NUL in it. Save it "
+                        "as UTF-8 (from a spreadsheet, as 'CSV UTF-8'), and not compressed."
                     )
                 line += piece[-1] in "\r\n"
                 yield piece
@@ -131,12 +132,14 @@ def _text_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
 
 def _is_json(start: str, path: Path, wanted: Wanted) -> bool:
     start = start.lstrip()
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson") and start.startswith(("{", "[")):
-        return True
+    if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return wanted.kind == "examples" or start.startswith(("{", "[", '"'))
     # Under another name it takes known keys, since a sentence or a prediction may be JSON itself.
-    first = start.partition("}")[0]
-    keys = re.findall(r'"([^"\n]{1,80})"\s*:', first)
-    return bool(re.match(r'(\[\s*)?\{\s*"', first)) and wanted.is_header(keys)
+    if not re.match(r'(\[\s*)?\{\s*"', start) or re.search(r"\} *\t", start):
+        return False
+    keys = re.findall(r'"([^"\n]{1,80})"\s*:', start.partition("}")[0])
+    is_table = wanted.kind == "examples" or wanted.chose_columns or "input" in keys
+    return is_table and wanted.is_header(keys)
 
 
 def _scan_rows(lines: Iterable[str], path: Path, wanted: Wanted) -> Iterator[Row]:
@@ -151,12 +154,9 @@ def _scan_rows(lines: Iterable[str], path: Path, wanted: Wanted) -> Iterator[Row
 
 def _plain_rows(head: list[str], rest: Iterable[str], path: Path, wanted: Wanted) -> Iterator[Row]:
     """One sentence or prediction a line, under the column's name or not."""
-    lines = chain(head, rest)
     start = 1 if head and wanted.is_header([head[0].strip().strip('"')]) else 0
     is_csv = path.suffix.lower() == ".csv"
-    for number, line in enumerate(lines, 1):
-        if number <= start:
-            continue
+    for number, line in enumerate(chain(head[start:], rest), start + 1):
         text = line.strip()
         if is_csv and re.fullmatch(r'"([^"]|"")*"', text):
             text = text[1:-1].replace('""', '"').strip()

@@ -53,6 +53,9 @@ class Wanted:
             or (self.kind == "predictions" and bool(_matches(cells, PREDICTIONS)))
         )
 
+    def count_names(self, cells: Sequence[str]) -> int:
+        return len(_matches(cells, [*INPUTS, *OUTPUTS, *PREDICTIONS, *self.names]))
+
     def by_name(self, names: Sequence[str], where: str) -> Columns:
         source = _chosen(self.input_column, names, where)
         target = _chosen(self.output_column, names, where)
@@ -93,8 +96,10 @@ class Wanted:
         return _distinct(Columns(source, target, 2 if has_category else None), where)
 
 
-def has_column_name(cells: Sequence[str]) -> bool:
-    return bool(_matches(cells, INPUTS + OUTPUTS + PREDICTIONS))
+def may_be_header(cells: Sequence[str]) -> bool:
+    """Whether a first row has a known name. A third cell, as a category, may be any word."""
+    named = _matches(cells, INPUTS + OUTPUTS + PREDICTIONS)
+    return bool(_matches(cells, CATEGORIES)) or any(index != 2 for index in named)
 
 
 def _key(name: str) -> str:

@@ -11,7 +11,8 @@ from typing import Any
 from cpg.errors import DataError
 
 from .read_columns import Columns, Wanted
-from .read_table import MAX_ROW, Row
+from .read_layout import MAX_ROW
+from .read_table import Row
 
 _BATCH = 50_000
 _SPACE = re.compile(r"\s*")
@@ -120,8 +121,9 @@ def parquet_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     import polars as pl
 
     def batches(names: list[str]) -> Iterator[dict[str, list[Any]]]:
+        chosen = frame.select(pl.nth([schema.index(name) for name in names]))
         for start in count(0, _BATCH):
-            batch = frame.select(pl.nth(map(schema.index, names))).slice(start, _BATCH).collect()
+            batch = chosen.slice(start, _BATCH).collect()
             if batch.is_empty():
                 return
             yield batch.to_dict(as_series=False)
@@ -211,7 +213,7 @@ def _row(cells: Sequence[Any], columns: Columns, wanted: Wanted, where: str, lin
             texts.append("")
         else:
             found = "null" if cell is None or cell != cell else "not a single value"
-            raise DataError(f'{where} {line}: the {role} is {found}. It must be text, or "".')
+            raise DataError(f"{where} {line}: the {role} is {found}. It must be text.")
     return None if columns.input is None else texts[0], texts[1], texts[2], line
 
 
