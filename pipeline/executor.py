@@ -1,5 +1,6 @@
 """The one way that work is split: over this process, local processes or a Dask cluster."""
 
+import logging
 import os
 import pickle
 import signal
@@ -192,7 +193,7 @@ def _on_cluster(
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as problem:
         raise CPGError(f"Cannot reach a Dask scheduler at {address}: {problem}") from None
-    with client:
+    with _no_dask_tracebacks(), client:
         # The result of a task, unlike scattered data, is made again if its worker dies.
         packed = client.submit(partial(bytes, cloudpickle.dumps(shared)), pure=False)
         pool = client.get_executor(pure=False)
@@ -209,6 +210,21 @@ def _on_cluster(
             raise CPGError(f"The same work killed several Dask workers at {address}.") from None
         except (CancelledError, distributed.comm.CommClosedError):
             raise CPGError(f"The connection to the Dask scheduler at {address} was lost.") from None
+
+
+@contextmanager
+def _no_dask_tracebacks() -> Iterator[None]:
+    """The client logs one when it loses its scheduler, which a CPGError already reports."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_plain)
 
 
 def _call_remote(function: Callable[[Any, T], R], item: T, key: str, packed: bytes) -> R:

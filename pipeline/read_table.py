@@ -79,7 +79,8 @@ def _refuse_doubtful(sample: list[Cells], columns: Columns, path: Path, wanted: 
         return
     widths = [len(trimmed(cells)) for _, cells in sample]
     if wanted.kind != "predictions":
-        if widths[:1] == [1] and widths.count(3) > len(widths) / 2 and 2 not in widths:
+        is_padded = widths[:1] == [1] and len(sample[0][1]) > 1
+        if is_padded and widths.count(3) > len(widths) / 2 and 2 not in widths:
             raise DataError(
                 f"{path}, line {sample[0][0]} looks like a title, as it has no output or category. "
                 "Remove it, or add a header above the first row of data."
