@@ -1,6 +1,8 @@
 """Hypergraphs as plain lists, and the order in which to visit their nodes."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from cpg.errors import DeductionError
@@ -70,3 +72,15 @@ def first_cycle(steps: list[int | list[int]]) -> list[int] | None:
 def only(chosen: Sequence[Edge | None]) -> Hypergraph:
     """The hypergraph in which each node has just its chosen edge."""
     return [[edge] if edge else [] for edge in chosen]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hypergraphs hold no reference cycles, and looking for them takes most of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

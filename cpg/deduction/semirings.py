@@ -36,8 +36,7 @@ class Semiring(Generic[V]):
     plus: Callable[[V, V], V]
     times: Callable[[V, V], V]
     name: str = "custom"
-    # The value of a weight in a rule program. A fact without one has the value `one`, or, where
-    # `keep` is set, the weight 0, so that its words still appear in derivations.
+    # Makes a value from a number in a rule program, and the words that come with it.
     lift: Callable[[Any, Words], V] = _as_written
     # For a sum that prefers the cheaper value: a cost that adds up as values multiply.
     cost: Callable[[V], float] | None = None
@@ -45,6 +44,14 @@ class Semiring(Generic[V]):
     keep: int | Literal["ties"] | None = None
     # For ordinary addition: the kind of number, which decides what an infinite sum comes to.
     numbers: Literal["counts", "reals", "logs"] | None = None
+
+    def weigh(self, weight: Any) -> V:
+        """The value of a weight in a rule program: True, a number, or a cost with a string."""
+        if weight is True:
+            return self.one
+        if isinstance(weight, tuple):
+            return self.lift(weight[0], (weight[1],) if weight[1] else ())
+        return self.lift(weight, ())
 
 
 def _multiply(a: Any, b: Any) -> Any:
@@ -84,7 +91,7 @@ BOOLEAN: Semiring[bool] = Semiring(
     operator.or_,
     operator.and_,
     "boolean",
-    lift=lambda weight, _: weight is not False,
+    lift=lambda weight, words: True,
     cost=lambda true: 0 if true else inf,
 )
 COST: Semiring[float] = Semiring(inf, 0, min, operator.add, "cost", cost=operator.pos)
@@ -106,7 +113,7 @@ COUNTING: Semiring[int] = Semiring(
     operator.add,
     _multiply,
     "counting",
-    lift=lambda weight, _: int(weight is not False),  # Proofs are counted, whatever they weigh.
+    lift=lambda weight, words: 1,  # Proofs are counted, whatever they weigh.
     numbers="counts",
 )
 INSIDE: Semiring[float] = Semiring(0, 1, operator.add, _multiply_reals, "inside", numbers="reals")

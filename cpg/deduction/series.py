@@ -23,12 +23,14 @@ from cpg.errors import LimitError
 MAX_NEWTON_STEPS = 100  # At the very edge of divergence, a step gains one bit.
 MAX_KRYLOV_STEPS = 1_000
 _TOLERANCE = 1e-13
+_DENSE_SIZE = 30  # A program may have thousands of small cycles, and sparse set-up is slow.
 _DIRECT_WORK = 10**10  # Nodes times bandwidth squared, which bounds the time to factorize.
 
 # Near divergence f(x) - x cancels almost entirely, so floats would leave half the digits wrong.
 _PRECISE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 _Vector = NDArray[np.float64]
+_Entries = tuple[_Vector, tuple[NDArray[np.intp], NDArray[np.intp]]]  # Values, rows and columns.
 
 
 def sum_cycle(
@@ -100,7 +102,7 @@ def _newton(
         residual = [float((_evaluate(t, x) - v) / u) for t, v, u in zip(system, x, units)]
         if not any(residual):
             return x
-        divide = _inverse(_slopes(system, x, units))
+        divide = _inverse(_slopes(system, x, units), len(x))
         # I - J maps a positive vector to all ones just when J's spectral radius is below 1.
         if not divide or not (sizes or np.all(divide(np.ones(len(x))) > 0)):
             return None
@@ -115,7 +117,7 @@ def _newton(
     return None
 
 
-def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> sparse.csr_array:
+def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> _Entries:
     """I - J, where J is the Jacobian of f at x."""
     rows, columns, entries = [], [], []
     for head, terms in enumerate(system):
@@ -127,33 +129,41 @@ def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> spars
         rows += [head] * len(row)
         columns += list(row)
         entries += [float(entry / units[head]) for entry in row.values()]
-    return sparse.csr_array((np.array(entries), (np.array(rows), np.array(columns))))
+    return np.array(entries), (np.array(rows), np.array(columns))
 
 
-def _inverse(matrix: sparse.csr_array) -> Callable[[_Vector], _Vector] | None:
+def _inverse(entries: _Entries, size: int) -> Callable[[_Vector], _Vector] | None:
     """A solver for linear systems in this matrix, or None if it is singular.
 
     Factors stay sparse on long, thin graphs, and iteration is quick on the well-connected ones.
     """
+    values, (rows, columns) = entries
+    if size <= _DENSE_SIZE:
+        dense = np.zeros((size, size))
+        dense[rows, columns] = values
+        try:
+            return np.linalg.inv(dense).dot
+        except np.linalg.LinAlgError:
+            return None
+    matrix = sparse.csr_array(entries)
     position = np.argsort(csgraph.reverse_cuthill_mckee(matrix))
-    entries = matrix.tocoo()
-    bandwidth = int(np.abs(position[entries.row] - position[entries.col]).max())
-    if len(position) * bandwidth**2 <= _DIRECT_WORK:
+    bandwidth = int(np.abs(position[rows] - position[columns]).max())
+    if size * bandwidth**2 <= _DIRECT_WORK:
         try:
             return linalg.splu(matrix.tocsc()).solve
         except RuntimeError:
             return None
 
     def iterate(vector: _Vector) -> _Vector:
-        size = np.abs(vector).max()
+        scale = np.abs(vector).max()
         result, failed = linalg.gmres(
-            matrix, vector / size, rtol=1e-8, restart=50, maxiter=MAX_KRYLOV_STEPS // 50
+            matrix, vector / scale, rtol=1e-8, restart=50, maxiter=MAX_KRYLOV_STEPS // 50
         )
         if failed:
             raise LimitError(
-                f"A sum over a cycle of {len(vector):,} items diverges, or does not settle in "
+                f"A sum over a cycle of {size:,} items diverges, or does not settle in "
                 f"{MAX_KRYLOV_STEPS:,} steps."
             )
-        return np.asarray(result * size, dtype=np.float64)
+        return np.asarray(result * scale, dtype=np.float64)
 
     return iterate

@@ -1,0 +1,107 @@
+"""The `cpg deduce` command."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cpg.files import write_text
+
+
+def deduce(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A rule file, or the name of a shipped program.")
+    ],
+    query: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TERM",
+            help="The items to print, such as 'far(X)'. By default goal, or all that rules define.",
+        ),
+    ] = None,
+    facts: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="Tab-separated rows of predicate (unless NAME is given), arguments and perhaps "
+            "a weight. May be repeated. Replaces a shipped program's example.",
+        ),
+    ] = None,
+    semiring: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Override the operators: boolean, cost, viterbi, log-viterbi, counting, inside, "
+            "log-sum, derivation, forest, or a number of derivations such as 3-best.",
+        ),
+    ] = None,
+    proof: Annotated[bool, typer.Option("--proof", help="Print the best proof as a tree.")] = False,
+    top: Annotated[
+        int | None, typer.Option(metavar="K", min=1, help="Print the K best proofs.")
+    ] = None,
+    dot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the hypergraph for Graphviz.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Solve a weighted logic program, and print TERM = VALUE lines.
+
+    Shipped programs: reachability, shortest-path, edit-distance, edit-alignment,
+    edit-symbol-costs, edit-transposition, cky, cky-viterbi and cky-log.
+
+    Example: cpg deduce shortest-path --query 'reachable(X)' --proof
+    """
+    from cpg.deduction import Program
+    from cpg.deduction.hypergraph import collector_paused
+    from cpg.deduction.terms import ATOM, show
+
+    with collector_paused():
+        is_path = Path(file).suffix or (Path(file).exists() and not Path(file).is_dir())
+        program = Program.load(file) if is_path else Program.shipped(file, example=not facts)
+        for source in facts or []:
+            name, _, path = source.partition("=")
+            if path and ATOM.fullmatch(name):
+                program.add_tsv(path, name)
+            else:
+                program.add_tsv(source)
+        if undefined := program.undefined():
+            print(f"Warning: no fact or rule defines {', '.join(undefined)}.", file=sys.stderr)
+        solution = program.solve(semiring)
+        if dot:  # First, since the drawing helps to find a cycle that has no value.
+            write_text(dot, solution.dot(query))
+        answers = solution.query(query)
+        if not answers:
+            print(f"Nothing matches {query or 'any rule'}.", file=sys.stderr)
+        proofs = dict(zip(answers, solution.proofs_of(answers, top or 1))) if proof or top else {}
+        if as_json:
+            sys.set_int_max_str_digits(0)  # Counts of proofs can be very long.
+            records = [_record(item, value, proofs.get(item)) for item, value in answers.items()]
+            print(json.dumps({"semiring": solution.semiring.name, "answers": records}))
+            return
+        for item, value in answers.items():
+            print(f"{item} = {show(value) if value != () else 'none'}")
+            for rank, tree in enumerate(proofs.get(item, []), 1):
+                print(f"\nProof {rank}:" if top else "\nProof:", tree, sep="\n")
+            if proofs.get(item) and len(answers) > 1:
+                print()
+
+
+def _record(item: Any, value: Any, proofs: list[Any] | None) -> dict[str, Any]:
+    record = {"term": str(item), "name": item.name, "args": item.args, "value": _plain(value)}
+    if proofs is not None:
+        # Flat, because JSON readers give up on deep nesting.
+        record["proofs"] = [
+            [{"depth": d, "term": str(s.item), "value": _plain(s.value)} for d, s in proof.walk()]
+            for proof in proofs
+        ]
+    return record
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no sets and no infinity."""
+    if isinstance(value, tuple | frozenset):
+        return [_plain(part) for part in (value if isinstance(value, tuple) else sorted(value))]
+    return None if value in (math.inf, -math.inf) else value
