@@ -1,0 +1,48 @@
+"""Learn exact translators from a grammar and a handful of examples.
+
+>>> grammar = parse_grammar('start: WORD "twice" \\n WORD: "walk" | "jump"')
+>>> model = learn(grammar, [("walk twice", "W W"), ("jump twice", "J J")])
+>>> model.translate("jump twice")
+'J J'
+"""
+
+from cpg.errors import (
+    CPGError,
+    DataError,
+    GrammarError,
+    LearningError,
+    LimitError,
+    ModelError,
+    ParseError,
+    UnsettledError,
+)
+from cpg.example import Example
+from cpg.grammar.grammar import Grammar
+from cpg.grammar.load import load_grammar, parse_grammar
+from cpg.grammar.parser import Parser
+from cpg.learn.train import learn
+from cpg.model.copy import Copy
+from cpg.model.model import Model
+from cpg.model.store import load
+from cpg.version import VERSION as __version__
+
+__all__ = [
+    "CPGError",
+    "Copy",
+    "DataError",
+    "Example",
+    "Grammar",
+    "GrammarError",
+    "LearningError",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "ParseError",
+    "Parser",
+    "UnsettledError",
+    "__version__",
+    "learn",
+    "load",
+    "load_grammar",
+    "parse_grammar",
+]

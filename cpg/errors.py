@@ -32,6 +32,14 @@ class ParseError(CPGError):
 class UnsettledError(CPGError):
     """The examples that a model learned from do not decide a sentence's translation."""
 
+    def __init__(self, message: str, module: str = "") -> None:
+        super().__init__(message)
+        self.module = module
+
 
 class LearningError(CPGError):
     """A learner found no model for the examples."""
+
+    def __init__(self, message: str, lines: tuple[int, ...] = ()) -> None:
+        super().__init__(message)
+        self.lines = lines  # Of the rows at fault.

@@ -1,6 +1,11 @@
 """One row of training or test data."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from cpg.errors import DataError
+
+_NAMES = {"input", "output"}
 
 
 class Example(NamedTuple):
@@ -8,3 +13,24 @@ class Example(NamedTuple):
     output: str
     category: str = ""
     line: int = 0  # In the file that it came from, counted from 1; messages name rows by it.
+
+
+def examples_of(data: Iterable[Any]) -> Iterator[Example]:
+    """Pairs, or rows with `input` and `output` columns: dicts, a polars frame or a Dataset."""
+    rows = data.iter_rows(named=True) if hasattr(data, "iter_rows") else data
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, Example):
+            yield row if row.line else row._replace(line=number)
+            continue
+        cells = row
+        if isinstance(row, Mapping):
+            named = "input" in row and "output" in row
+            cells = [row["input"], row["output"], row.get("category") or ""] if named else None
+            cells = list(row.values()) if len(row) == 2 and not row.keys() & _NAMES else cells
+        shaped = isinstance(cells, list | tuple) and len(cells) in (2, 3)
+        if not shaped or not all(isinstance(cell, str) for cell in cells):
+            raise DataError(
+                f"Row {number} should be a pair of strings, or have the text columns `input` and "
+                f"`output`, but is {str(row)[:100]}."
+            )
+        yield Example(cells[0].strip(), cells[1].strip(), "".join(cells[2:]), number)

@@ -1,0 +1,126 @@
+"""A context-free grammar over word classes, and its derivations."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+# A parse tree in postfix order: a rule's index, or ~(a terminal's index) for the next word.
+# It is flat, so that nothing recurses on the depth of a sentence.
+Derivation = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Terminal:
+    """A word class: listed words, the words that match a pattern, or both."""
+
+    name: str
+    words: dict[str, str | None] = field(default_factory=dict)  # Word to lemma, if it has one.
+    pattern: str | None = None
+    ignore_case: bool = False
+    priority: int = 0
+
+    def listed(self, word: str) -> str:
+        return word.lower() if self.ignore_case else word
+
+    def lemma(self, word: str) -> str:
+        return self.words.get(self.listed(word)) or word
+
+    def module(self, word: str) -> str | None:
+        """The name under which the word's meaning is learned; None if it stands for its lemma."""
+        word = self.listed(word)
+        return f'{self.name} "{word}"' if self.words.get(word, "") is None else None
+
+
+@dataclass(frozen=True)
+class Rule:
+    head: str
+    body: tuple[str, ...]
+    arguments: tuple[int, ...]  # The positions in the body that the module sees.
+    module: str
+    unit: bool = False  # One child and nothing to decide: by default it passes the child on.
+    priority: int = 0
+    line: int = 0
+
+    @property
+    def name(self) -> str:
+        return " ".join([f"{self.head}:", *self.body])
+
+    @property
+    def children(self) -> tuple[str, ...]:
+        return tuple(self.body[position] for position in self.arguments)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    """A rule with its arguments, or a word with its class."""
+
+    type: str
+    module: str | None
+    start: int
+    end: int
+    rule: Rule | None = None
+    children: tuple["Node", ...] = ()
+    lemma: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    start: str
+    rules: tuple[Rule, ...]
+    terminals: tuple[Terminal, ...]
+    ignore: tuple[str, ...] = ()  # Patterns skipped between words, besides white space.
+
+    @cached_property
+    def rules_of(self) -> dict[str, list[int]]:
+        """Each type's rules, by index."""
+        found: dict[str, list[int]] = {}
+        for index, rule in enumerate(self.rules):
+            found.setdefault(rule.head, []).append(index)
+        return found
+
+    @cached_property
+    def terminal_index(self) -> dict[str, int]:
+        return {terminal.name: index for index, terminal in enumerate(self.terminals)}
+
+    @cached_property
+    def modules(self) -> dict[str, list[Rule]]:
+        """The rules that share each module."""
+        found: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            found.setdefault(rule.module, []).append(rule)
+        return found
+
+    def nodes(self, derivation: Derivation, words: list[str]) -> list[Node]:
+        """The tree's rules and argument words, children before parents: the root is last."""
+        stack: list[Node] = []
+        nodes = []
+        position = 0
+        for step in derivation:
+            if step < 0:
+                terminal, word = self.terminals[~step], words[position]
+                node = Node(terminal.name, terminal.module(word), position, position + 1)
+                node.lemma = terminal.lemma(word)
+                position += 1
+            else:
+                rule = self.rules[step]
+                base = len(stack) - len(rule.body)
+                start = stack[base].start if rule.body else position
+                children = tuple([stack[base + at] for at in rule.arguments])
+                node = Node(rule.head, rule.module, start, position, rule, children)
+                del stack[base:]
+                nodes += [child for child in children if child.rule is None]
+                nodes.append(node)
+            stack.append(node)
+        return nodes
+
+    def brackets(self, derivation: Derivation, words: list[str]) -> str:
+        """The tree on one line: `(s (s x) and (s x))`."""
+        stack: list[str] = []
+        remaining = iter(words)
+        for step in derivation:
+            if step < 0:
+                stack.append(next(remaining))
+            else:
+                rule = self.rules[step]
+                base = len(stack) - len(rule.body)
+                stack[base:] = ["(" + " ".join([rule.head, *stack[base:]]) + ")"]
+        return stack[0]

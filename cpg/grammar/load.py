@@ -1,0 +1,27 @@
+"""Grammars from Lark text and files."""
+
+from cpg.errors import GrammarError
+from cpg.files import StrPath, read_text
+from cpg.grammar.grammar import Grammar
+from cpg.grammar.lexicon import read_lexicon
+
+
+def load_grammar(
+    path: StrPath, lexicon: StrPath | None = None, *, named_words_are_arguments: bool = False
+) -> Grammar:
+    """Read a Lark file, and optionally a lexicon that lists the words of its classes."""
+    from cpg.grammar.from_lark import from_lark  # Translating with a saved model needs no Lark.
+
+    return from_lark(
+        read_text(path, GrammarError),
+        str(path),
+        read_lexicon(lexicon) if lexicon else None,
+        named_words_are_arguments=named_words_are_arguments,
+    )
+
+
+def parse_grammar(text: str) -> Grammar:
+    """Read a grammar from a string in Lark's syntax."""
+    from cpg.grammar.from_lark import from_lark
+
+    return from_lark(text)

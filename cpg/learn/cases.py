@@ -1,0 +1,65 @@
+"""Examples, parsed once for the learners."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from cpg.errors import CPGError, LearningError
+from cpg.example import Example
+from cpg.grammar.grammar import Node
+from cpg.grammar.parser import Parser
+
+MOST_PARSES = 500
+
+
+class Case:
+    def __init__(self, example: Example, parser: Parser) -> None:
+        self.example = example
+        self.words, self.derivation, self.parses = parser.parse(example.input)
+        self._parser = parser
+
+    @cached_property
+    def derivations(self) -> list[tuple[int, ...]]:
+        return self._parser.parses(self.example.input, MOST_PARSES)
+
+    @cached_property
+    def trees(self) -> list[list[Node]]:
+        return [self._parser.grammar.nodes(each, self.words) for each in self.derivations]
+
+    def matches(self, output: str) -> bool:
+        return output == self.example.output or output.split() == self.example.output.split()
+
+    def __str__(self) -> str:
+        return quote(self.example)
+
+
+def quote(example: Example) -> str:
+    source, target = (text[:200] + " ..." * (len(text) > 200) for text in example[:2])
+    place = f"line {example.line}" if example.line else "from the resumed model"
+    return f"{place}: {source} -> {target}"
+
+
+def parse_cases(
+    examples: Iterable[Example], parser: Parser, allow_errors: int = 0
+) -> tuple[list[Case], list[Example]]:
+    """The distinct examples that parse, simplest first, and those that do not parse."""
+    cases: dict[tuple[str, str], Case] = {}
+    unparsed = []
+    for example in examples:
+        if example[:2] not in cases:
+            try:
+                cases[example[:2]] = Case(example, parser)
+            except CPGError as error:
+                unparsed.append(example)
+                if len(unparsed) > allow_errors:
+                    message = f"Cannot learn from {quote(example)}\n{error}"
+                    raise LearningError(message, (example.line,)) from None
+    return sorted(cases.values(), key=lambda case: (case.parses, len(case.words))), unparsed
+
+
+def contradictions(cases: list[Case]) -> Iterator[list[Case]]:
+    """Pairs that give one input two outputs."""
+    first: dict[str, Case] = {}
+    for case in cases:
+        other = first.setdefault(" ".join(case.words), case)
+        if not other.matches(case.example.output):
+            yield [other, case]

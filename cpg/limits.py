@@ -1,0 +1,10 @@
+"""The sizes past which input is refused. docs/limits.md lists them."""
+
+SENTENCE_WORDS = 20_000
+SENTENCE_CHARACTERS = 500_000
+FOREST_EDGES = 1_500_000
+OUTPUT_CHARACTERS = 10_000_000
+GRAMMAR_RULES = 50_000
+SEARCH_SECONDS = 60.0
+CACHE_ENTRIES = 50_000
+CACHED_WORDS = 100  # Longer sentences are not cached, so a cache's size is bounded in bytes too.

@@ -1,0 +1,77 @@
+"""One derivation, as in the paper's Figures 2 and 3."""
+
+from dataclasses import dataclass
+
+from cpg.errors import UnsettledError
+from cpg.model.model import Model
+
+_WORDS_SHOWN = 40
+_CHARACTERS_SHOWN = 1000
+_DEEPEST_INDENT = 30
+
+
+@dataclass(frozen=True)
+class Part:
+    """A rule or a word of the parse. Rules that only pass a child on are left out."""
+
+    depth: int
+    type: str
+    words: str
+    module: str
+    program: str  # Empty for a word that stands for itself.
+    output: str  # So far.
+    taught_by: str  # The example's input, or empty if the part is supplied or untaught.
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sentence: str
+    output: str | None
+    reason: str  # Why there is no output.
+    parses: float
+    parts: tuple[Part, ...]  # Each parent before its children.
+
+    def __str__(self) -> str:
+        lines = []
+        for part in self.parts:
+            indent = "  " * min(part.depth, _DEEPEST_INDENT)
+            lines.append(f"{indent}{part.type}: {part.words}  =>  {part.output}")
+            taught = f"  (taught by: {part.taught_by})" if part.taught_by else ""
+            lines += [f"{indent}  | {part.program}{taught}"] * bool(part.program)
+        return "\n".join([*lines, self.reason or f"= {self.output}"])
+
+
+def explain(model: Model, sentence: str) -> Explanation:
+    words, derivation, parses = model.parser.parse(sentence)
+    output, reason = None, ""
+    try:
+        output = model.translate_parse(derivation, words)
+    except UnsettledError as error:
+        reason = str(error)
+    nodes = model.grammar.nodes(derivation, words)
+    programs = {**model.semantics.supplied(), **model.programs}
+    so_far = dict(zip(nodes, model.semantics.trace(model.grammar, programs, nodes)))
+    parts = []
+    stack = [(nodes[-1], 0)]
+    while stack:
+        node, depth = stack.pop()
+        module = model.semantics.module(node) or (node.module if node.module in programs else "")
+        if not module and len(node.children) == 1:
+            stack.append((node.children[0], depth))
+            continue
+        end = min(node.end, node.start + _WORDS_SHOWN)
+        example = model.taught_by.get(module or "")
+        text = so_far[node]
+        parts.append(
+            Part(
+                depth,
+                node.type,
+                " ".join(words[node.start : end]) + " ..." * (end < node.end),
+                module or "",
+                model.show(module) if module else "",
+                text[:_CHARACTERS_SHOWN] + " ..." * (len(text) > _CHARACTERS_SHOWN),
+                example.input if example else "",
+            )
+        )
+        stack += [(child, depth + 1) for child in reversed(node.children)]
+    return Explanation(sentence, output, reason, parses, tuple(parts))

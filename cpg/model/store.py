@@ -1,0 +1,155 @@
+"""The model file: one readable JSON document, which needs no other file and runs no code."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+from cpg.errors import ModelError
+from cpg.example import Example
+from cpg.files import StrPath, read_text, write_text
+from cpg.grammar.grammar import Grammar, Rule, Terminal
+from cpg.model.copy import SLICES, Copy, Slice
+from cpg.model.model import Model
+from cpg.model.semantics import Programs, Semantics
+from cpg.model.substitution import Entry, Layout, Substitution
+
+FORMAT = 1
+
+
+def digest(data: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def grammar_digest(grammar: Grammar) -> str:
+    """It changes with the rules or the lexicon, and not with comments or layout."""
+    rules = [vars(rule) | {"line": 0} for rule in grammar.rules]
+    return digest([grammar.start, rules, [vars(t) for t in grammar.terminals], grammar.ignore])
+
+
+def save(model: Model, path: StrPath) -> None:
+    semantics: Any = model.semantics
+    grammar = model.grammar
+    settings = {"kind": type(semantics).__name__.lower(), **asdict(semantics)}
+    if settings.get("dictionary") is not None:
+        settings["dictionary"] = _write_programs(semantics.dictionary)
+    data = {
+        "format": FORMAT,
+        "signature": model.signature,
+        "in_words": {module: model.show(module) for module in model.programs},
+        "programs": _write_programs(model.programs),
+        "rivals": [[_write_programs(rival) for rival in rivals] for rivals in model.rivals],
+        "undecided": sorted(model.undecided),
+        "weights": [[feature, weight] for feature, weight in sorted(model.weights.items())],
+        "examples": model.examples,
+        "semantics": settings,
+        "start": grammar.start,
+        "rules": [vars(rule) for rule in grammar.rules],
+        "lexicon": [vars(terminal) for terminal in grammar.terminals],
+        "ignore": grammar.ignore,
+    }
+    data["checksum"] = digest(data)
+    write_text(path, _readable(data))
+
+
+def load(path: StrPath) -> Model:
+    """Open a model that `Model.save` or `cpg train` wrote."""
+    try:
+        data = json.loads(read_text(path, ModelError))
+        version = data["format"]
+    except (ValueError, KeyError, TypeError, RecursionError, ModelError) as error:
+        if isinstance(error, ModelError) and "UTF-8" not in str(error):
+            raise
+        raise ModelError(
+            f"{path} is not a model file, or is damaged. A model is the JSON that `cpg train` "
+            "writes; pickles are never opened."
+        ) from None
+    if isinstance(version, int) and version > FORMAT:
+        raise ModelError(
+            f"{path} has format {version}, from a newer release; this one reads format {FORMAT}. "
+            "Upgrade cpg-toolkit."
+        )
+    # One changed digit in a program would otherwise give wrong translations in silence.
+    if data.pop("checksum", None) != digest(data):
+        raise ModelError(f"{path} is damaged or was edited: its checksum does not match.")
+    try:
+        return _read_model(data)
+    except (ValueError, LookupError, TypeError, AttributeError, re.error) as error:
+        raise ModelError(f"{path} is damaged: {error!r}.") from None
+
+
+def _readable(data: dict[str, Any]) -> str:
+    """JSON with one line for each program, rule, word class and example."""
+
+    def text(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def block(value: Any) -> str:
+        if value and isinstance(value, dict):
+            return "{\n" + ",\n".join(f"  {text(k)}: {text(v)}" for k, v in value.items()) + "\n }"
+        if value and isinstance(value, list | tuple):
+            return "[\n" + ",\n".join(f"  {text(item)}" for item in value) + "\n ]"
+        return text(value)
+
+    return "{\n" + ",\n".join(f" {text(key)}: {block(data[key])}" for key in data) + "\n}\n"
+
+
+def _write_programs(programs: Programs) -> dict[str, Any]:
+    def write(program: Any) -> Any:
+        if isinstance(program, Entry):
+            return program._asdict()
+        if isinstance(program, dict):
+            return [{"slot": slot, "object": source} for slot, source in sorted(program.items())]
+        return program
+
+    return {module: write(program) for module, program in programs.items()}
+
+
+def _read_programs(data: dict[str, Any], copying: bool) -> dict[str, Any]:
+    def read(program: Any) -> Any:
+        if program is None:
+            return None
+        if copying:
+            return tuple(Slice(*step) if isinstance(step, list) else step for step in program)
+        if isinstance(program, dict):
+            return Entry(tuple(program["terms"]), tuple(program["objects"]))
+        return {tuple(s["slot"]): s["object"] and tuple(s["object"]) for s in program}
+
+    return {module: read(program) for module, program in data.items()}
+
+
+def _read_model(data: dict[str, Any]) -> Model:
+    rules = [r | {"body": tuple(r["body"]), "arguments": tuple(r["arguments"])} for r in data["rules"]]
+    grammar = Grammar(
+        data["start"],
+        tuple(Rule(**rule) for rule in rules),
+        tuple(Terminal(**terminal) for terminal in data["lexicon"]),
+        tuple(data["ignore"]),
+    )
+    settings = data["semantics"]
+    copying = {"copy": True, "substitution": False}[settings.pop("kind")]
+    semantics: Semantics
+    if copying:
+        semantics = Copy(**settings)
+    else:
+        dictionary = settings["dictionary"] and _read_programs(settings["dictionary"], False)
+        semantics = Substitution(dictionary, Layout(**settings["layout"]), tuple(settings["gaps"]))
+    model = Model(
+        grammar,
+        semantics,
+        _read_programs(data["programs"], copying),
+        tuple(tuple(_read_programs(r, copying) for r in rivals) for rivals in data["rivals"]),
+        frozenset(data["undecided"]),
+        {tuple(feature): float(weight) for feature, weight in data["weights"]},
+        tuple(Example(*row) for row in data["examples"]),
+        dict(data["signature"]),
+    )
+    # Anything malformed should fail here, and not at the first sentence that needs it.
+    model.parser, model.run  # noqa: B018
+    for module, program in model.programs.items():
+        model.show(module)
+        if copying and any(isinstance(s, Slice) and s.part not in SLICES for s in program):
+            raise ValueError(f"unknown slice in {module}")
+    return model
