@@ -6,12 +6,21 @@ from math import inf
 from sys import float_info
 from typing import Any
 
-from cpg.deduction.hypergraph import Diverges, Edge, Goal, Hypergraph, first_cycle, schedule
+from cpg.deduction.hypergraph import (
+    Diverges,
+    Edge,
+    Goal,
+    Hypergraph,
+    Schedule,
+    first_cycle,
+    schedule,
+)
 from cpg.errors import LimitError
 
 MAX_RELAXATIONS = 20_000_000  # Beyond one for each tail, which is all that costs >= 0 need.
 
-# An edge inside a cycle: its head, its cost with the tails outside, the tails inside, itself.
+# An edge as one of its tails in a cycle sees it: the head, the cost with all the tails outside
+# the cycle, the other tails inside, and the edge itself.
 _Inner = tuple[int, float, tuple[int, ...], Edge]
 
 
@@ -23,9 +32,15 @@ def best(
     Costs may be negative, but a cycle that lowers a cost raises Diverges. The chosen edges form
     no cycle. Outside cycles, a tie goes to the earliest edge.
     """
+    return best_in_order(graph, cost, schedule(graph, goal))
+
+
+def best_in_order(
+    graph: Hypergraph, cost: Callable[[Any], float], steps: Schedule
+) -> tuple[list[float], list[Edge | None]]:
     costs = [inf] * len(graph)
     chosen: list[Edge | None] = [None] * len(graph)
-    for step in schedule(graph, goal):
+    for step in steps:
         if isinstance(step, list):
             _best_first(graph, cost, step, costs, chosen)
             continue
@@ -62,21 +77,21 @@ def _best_first(
         heapify(queue)
         waiting, settled = set(), set()
         while queue:
-            node = heappop(queue)[1]
+            reached, node = heappop(queue)
             if node in settled:
                 continue
             settled.add(node)
             work += len(users[node])
-            for head, base, tails, edge in users[node]:
-                total = base
-                for tail in tails:
+            for head, base, others, edge in users[node]:
+                total = base + reached
+                for tail in others:
                     total += costs[tail]
                 if not total < costs[head]:
                     continue
                 if isinstance(total, float):
                     # 0.3 - 0.1 - 0.2 is below zero in floats, but it is not a negative cycle.
-                    error = float_info.epsilon * (1 + abs(base) + abs(total))
-                    for tail in tails:
+                    error = rounding[node] + float_info.epsilon * (1 + abs(base) + abs(total))
+                    for tail in others:
                         error += rounding[tail]
                     if (passes or head in settled) and total + error >= costs[head]:
                         continue
@@ -113,9 +128,12 @@ def _enter(
                     inside += (tail,)
                 else:
                     base += costs[tail]
-            for tail in inside:
-                users[tail].append((head, base, inside, edge))
-            if not inside and base < costs[head]:
+            if len(inside) == 1:  # As in every ordinary graph, so it is worth a case.
+                users[inside[0]].append((head, base, (), edge))
+            elif inside:
+                for i, tail in enumerate(inside):
+                    users[tail].append((head, base, inside[:i] + inside[i + 1 :], edge))
+            elif base < costs[head]:
                 costs[head], chosen[head] = base, edge
     return users
 

@@ -1,11 +1,11 @@
 """Grounding: a node for each item that the rules derive, and an edge for each way to derive it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.hypergraph import Edge, Hypergraph
 from cpg.deduction.joins import Args, Join, Row, compile_join
 from cpg.deduction.terms import FACTOR, Expression, Item, Pattern, Predicate, Rule, Weight
 from cpg.errors import DeductionError, LimitError
@@ -41,15 +41,23 @@ class Grounding:
     """A program's hypergraph. An axiom's label is its weight, and a rule's label is True."""
 
     def __init__(
-        self, rules: list[Rule], axioms: Iterable[tuple[Predicate, Args, Weight]], source: str
+        self,
+        rules: list[Rule],
+        axioms: Mapping[Predicate, Mapping[Args, Weight]],
+        addends: list[tuple[Predicate, Args, Weight]],
+        source: str,
     ) -> None:
         self.graph: Hypergraph = []
         self._tables: dict[Predicate, _Table] = {}
         self._owners: list[_Table] = []
         self._args: list[Args] = []
         self._growing = {rule.head.predicate for rule in rules}
-        self._add_axioms(axioms)
-        self._add_axioms((FACTOR, args, args[0]) for args in _constant_factors(rules))
+        open_ended = self._growing.union(predicate for predicate, _, _ in addends)
+        for predicate, weights in {**axioms, FACTOR: constant_factors(rules)}.items():
+            self._add_axioms(predicate, weights, predicate not in open_ended)
+        for addend in addends:
+            if addend[2] is not False:
+                self._add_addend(*addend)
         self._allowance = ALLOWANCE * len(self.graph)
         self._computed = MAX_COMPUTED_ITEMS + self._allowance
         self._items = MAX_ITEMS + self._allowance
@@ -64,6 +72,7 @@ class Grounding:
                 "whole number."
             ) from None
         except LimitError as problem:
+            self.graph.clear()  # The traceback would keep it, for the collector to search.
             raise LimitError(f"{source}, line {self._line}: {problem}") from None
         self._growing.clear()
         for table in self._tables.values():
@@ -107,16 +116,27 @@ class Grounding:
             self._tables[predicate] = _Table(predicate[0])
         return self._tables[predicate]
 
-    def _add_axioms(self, axioms: Iterable[tuple[Predicate, Args, Weight]]) -> None:
-        for predicate, args, weight in axioms:
+    def _add_axioms(
+        self, predicate: Predicate, weights: Mapping[Args, Weight], final: bool
+    ) -> None:
+        """Facts that will get no other edge share a list for each weight, to spare the cache."""
+        table = self._table(predicate)
+        shared: dict[tuple[Weight, type], list[Edge]] = {}  # With the type, since True == 1.
+        for args, weight in weights.items():
             if weight is not False:
-                table = self._table(predicate)
-                node = table.nodes.get(args)
-                self.graph[self._add(table, args) if node is None else node].append((weight, ()))
+                edges = shared.setdefault((weight, type(weight)), [(weight, ())])
+                self._add(table, args, edges if final else edges.copy())
 
-    def _add(self, table: _Table, args: Args) -> int:
+    def _add_addend(self, predicate: Predicate, args: Args, weight: Weight) -> None:
+        table = self._table(predicate)
+        if args in table.nodes:
+            self.graph[table.nodes[args]].append((weight, ()))
+        else:
+            self._add(table, args, [(weight, ())])
+
+    def _add(self, table: _Table, args: Args, edges: list[Edge]) -> int:
         node = table.nodes[args] = len(self.graph)
-        self.graph.append([])
+        self.graph.append(edges)
         self._owners.append(table)
         self._args.append(args)
         return node
@@ -157,7 +177,7 @@ class Grounding:
         def emit(args: Args, tails: tuple[int, ...]) -> None:
             node = table.nodes.get(args)
             if node is None:
-                node = self._add(table, args)
+                node = self._add(table, args, [])
                 self._items -= 1
                 if self._items < 0:
                     raise self._past(MAX_ITEMS, "derived items")
@@ -185,5 +205,5 @@ class Grounding:
         )
 
 
-def _constant_factors(rules: list[Rule]) -> Iterable[Args]:
-    return dict.fromkeys(p.args for rule in rules for p in rule.body if p.predicate == FACTOR)
+def constant_factors(rules: list[Rule]) -> dict[Args, Weight]:
+    return {p.args: p.args[0] for rule in rules for p in rule.body if p.predicate == FACTOR}

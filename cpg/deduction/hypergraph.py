@@ -10,6 +10,7 @@ from cpg.errors import DeductionError
 Edge = tuple[Any, tuple[int, ...]]  # A label and the tails.
 Hypergraph = list[list[Edge]]  # Nodes are indices; each entry lists a node's incoming edges.
 Goal = int | Sequence[int] | None  # One node, several, or all.
+Schedule = list[int | list[int]]  # Lone nodes, and lists of the nodes that share a cycle.
 
 
 class Diverges(DeductionError):
@@ -26,12 +27,12 @@ def goal_nodes(graph: Hypergraph, goal: Goal) -> Sequence[int]:
     return [goal] if isinstance(goal, int) else goal
 
 
-def schedule(graph: Hypergraph, goal: Goal = None) -> list[int | list[int]]:
-    """The nodes under the goal, tails before heads. Nodes that share a cycle come as one list.
+def schedule(graph: Hypergraph, goal: Goal = None) -> Schedule:
+    """The nodes under the goal, tails before heads.
 
     This is Gabow's path-based search for strongly connected components.
     """
-    steps: list[int | list[int]] = []
+    steps: Schedule = []
     depth = [0] * len(graph)  # 0 until visited, then a place on the path, then -1.
     path: list[int] = []
     starts: list[int] = []
@@ -65,7 +66,7 @@ def schedule(graph: Hypergraph, goal: Goal = None) -> list[int | list[int]]:
     return steps
 
 
-def first_cycle(steps: list[int | list[int]]) -> list[int] | None:
+def first_cycle(steps: Schedule) -> list[int] | None:
     return next((step for step in steps if isinstance(step, list)), None)
 
 

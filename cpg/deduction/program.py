@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 from cpg.deduction import semirings, tsv
-from cpg.deduction.grounder import Grounding
+from cpg.deduction.grounder import Grounding, constant_factors
 from cpg.deduction.hypergraph import collector_paused
 from cpg.deduction.joins import Args, check_bound
 from cpg.deduction.semirings import Semiring
@@ -100,7 +101,7 @@ class Program:
                     f"The {semiring.name} semiring adds costs, but this program uses {operator}. "
                     "Ask for its best proofs, with --top."
                 )
-            grounding = Grounding(self._rules, self._facts(), self._source)
+            grounding = Grounding(self._rules, self._axioms, self._addends, self._source)
         heads = {rule.head.predicate for rule in self._rules} | {p for p, _, _ in self._addends}
         return Solution(grounding, semiring, self._used(), heads or self._defined())
 
@@ -148,12 +149,6 @@ class Program:
         for predicate, table in tables.items():
             self._axioms.setdefault(predicate, {}).update(table)
 
-    def _facts(self) -> Iterator[tuple[Predicate, Args, Weight]]:
-        for predicate, table in self._axioms.items():
-            for args, weight in table.items():
-                yield predicate, args, weight
-        yield from self._addends
-
     def _defined(self) -> set[Predicate]:
         heads = {rule.head.predicate for rule in self._rules}
         return heads.union(self._axioms, (predicate for predicate, _, _ in self._addends))
@@ -163,8 +158,9 @@ class Program:
         return (needed - {FACTOR}) | self._defined()
 
     def _semiring(self) -> Semiring[Any]:
-        weights = {weight for _, _, weight in self._facts() if not isinstance(weight, bool)}
-        weights |= {p.args[0] for rule in self._rules for p in rule.body if p.predicate == FACTOR}
+        tables = [*self._axioms.values(), constant_factors(self._rules)]
+        given = chain(*(table.values() for table in tables), (w for _, _, w in self._addends))
+        weights = {weight for weight in given if not isinstance(weight, bool)}
         spelled = any(isinstance(weight, tuple) for weight in weights)
         default = "min=" if spelled else "+=" if weights else ":-"
         operator, line = self._signs.get("operator", (default, 1))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -28,7 +28,7 @@ MAX_ARGUMENTS = 100
 MAX_EXPRESSION_SIZE = 100  # Terms and variables, with the brackets multiplied out.
 
 # Takes apart a FACTS token, which the grammar has already checked.
-_FACT = re.compile(r"(\w+)(?:\(([^)]*)\))?(?:\s*([a-z:+]+=)\s*(.+?))?\.(?![0-9])\s*")
+_FACT = re.compile(r"((\w+)(?:\(([^)]*)\))?(?:\s*([a-z:+]+=)\s*(.+?))?\.(?![0-9])\s*)")
 
 _EXPECTED = {
     "DOT": "a full stop",
@@ -45,8 +45,9 @@ _Terms = Iterable[tuple[int, tuple[str, ...]]]
 
 
 def read_program(text: str, source: str) -> Iterator[Rule | Fact]:
+    constant = _Spelled().__getitem__
     return chain.from_iterable(
-        _plain_facts(part, source) if isinstance(part, Token) else [part]
+        _plain_facts(part, constant, source) if isinstance(part, Token) else [part]
         for part in _parse(text, "program", source)
     )
 
@@ -87,15 +88,13 @@ class _Spelled(Constants):
         return text.strip()[1:-1] if '"' in text else super().__missing__(text)
 
 
-def _plain_facts(run: Token, source: str) -> Iterator[Fact]:
-    constant = _Spelled().__getitem__
+def _plain_facts(run: Token, constant: Callable[[str], Any], source: str) -> Iterator[Fact]:
     line = run.line or 1
     try:
-        for match in _FACT.finditer(run):
-            name, args, operator, weight = match.groups()
+        for whole, name, args, operator, weight in _FACT.findall(run):
             arguments = tuple(map(constant, args.split(","))) if args else ()
-            yield name, arguments, operator or ":=", number(weight) if weight else True, line
-            line += match[0].count("\n")
+            yield name, arguments, operator or ":=", constant(weight) if weight else True, line
+            line += whole.count("\n")
     except DeductionError as problem:
         raise DeductionError(f"{source}, line {line}: {problem}") from None
 

@@ -28,6 +28,7 @@ _DIRECT_WORK = 10**10  # Nodes times bandwidth squared, which bounds the time to
 
 # Near divergence f(x) - x cancels almost entirely, so floats would leave half the digits wrong.
 _PRECISE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+_PRECISE.traps[decimal.Underflow] = True
 
 _Vector = NDArray[np.float64]
 _Entries = tuple[_Vector, tuple[NDArray[np.intp], NDArray[np.intp]]]  # Values, rows and columns.

@@ -45,7 +45,8 @@ class Solution:
         with self._solving():
             nodes = self._nodes(term)
             values = solve(self._graph, self.semiring, self.semiring.weigh, nodes)
-            if self.semiring.numbers == "reals" and any(abs(values[n]) == math.inf for n in nodes):
+            reals = self.semiring.numbers == "reals"
+            if reals and not all(abs(values[node]) < math.inf for node in nodes):
                 raise OverflowError
             answers = [(self._grounding.item(node), values[node]) for node in nodes]
             if not answers and (pattern := self._pattern(term)) and not pattern.expressions:
@@ -83,8 +84,8 @@ class Solution:
         except Diverges as problem:
             item = self._grounding.item(problem.node)
             raise Diverges(f"{item}: {problem}", problem.node) from None
-        except OverflowError:
-            raise DeductionError("A value is too large for a float. Use logarithms.") from None
+        except ArithmeticError:
+            raise DeductionError("A value is too large or too small for a float.") from None
 
     def _pattern(self, term: Term | None) -> Pattern | None:
         from cpg.deduction.reader import read_query  # It loads Lark, which is slow to import.

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from cpg.deduction.cheapest import best
+from cpg.deduction.cheapest import best, best_in_order
 from cpg.deduction.hypergraph import (
     Diverges,
     Edge,
     Goal,
     Hypergraph,
+    Schedule,
     first_cycle,
     goal_nodes,
     only,
     schedule,
 )
 from cpg.deduction.ranking import Ranking, k_best
-from cpg.deduction.semirings import Semiring, V, tied
+from cpg.deduction.semirings import MAX_INTEGER_BITS, Semiring, V, tied
 from cpg.errors import LimitError
 
 __all__ = ["Diverges", "best", "k_best", "solve"]
@@ -63,7 +64,7 @@ def solve(
 
 def _plan(
     graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Any], V], goal: Goal
-) -> tuple[Hypergraph, list[int | list[int]]]:
+) -> tuple[Hypergraph, Schedule]:
     """The edges that matter, and the order of work. Dropping the others removes most cycles."""
     value_cost = semiring.cost
 
@@ -78,21 +79,19 @@ def _plan(
             ranking.top(node, semiring.keep)
         graph = ranking.used()
         return graph, schedule(graph, goal)
-    if semiring.keep is None:
-        steps = schedule(graph, goal)
-        if not first_cycle(steps):
-            return graph, steps
-    costs, chosen = best(graph, cost, goal)
+    steps = schedule(graph, goal)
+    if semiring.keep is None and not first_cycle(steps):
+        return graph, steps
+    costs, chosen = best_in_order(graph, cost, steps)
     if value_cost and semiring.keep is None:
         graph = only(chosen)
-        return graph, schedule(graph)
-    # Keep the edges that tie for best. Without costs, those are the ones that are not zero.
-    graph = [
-        [e for e in edges if tied(sum((costs[t] for t in e[1]), cost(e[0])), least)]
-        if least < inf
-        else []
-        for edges, least in zip(graph, costs)
-    ]
+    else:  # Keep the edges that tie for best. Without costs, those are all that are not zero.
+        graph = [
+            [e for e in edges if tied(sum((costs[t] for t in e[1]), cost(e[0])), least)]
+            if least < inf
+            else []
+            for edges, least in zip(graph, costs)
+        ]
     return graph, schedule(graph, goal)
 
 
@@ -118,7 +117,8 @@ def _iterate(
             continue
         values[node] = value
         updates[node] += 1
-        if updates[node] > MAX_UPDATES or value == inf:
+        huge = isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS
+        if updates[node] > MAX_UPDATES or huge:
             raise Diverges(f"The sum diverges, or needs over {MAX_UPDATES:,} rounds.", node)
         queue.extend(head for head in users[node] if head not in queued)
         queued.update(users[node])

@@ -1,0 +1,111 @@
+"""`cpg deduce`, and the files of facts that it reads."""
+
+import json
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from cpg.deduction import shipped_programs
+from cpg.errors import CPGError
+from cpg_data.cli.deduce import deduce
+
+ROADS = "far(0) min= 0.\nfar(V) min= far(U) + road(U, V).\ngoal min= far(7).\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules.dyna").write_text(ROADS)
+    Path("roads.dyna").write_text(ROADS + "road(0, 7) := 3.")
+
+
+def run(*args):
+    app = typer.Typer()
+    app.command()(deduce)
+    return CliRunner().invoke(app, args, catch_exceptions=False)
+
+
+def test_values():
+    assert run("roads.dyna", "--query", "goal").stdout == "goal = 3\n"
+    assert run("roads.dyna").stdout == "goal = 3\n"
+    assert run("roads.dyna", "--query", "far(X)").stdout == "far(0) = 0\nfar(7) = 3\n"
+    assert run("roads.dyna", "--query", "far(1)").stdout == "far(1) = inf\n"
+    assert run("cky", "--semiring", "counting").stdout == "goal = 2\n"
+
+
+def test_proof():
+    assert run("roads.dyna", "--proof").stdout.splitlines() == [
+        "goal = 3",
+        "",
+        "Proof:",
+        "goal = 3",
+        "  far(7) = 3",
+        "    far(0) = 0",
+        "    road(0, 7) = 3",
+    ]
+
+
+def test_json():
+    (answer,) = json.loads(run("shortest-path", "--json", "--top", "3").stdout)["answers"]
+    assert (answer["term"], answer["value"]) == ("goal", 10)
+    assert [proof[0]["value"] for proof in answer["proofs"]] == [10, 11, 12]
+    (answer,) = json.loads(run("rules.dyna", "--json").stdout)["answers"]
+    assert answer["value"] is None
+
+
+def test_dot():
+    run("roads.dyna", "--dot", "graph.dot")
+    drawing = Path("graph.dot").read_text()
+    assert '[label="road(0, 7)\\n3", shape=box]' in drawing
+    assert (drawing.count("shape=point"), drawing.count("->")) == (2, 5)
+
+
+def test_a_missing_predicate_is_pointed_out():
+    assert "road/2" in run("rules.dyna").stderr
+
+
+def test_shipped_programs_are_all_named():
+    assert all(name in deduce.__doc__ for name in shipped_programs())
+    with pytest.raises(CPGError, match="edit-distance"):
+        run("edit")
+
+
+def test_facts_replace_the_example():
+    Path("f.tsv").write_text("initial\tb\nedge\tb\tc\n")
+    assert run("reachability", "--facts", "f.tsv").stdout == (
+        "reachable(b) = true\nreachable(c) = true\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("option", "text"),
+    [
+        ("f.tsv", "road\t0\tNew York\t1.5\nroad\tNew York\t7\t2\n"),
+        ("f.tsv", "\ufeffroad \t 0\tb\t1.5\t\r\n\r\n \t\r\n road\t b \t7\t2.0"),
+        ("road=f.tsv", '"0"\t"b"\t"1.5"\nb\t7\t+2\n'),
+    ],
+)
+def test_facts(option, text):
+    Path("f.tsv").write_bytes(text.encode())
+    assert run("rules.dyna", "--facts", option).stdout == "goal = 3.5\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("road,0,7,3\n", "line 1: .*tabs"),
+        ("road\t0\n", "line 1: road takes 2 arguments"),
+        ("road\tfrom\tto\tcost\n", "line 1: .*header"),
+        ("\nroad\t0\t7\t1,5\n", "line 2: The weight '1,5'"),
+        ("road\t0\t1\t1\nroad\t1\t7\n", "line 2: .*3 in earlier rows"),
+        ("road\t0\t\t1\n", "line 1: A cell is empty"),
+        ('road\t"0\t7\t1\nroad\t0\t7\t1\n', "line 1: A quotation mark"),
+        ("road\t0\t7\t1\nroad\t0\t7\t2\n", "line 2: .*already has 1"),
+    ],
+)
+def test_bad_facts(text, message):
+    Path("f.tsv").write_text(text)
+    with pytest.raises(CPGError, match=message):
+        run("rules.dyna", "--facts", "f.tsv")

@@ -1,0 +1,217 @@
+"""Rule programs as a user types them: their values, and the errors for bad ones."""
+
+import itertools
+import math
+import random
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpg.deduction import Item, Program, Semiring
+from cpg.deduction.reader import read_program
+from cpg.errors import CPGError, DeductionError, LimitError
+
+ROADS = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (ROADS + "road(0, 7) := 3. goal min= far(7).", 3),
+        (ROADS + "road(0, 1) := 1. road(0, 2) := 4. road(2, 1) := -5. goal min= far(1).", -1),
+        (ROADS + "road(1, 7) := 3. goal min= far(7).", math.inf),
+        ("goal min = a + 2 + b. % comment\n a := 1.5. b = 1e1.", 13.5),
+        ("goal :- a, b. a. b := true.", True),
+        ("goal :- a, b. a. b := false.", False),
+        ("goal :- a. a :- goal.", False),
+        ("goal max= a × b. goal max= 0.1. a := 0.5. b := 0.5.", 0.25),
+        ("goal max= a + b. a := -1. b := -2.", -3),
+        ("goal max= s(X). s(1) := -4. s(2) := -2.", -2),
+        ("goal max= 0.5. goal max= 2 * x. x max= 0.5 * goal.", 0.5),
+        ("goal += 1. goal += 1. goal += 0.5 * a. a := 3.", 3.5),
+        ("goal += a * a. a := 100000000000000000001.", 100000000000000000001**2),
+        ('goal :- w("the", "é, (x)"). w(the, "\\u00e9, (x)").', True),
+        ('goal :- w(7). w("7").', False),
+        ("goal += e(_, _). e(1, 2). e(3, 3).", 2),
+        ("goal += e(X, X). e(1, 2). e(3, 3).", 1),
+        ("goal += e(2 * X + 1) * v(X). e(5). e(6). e(a). v(2) := 7. v(3) := 9.", 7),
+        ("goal :- h(-3). h(X) :- e(-X). e(3).", True),
+        ("goal :- h(4). h(J) :- sum(I + J), one(I). sum(5). one(1).", True),
+        ("goal :- h(8). h((X + 1) * (X - 1)) :- e(X). e(3).", True),
+        ("f(0) += 1. f(1) += 1. f(N) += f(N-1) * n(N). f(N) += f(N-2) * n(N).\n"
+         "n(2). n(3). n(4). n(5). goal += f(5).", 8),
+        ('goal min= a + (1, "mid") + b. a := (1, "left"). b := (0, "right").',
+         (2, ("left", "mid", "right"))),
+        # Infinite sums.
+        ("goal += 1. goal += 0.5 * goal.", 2),
+        ("goal += 1. goal += 0.999999999 * goal.", 1e9),
+        ("goal += 1. goal += -0.25 * goal.", 0.8),
+        ("goal += 0.5. goal += 0.5 * goal * goal.", 1),
+        ("x += 0.5. x += 0.5 * x * x. goal += 0.5 * x. goal += 0.5 * goal * goal.", 1),
+        ("goal += 0.25. goal += 0.75 * goal * goal.", 1 / 3),
+        ("goal += 0. goal += 2 * goal.", 0),
+        ("goal += 1. x += 1. x += x.", 1),
+    ],
+)  # fmt: skip
+def test_value(text, value):
+    assert Program(text).solve().value() == value
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a min= b.\n\nc += d.", r"line 3.*'\+=' is incompatible with 'min=' on line 1"),
+        ("a min= 1.\nb.\nc max= 2.", "line 3.*incompatible"),
+        ("a max= b * c.\nd max= b + c.", "line 2.*incompatible"),
+        ("a.\nb += c * d + e.\n\nf.", "line 2.*mixes"),
+        ("a.\nb min= c * d.", r"line 2.*joined by '\+'"),
+        ("a.\np(X, Y) :- q(X).", "line 2.*Y is unbound"),
+        ("p(X) :- q(X + Y).", "X is unbound"),
+        ("p(X) :- q(X * X).", "X is unbound"),
+        ("cost(X) := 1.", "X is unbound"),
+        ("a(X) := b(X).", "one constant"),
+        ("a := 1.\na := 2.", "line 2.*already has 1"),
+        ("a :- b\nc :- d.", "line 2: Expected .*a full stop"),
+        ("a :- b", "full stop.*the end"),
+        ("a min= b(X) + X.", "X is a variable"),
+        ("p(a + 1).", "whole numbers"),
+        ("p(a).\nq(X + 1) :- p(X).", "line 2.*not a whole number"),
+        ("a.\nb := 1e999.", "line 2.*too large"),
+        ("goal min= 0. goal min= goal + -1.", "goal: .*negative cycle"),
+        ("goal min= -1. goal min= goal + goal.", "negative cycle"),
+        ("goal max= 0.5. goal max= 1.01 * goal.", "no best value"),
+        ("goal max= a * a. a := -0.5.", "negative"),
+        ("goal += 1. goal += goal.", "goal: The sum diverges"),
+        ("goal += 1. goal += -1 * goal.", "diverges"),
+        ("goal += 1. goal += 0.1 * goal. goal += 0.9 * x. x += goal.", "diverges"),
+        ("goal += 0.500000000001. goal += 0.5 * goal * goal.", "diverges"),
+        ("goal += a * a. a := 1e-200.", "logarithms"),
+        ("goal += 1e308. goal += 1e308.", "too large"),
+        ("a(1). goal(1) :- a(1).", "no goal/0"),
+    ],
+)
+def test_error(text, message):
+    with pytest.raises(DeductionError, match=message):
+        Program(text).solve().value()
+
+
+@pytest.mark.parametrize(
+    ("limit", "text"),
+    [
+        ("MAX_COMPUTED_ITEMS", "n(I + 1) :- n(I)."),
+        ("MAX_COMPUTED_ITEMS", "n(I) :- n(I - 1)."),
+        ("MAX_ITEMS", "n(I + 1) :- n(I)."),
+        ("MAX_EDGES", "n(I + J) :- n(I), n(J)."),
+        ("MAX_JOIN_STEPS", "n(I + 1) :- n(I)."),
+        ("MAX_ARGUMENT_BITS", "n(I * I + 1) :- n(I)."),
+    ],
+)
+def test_endless_grounding_is_refused(monkeypatch, limit, text):
+    monkeypatch.setattr(f"cpg.deduction.grounder.{limit}", 100)
+    with pytest.raises(LimitError, match=r"line 2: .*limit of 10\d "):
+        Program("n(1).\n" + text).solve()
+
+
+def test_grounding_matches_trying_every_assignment():
+    """Counts are compared, so an edge that is found twice shows too. Layers keep them finite."""
+    for seed in range(150):
+        rng = random.Random(seed)
+        domain = range(4)
+        counts = {("p0", a, b): 1 for a in domain for b in domain if rng.random() < 0.5}
+        text = "".join(f"p0({a}, {b}). " for _, a, b in counts)
+        for layer in (1, 1, 2, 2):
+            spellings = ["X", "Y", "Z", "X + 1", "Y - 1", "2", "3 - Z", "X + Y"]
+            body = [(f"p{rng.randrange(layer)}", *rng.choices(spellings, k=2)) for _ in range(2)]
+            body += [(f"p{rng.randrange(layer)}", "X", "Y"), ("p0", "Z", rng.choice("XYZ"))]
+            rng.shuffle(body)
+            head = (f"p{layer}", *rng.sample("XYZ", 2))
+            terms = [f"{name}({a}, {b})" for name, a, b in (head, *body)]
+            text += f"{terms[0]} += {' * '.join(terms[1:])}.\n"
+            for values in itertools.product(domain, repeat=3):
+                x, y, z = values
+                value = dict(zip(spellings, [x, y, z, x + 1, y - 1, 2, 3 - z, x + y]))
+                made, *needed = [(name, value[a], value[b]) for name, a, b in (head, *body)]
+                if count := math.prod(counts.get(item, 0) for item in needed):
+                    counts[made] = counts.get(made, 0) + count
+        expected = {Item(k[0], k[1:]): count for k, count in counts.items() if k[0] != "p0"}
+        assert Program(text).solve().query() == expected
+
+
+def test_plain_facts_read_as_other_statements_do():
+    facts = ['p(a, "B c", -1.5, 007)', "q := 1", "admin += -2e3", "r( 1 ,x ) min= 0.25", "s"]
+    quick = list(read_program("".join(f"{fact}.\n" for fact in facts), ""))
+    assert quick == list(read_program("".join(f"{fact} .\n" for fact in facts), ""))
+    assert quick[0] == ("p", ("a", "B c", -1.5, 7), ":=", True, 1)
+
+
+def test_facts_from_python_and_queries_with_variables():
+    program = Program(ROADS + "road(0, 1) := 9.").add("road", {(0, 1): 2, (1, "end"): 0.5})
+    solution = program.solve()
+    assert list(solution.query("far(X)").items()) == [
+        (Item("far", (0,)), 0),
+        (Item("far", (1,)), 2),
+        (Item("far", ("end",)), 2.5),
+    ]
+    assert solution.query("road(X, X + 1).") == {Item("road", (0, 1)): 2}
+    assert solution.proof("far(5)") is None
+
+
+@pytest.mark.parametrize("facts", [[(1,)], {(0, 1): math.nan}, {(0, 1): "3"}, [(0, None)]])
+def test_bad_facts_from_python(facts):
+    with pytest.raises(DeductionError):
+        Program(ROADS).add("road", facts)
+
+
+def test_a_users_semiring_on_a_cyclic_program():
+    widest = Semiring(0, math.inf, max, min)
+    program = Program("at(a). at(Y) :- at(X), pipe(X, Y).")
+    program.add("pipe", {("a", "b"): 5, ("b", "a"): 9, ("b", "c"): 4, ("a", "c"): 3})
+    assert program.solve(widest).value("at(c)") == 4
+    with pytest.raises(DeductionError, match="diverges"):
+        Program("x += 1. x += x.").solve(Semiring(0, 1, int.__add__, int.__mul__)).value("x")
+
+
+def test_log_sum_reaches_below_the_range_of_floats():
+    program = Program(f"x += -5000. x += {math.log(0.5)} + x.")
+    assert program.solve("log-sum").value("x") == pytest.approx(-5000 + math.log(2), abs=1e-9)
+
+
+def test_endless_ties_are_refused():
+    with pytest.raises(DeductionError, match="infinitely many"):
+        Program("x min= 1. x min= x + 0.").solve("forest").value("x")
+
+
+def test_probabilities_are_not_taken_for_costs():
+    with pytest.raises(DeductionError, match="--top"):
+        Program.shipped("cky-viterbi", example=True).solve("2-best")
+
+
+def test_a_deep_proof_prints_in_linear_space():
+    program = Program(ROADS).add("road", {(i, i + 1): 1 for i in range(3000)})
+    lines = str(program.solve().proof("far(3000)")).splitlines()
+    assert len(lines) == 6001 and max(map(len, lines)) < 150
+
+
+TERMS = ["p", "q(X)", "q(1)", "q(X + 1)", "r(X, Y)", 'r(a, "b")', "r(Y, 2)", "0.5", "-1", "true"]
+SIGNS = [":-", ":=", "min=", "max=", "+=", ",", "+", "*", ".", ".", "(", ")", '"', "%", "\n", "_"]
+STATEMENTS = st.builds(
+    lambda head, sign, body: f"{head} {sign[0]} {sign[1].join(body)}.",
+    st.sampled_from(TERMS[:7]),
+    st.shared(
+        st.sampled_from([(":-", ","), ("min=", "+"), ("max=", "*"), ("+=", "*"), ("=", "+")])
+    ),
+    st.lists(st.sampled_from([*TERMS, '(1, "w")']), min_size=1, max_size=2),
+)
+TEXTS = st.lists(st.sampled_from(TERMS + SIGNS) | st.text(max_size=3)) | st.lists(STATEMENTS)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@given(TEXTS, st.sampled_from([None, "counting", "inside", "log-sum", "forest", "2-best"]))
+def test_any_text_gives_an_answer_or_a_clear_error(parts, semiring):
+    with pytest.MonkeyPatch.context() as patch, suppress(CPGError):
+        patch.setattr("cpg.deduction.grounder.MAX_EDGES", 50)
+        solution = Program(" ".join(parts)).solve(semiring)
+        solution.proofs_of(solution.query(), 2)
+        solution.dot()
