@@ -22,7 +22,7 @@ from cpg.errors import LimitError
 
 MAX_NEWTON_STEPS = 100  # At the very edge of divergence, a step gains one bit.
 MAX_KRYLOV_STEPS = 1_000
-_TOLERANCE = 1e-13
+_TOLERANCE = Decimal("1e-13")
 _DENSE_SIZE = 30  # A program may have thousands of small cycles, and sparse set-up is slow.
 _DIRECT_WORK = 10**10  # Nodes times bandwidth squared, which bounds the time to factorize.
 
@@ -37,7 +37,10 @@ _Entries = tuple[_Vector, tuple[NDArray[np.intp], NDArray[np.intp]]]  # Values, 
 def sum_cycle(
     graph: Hypergraph, weigh: Callable[[Any], Any], nodes: list[int], values: list[Any], logs: bool
 ) -> None:
-    """Fill in the values of a cycle's nodes, each of which must have a derivation."""
+    """Fill in the values of a cycle's nodes, each of which must have a derivation.
+
+    A value that a float cannot hold becomes NaN.
+    """
     place = {node: index for index, node in enumerate(nodes)}
     with decimal.localcontext(_PRECISE):
         system: Hypergraph = [[] for _ in nodes]
@@ -54,11 +57,11 @@ def sum_cycle(
         if sums and sizes != system:
             sums = _newton(system, [Decimal(0)] * len(nodes), sums)
         if not sums:
-            raise Diverges("The sum diverges: a cycle adds to it without bound.", nodes[0])
+            raise Diverges("The sum diverges, or is too extreme to work out with floats.", nodes[0])
         for node, value in zip(nodes, sums):
             values[node] = float(value.ln() if logs else value)
             if not logs and value and not 1e-308 < abs(values[node]) < math.inf:
-                raise LimitError("A sum is too small or too large for a float. Use log-sum.")
+                values[node] = math.nan  # An error only if this node's value is then used.
 
 
 def _decimal(number: float, logs: bool) -> Decimal:
@@ -98,24 +101,47 @@ def _newton(
 ) -> list[Decimal] | None:
     """Solve x = f(x), or return None. `sizes` is the solution with every sign made positive."""
     for _ in range(MAX_NEWTON_STEPS):
-        # In units of each node's size, floats hold the linear system whatever the magnitudes.
-        units = [size or Decimal(1) for size in sizes or x]
-        residual = [float((_evaluate(t, x) - v) / u) for t, v, u in zip(system, x, units)]
+        residual = [_evaluate(terms, x) - value for terms, value in zip(system, x)]
         if not any(residual):
             return x
-        divide = _inverse(_slopes(system, x, units), len(x))
-        # I - J maps a positive vector to all ones just when J's spectral radius is below 1.
-        if not divide or not (sizes or np.all(divide(np.ones(len(x))) > 0)):
+        # In units of each node's size, floats hold the linear system whatever the magnitudes.
+        units = [abs(size) or Decimal(1) for size in sizes or x]
+        step = _step(system, x, residual, units, signed=bool(sizes))
+        done = step and all(abs(s) < _TOLERANCE * unit for s, unit in zip(step, units))
+        if not step:
+            # In a long random walk, one derivation is 1e-1000 of the sum, and so a useless unit.
+            # The nodes that are still far off then take the largest residual as their unit.
+            far = [abs(r) for r, unit in zip(residual, units) if abs(r) * 10**6 > unit]
+            floor = max(far, default=Decimal(0))
+            step = _step(system, x, residual, [max(u, floor) for u in units], signed=bool(sizes))
+        if not step:
             return None
-        step = divide(np.array(residual))
-        if not np.all(np.isfinite(step)):
-            return None
-        x = [value + Decimal(change) * unit for value, change, unit in zip(x, step, units)]
-        if np.abs(step).max() < _TOLERANCE:
+        x = [value + change for value, change in zip(x, step)]
+        if done:
             # A later cycle on the edge of divergence would turn 1e-13 of error into 1e-6.
             short = [Decimal(f"{value:.11e}") for value in x]
             return short if [_evaluate(terms, short) for terms in system] == short else x
     return None
+
+
+def _step(
+    system: Hypergraph,
+    x: list[Decimal],
+    residual: list[Decimal],
+    units: list[Decimal],
+    signed: bool,
+) -> list[Decimal] | None:
+    """Solve (I - J) step = residual, unless J's spectral radius reaches 1 or floats overflow."""
+    with np.errstate(all="ignore"):
+        divide = _inverse(_slopes(system, x, units), len(x))
+        # Without signs, I - J maps a positive vector to all ones just when that radius is below 1.
+        if not divide or not (signed or np.all(divide(np.ones(len(x))) > 0)):
+            return None
+        step = divide(np.array([float(r / unit) for r, unit in zip(residual, units)]))
+    if not np.all(np.isfinite(step)):
+        return None
+    step[np.abs(step) < 1e-250] = 0  # Close to underflow, floats are too coarse to trust.
+    return [Decimal(change) * unit for change, unit in zip(step, units)]
 
 
 def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> _Entries:
@@ -151,7 +177,7 @@ def _inverse(entries: _Entries, size: int) -> Callable[[_Vector], _Vector] | Non
     bandwidth = int(np.abs(position[rows] - position[columns]).max())
     if size * bandwidth**2 <= _DIRECT_WORK:
         try:
-            return linalg.splu(matrix.tocsc()).solve
+            return linalg.splu(matrix.tocsc(), diag_pivot_thresh=0).solve
         except RuntimeError:
             return None
 

@@ -85,7 +85,9 @@ class Solution:
             item = self._grounding.item(problem.node)
             raise Diverges(f"{item}: {problem}", problem.node) from None
         except ArithmeticError:
-            raise DeductionError("A value is too large or too small for a float.") from None
+            raise DeductionError(
+                "A value is too large or too small for a float. Use logarithms."
+            ) from None
 
     def _pattern(self, term: Term | None) -> Pattern | None:
         from cpg.deduction.reader import read_query  # It loads Lark, which is slow to import.

@@ -114,6 +114,28 @@ def test_endless_grounding_is_refused(monkeypatch, limit, text):
         Program("n(1).\n" + text).solve()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p :- " + ", ".join(["q"] * 101) + ".",
+        "p(" + ", ".join(["X"] * 101) + ") :- q(X).",
+        "p(" + " * ".join(["(X + Y)"] * 50) + ") :- q(X, Y).",
+        "p :- " + ", ".join(f"q(X{i})" for i in range(19)) + ".",
+    ],
+    ids=["factors", "arguments", "expression", "loops"],
+)
+def test_an_oversized_rule_is_refused(text):
+    with pytest.raises(CPGError, match=r"line 1: .*[Mm]ore than"):
+        Program(text).solve()
+
+
+def test_a_value_below_the_range_of_floats_is_an_error_only_if_used():
+    solution = Program("x += 1. x += 1e-200 * z. y += 1e-200 * x. z += 1e-200 * y.").solve()
+    assert solution.value("x") == 1
+    with pytest.raises(DeductionError, match="logarithms"):
+        solution.value("z")
+
+
 def test_grounding_matches_trying_every_assignment():
     """Counts are compared, so an edge that is found twice shows too. Layers keep them finite."""
     for seed in range(150):

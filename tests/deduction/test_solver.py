@@ -167,6 +167,20 @@ def test_a_large_cyclic_sum(monkeypatch, direct_work):
             solve(graph(share), INSIDE, float)
 
 
+@pytest.mark.parametrize("forward", [0.5, 0.4])
+def test_visits_in_a_long_random_walk(forward):
+    """No single derivation of the far end is within the range of a float."""
+    size, back = 2500, 1 - forward
+    graph = [[(forward, (node - 1,)), (back, (node + 1,))] for node in range(size)]
+    graph[0][0] = (1, ())
+    graph[-1].pop()
+    first, last = 1 / back, size * math.log(forward / back) + math.log(0.2 / (forward * back))
+    if forward == back:
+        first, last = 2 * size / (size + 1), math.log(2 / (size + 1))
+    assert solve(graph, INSIDE, float)[0] == pytest.approx(first, rel=1e-11)
+    assert solve(graph, LOG_SUM, math.log)[-1] == pytest.approx(last, rel=1e-9)
+
+
 def test_depth_needs_no_recursion():
     depth = 20_000
     chain = [[(1, (node + 1,))] for node in range(depth)] + [[(0, ())]]
