@@ -73,7 +73,10 @@ def synthetic(seed, rules=12, words=4, constants=True):
         if k < len(types):  # Every type can end,
             children = [rng.choice(leaves) for _ in children[:2]]
         elif k < 2 * len(types):  # and can be reached.
-            head, children[0] = types[(k - len(types) - 1) // 2 * (k > len(types))], types[k - len(types)]
+            head, children[0] = (
+                types[(k - len(types) - 1) // 2 * (k > len(types))],
+                types[k - len(types)],
+            )
         body = [f"key{k}", *children]
         if len(children) > 1 and rng.random() < 0.5:
             body.insert(2, f"with{k}")

@@ -86,7 +86,7 @@ def _on_this_machine(
                 break
         else:
             return
-        import loky  # type: ignore[import-untyped, unused-ignore]
+        import loky
 
         jobs = loky.cpu_count()  # It knows about affinity and container quotas.
     first = list(islice(items, jobs))
@@ -185,7 +185,7 @@ def _on_cluster(
     from concurrent.futures import CancelledError
 
     try:
-        import cloudpickle  # type: ignore[import-untyped, unused-ignore]
+        import cloudpickle
         import distributed
     except ImportError:
         raise CPGError("--scheduler needs Dask: pip install 'cpg-toolkit[dask]'") from None

@@ -174,18 +174,11 @@ def _write_csv(examples: Iterable[Example], path: Path) -> None:
 def _write_parquet(examples: Iterable[Example], path: Path) -> None:
     import polars as pl
 
+    from .parquet import write_frames
+
     schema = dict.fromkeys(CSV_HEADER, pl.String)
-    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
-        # polars streams from files and not from Python, so the rows wait on disk.
-        parts = [pl.LazyFrame(schema=schema)]
-        try:
-            for number, chunk in enumerate(chunks(examples, 100_000)):
-                part = Path(folder) / f"{number}.parquet"
-                pl.DataFrame(dict(zip(schema, zip(*chunk))), schema=schema).write_parquet(part)
-                parts.append(pl.scan_parquet(part, glob=False))
-            pl.concat(parts).sink_parquet(path)
-        except pl.exceptions.ComputeError as problem:  # How polars reports a full disk.
-            raise OSError(str(problem)) from None
+    columns = (dict(zip(schema, zip(*chunk))) for chunk in chunks(examples, 100_000))
+    write_frames((pl.DataFrame(each, schema=schema) for each in columns), schema, path)
 
 
 def _write_dataset(

@@ -37,8 +37,7 @@ def read_examples(
     """
     wanted = Wanted("sentences" if unlabelled else "examples", input_column, output_column)
     path = Path(source)
-    if targets is None and path.suffix in _PAIRED:
-        beside = path.with_suffix(_PAIRED[path.suffix])
+    if targets is None and (beside := paired_targets(path)):
         targets = beside if os.path.exists(beside) or not unlabelled else None
     if targets is not None and wanted.chose_columns:
         raise DataError(f"{source} and {targets} are paired line by line, and have no columns.")
@@ -50,6 +49,11 @@ def read_examples(
         yield Example(text, output, category, line)
     if not line:
         raise DataError(f"{source} has no {wanted.kind}.")
+
+
+def paired_targets(path: Path) -> Path | None:
+    """Where the outputs are, if the file's name says that it holds only inputs."""
+    return path.with_suffix(_PAIRED[path.suffix]) if path.suffix in _PAIRED else None
 
 
 def read_predictions(

@@ -120,13 +120,11 @@ class _JsonValues:
 def parquet_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     import polars as pl
 
+    from .parquet import frames_of
+
     def batches(names: list[str]) -> Iterator[dict[str, list[Any]]]:
         chosen = frame.select(pl.nth([schema.index(name) for name in names]))
-        for start in count(0, _BATCH):
-            batch = chosen.slice(start, _BATCH).collect()
-            if batch.is_empty():
-                return
-            yield batch.to_dict(as_series=False)
+        return (batch.to_dict(as_series=False) for batch in frames_of(chosen))
 
     try:
         frame = pl.scan_parquet(path, glob=False)

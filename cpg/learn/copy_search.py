@@ -116,7 +116,10 @@ class _CopyProblem:
                 tokens = tuple(self._style.tokens(node.lemma))
                 trees[node] = self._number((node.lemma,), 0, tokens), ()
             elif self._style.module(node) or module in self._units or module in self._frozen:
-                trees[node] = self._number(module, len(children), self._frozen.get(module)), children
+                trees[node] = (
+                    self._number(module, len(children), self._frozen.get(module)),
+                    children,
+                )
             else:
                 trees[node] = children[0]
         root, scope = trees[nodes[-1]], 0

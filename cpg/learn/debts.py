@@ -77,7 +77,9 @@ def debts_of(
             if not possibly & writers[token]:
                 return None
             owed.setdefault(token, set()).add(possibly & writers[token])
-    return Debts(allowed, {token: sorted(debts, key=int.bit_count) for token, debts in owed.items()})
+    return Debts(
+        allowed, {token: sorted(debts, key=int.bit_count) for token, debts in owed.items()}
+    )
 
 
 def bits(members: int) -> Iterator[int]:

@@ -91,7 +91,9 @@ class _DictionaryProblem:
 
         def readings(text: str) -> list[str]:
             found = [token for token in own if own[token] == text]
-            found += [SLOT] * (text in sentence.references and (not found or LEMMA in found * shared))
+            found += [SLOT] * (
+                text in sentence.references and (not found or LEMMA in found * shared)
+            )
             return found + [text] * (text in self._constants)
 
         rest, front = (terms[at : at + MOST_TERMS] for terms, at in zip(sentence.terms, taken))

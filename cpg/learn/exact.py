@@ -78,7 +78,9 @@ class Exact:
             return None
         candidates = list(itertools.islice(dictionaries.each(), MOST_RIVALS + 1))
         if dictionaries.undecided or len(candidates) > MOST_RIVALS:
-            return Fits(undecided={key for each in candidates for key in each} | dictionaries.undecided)
+            return Fits(
+                undecided={key for each in candidates for key in each} | dictionaries.undecided
+            )
         ties = []
         for entries in candidates:
             if fits := search_slots(self.grammar, semantics, cases, known | entries, self.budget):
@@ -100,7 +102,9 @@ class Exact:
 
         def with_pick(doubt: list[Learned] | None, pick: Learned) -> dict[str, Any]:
             others = [other[0] for other in fits.doubts if other is not doubt]
-            return by_module(fits.agreed | {k: v for each in others for k, v in each.items()} | pick)
+            return by_module(
+                fits.agreed | {k: v for each in others for k, v in each.items()} | pick
+            )
 
         programs = with_pick(None, {})
         rivals = []
@@ -114,7 +118,9 @@ class Exact:
             seen = {semantics.module(n) for case in cases for n in case.trees[0] if n.rule}
             programs = {m: {} for m in self.grammar.modules if m in seen - undecided} | programs
         order = {module: k for k, module in enumerate(self.grammar.modules)}
-        programs = dict(sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0])))
+        programs = dict(
+            sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0]))
+        )
         examples = tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
         return Model(self.grammar, semantics, programs, tuple(rivals), undecided, {}, examples)
 

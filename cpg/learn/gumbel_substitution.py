@@ -26,7 +26,11 @@ class SubstitutionNetwork(nn.Module):
 
     def __init__(self, model: Model, semantics: Substitution) -> None:
         super().__init__()
-        self._semantics, self._frozen, self._entries = semantics, model.programs, semantics.supplied()
+        self._semantics, self._frozen, self._entries = (
+            semantics,
+            model.programs,
+            semantics.supplied(),
+        )
         self._widths = semantics.widths(model.grammar, self._entries)
         self.logits = nn.Parameter(0.01 * torch.randn(MOST_SLOTS, MOST_OBJECTS + 1))
         self._rows: dict[_Key, tuple[int, list[Place | None]]] = {}

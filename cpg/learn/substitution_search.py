@@ -34,7 +34,10 @@ def read_slots(
         return f"\0{node.start}.{slot}" if token == SLOT else semantics.token_text(node, token)
 
     tokens = semantics.layout.token.findall
-    expected, target = tokens(semantics.write(words, entries, text)), tokens(" ".join(output.split()))
+    expected, target = (
+        tokens(semantics.write(words, entries, text)),
+        tokens(" ".join(output.split())),
+    )
     if len(expected) != len(target):
         return None
     wanted = {}

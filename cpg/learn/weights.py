@@ -73,7 +73,9 @@ def _describe(grammar: Grammar, derivation: Derivation) -> _Candidate:
             base = len(stack) - len(rule.body)
             priority += rule.priority
             features[(step,)] += 1
-            features.update((step, at, child) for at, child in enumerate(stack[base:]) if child >= 0)
+            features.update(
+                (step, at, child) for at, child in enumerate(stack[base:]) if child >= 0
+            )
             del stack[base:]
         stack.append(step)
     return PRIORITY_WEIGHT * priority, features

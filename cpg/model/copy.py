@@ -102,7 +102,9 @@ class Copy:
             rule = grammar.modules[module][0]
             names = variable_names(len(rule.arguments))
             named = dict(zip(rule.arguments, names))
-            parts = [named.get(at) or s.removesuffix('"i').strip('"') for at, s in enumerate(rule.body)]
+            parts = [
+                named.get(at) or s.removesuffix('"i').strip('"') for at, s in enumerate(rule.body)
+            ]
             source = " ".join(parts) or "(nothing)"
         elif '"' in module:
             source = module[module.index('"') + 1 : -1]

@@ -59,7 +59,9 @@ class Model:
     @cached_property
     def run(self) -> Translator:
         """Translate by the first of the models that fit, whatever its rivals say."""
-        return self.semantics.translator(self.grammar, {**self.semantics.supplied(), **self.programs})
+        return self.semantics.translator(
+            self.grammar, {**self.semantics.supplied(), **self.programs}
+        )
 
     def modules_of(self, derivation: Derivation, words: list[str]) -> list[str]:
         """The learned modules that a parse uses, lowest first."""

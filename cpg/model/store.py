@@ -121,7 +121,9 @@ def _read_programs(data: dict[str, Any], copying: bool) -> dict[str, Any]:
 
 
 def _read_model(data: dict[str, Any]) -> Model:
-    rules = [r | {"body": tuple(r["body"]), "arguments": tuple(r["arguments"])} for r in data["rules"]]
+    rules = [
+        r | {"body": tuple(r["body"]), "arguments": tuple(r["arguments"])} for r in data["rules"]
+    ]
     grammar = Grammar(
         data["start"],
         tuple(Rule(**rule) for rule in rules),

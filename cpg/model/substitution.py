@@ -233,7 +233,9 @@ class Substitution:
 
 
 def following(programs: Programs) -> Choose:
-    def choose(module: str, slot: Place, _: list[Place], offered: list[list[Place]]) -> Place | None:
+    def choose(
+        module: str, slot: Place, _: list[Place], offered: list[list[Place]]
+    ) -> Place | None:
         program = programs.get(module, {})
         if slot not in program and (slot[1] != GAP or module not in programs):
             raise Untaught(module)

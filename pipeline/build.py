@@ -1,0 +1,169 @@
+"""Parse every row of a task's splits into Parquet, and keep a manifest of what it came from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cpg.errors import CPGError, DataError
+from cpg.example import Example
+from cpg.files import StrPath, replacing, write_text
+from cpg.model.store import digest
+from cpg.version import VERSION
+
+from .describe import Describer
+from .download import sha256_of
+from .executor import chunks
+from .parquet import frames_of, write_frames
+from .progress import progress
+from .sources import Files, Source
+from .task import TRAIN, Task, check_split_name
+from .workspace import Workspace, read_record, write_record
+
+SCHEMA: dict[str, Any] = {
+    "input": pl.String,
+    "output": pl.String,
+    "category": pl.String,
+    "line": pl.Int64,
+    "length": pl.Int32,  # In words.
+    "types": pl.List(pl.String),
+    "signature": pl.String,
+    "parses": pl.Float64,
+    "depth": pl.Int32,
+    "status": pl.String,  # parsed, unparsed or set aside.
+    "reason": pl.String,  # Why it is not parsed.
+}
+ROWS_A_CHUNK = 10_000
+_REASONS_KEPT = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    """One split as built: its Parquet file and its entry in the manifest."""
+
+    name: str
+    path: Path
+    record: dict[str, Any]
+
+    @property
+    def digest(self) -> str:
+        """It changes with the source's bytes, and not with its name or the grammar."""
+        return digest([self.record.get(key) for key in ("sha256", "recipe", "member", "columns")])
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path, glob=False)
+
+    def frames(self, *columns: str) -> Iterator[pl.DataFrame]:
+        return frames_of(self.scan().select(columns or pl.all()))
+
+    def examples(self, status: str | None = None) -> Iterator[Example]:
+        for frame in self.frames(*Example._fields, "status"):
+            chosen = frame.filter(pl.col("status") == status) if status else frame
+            yield from map(Example._make, chosen.drop("status").iter_rows())
+
+
+def build(
+    task: Task,
+    space: Workspace,
+    only: Iterable[str] | None = None,
+    files: Mapping[str, StrPath] | None = None,
+) -> dict[str, Split]:
+    """Build the splits that are missing or stale; by default, of them all.
+
+    `files` swaps local files in for splits, from now on. None keeps the swaps made before.
+    """
+    sources, _ = dict(task.splits), task.digest  # A faulty task leaves no folder behind.
+    with space.lock(task) as folder:
+        manifest = read_record(folder / "manifest.json")
+        swaps = manifest.get("swapped", {})
+        if files is not None:
+            swaps = {check_split_name(n): str(Path(file).resolve()) for n, file in files.items()}
+        sources |= {name: Files(Path(file)) for name, file in swaps.items()}
+        records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources}
+        built = {}
+        for name in sources if only is None else only:
+            if name not in sources:
+                known = ", ".join(sources) or "none"
+                raise DataError(f"The task {task.name} has no split {name!r}. It has: {known}.")
+            path, source = folder / f"{name}.parquet", sources[name]
+            inputs = source.identify(space.raw) | {
+                "swapped": name in swaps,
+                "built_by": digest([VERSION, task.digest, task.set_aside, list(SCHEMA)]),
+            }
+            record = records.get(name, {})
+            if record.get("inputs") != digest(inputs) or not _intact(path, record):
+                counts = _write(task, space, name, source, path)
+                records[name] = inputs | counts | {"inputs": digest(inputs)}
+            current = {"task": task.reference, "swapped": swaps, "splits": dict(records)}
+            if current != manifest:
+                write_record(folder / "manifest.json", manifest := current)
+            built[name] = Split(name, path, records[name])
+    space.remember(task)
+    return built
+
+
+def _intact(path: Path, record: dict[str, Any]) -> bool:
+    return path.is_file() and sha256_of(path) == record.get("parquet_sha256")
+
+
+def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) -> dict[str, Any]:
+    statuses: Counter[str] = Counter()
+    reasons: dict[str, int] = {}
+    samples: list[str] = []
+    # A test row is always scored, so only training rows can be set aside.
+    shared = Describer(task.grammar, task.semantics), task.set_aside if name == TRAIN else {}
+    rows = chunks(map(tuple, source.rows(space.raw, task.grammar)), ROWS_A_CHUNK)
+
+    def counted() -> Iterator[pl.DataFrame]:
+        with progress(f"Parsing {name}") as advance:
+            for frame in space.workers.map(_parse_rows, rows, shared=shared):
+                statuses.update(dict(frame["status"].value_counts().iter_rows()))
+                statuses["ambiguous"] += int((frame["parses"] > 1).sum())
+                for reason in frame.filter(status="set aside")["reason"]:
+                    reasons[reason] = reasons.get(reason, 0) + 1
+                unparsed = frame.filter(status="unparsed").head(_REASONS_KEPT - len(samples))
+                samples.extend(f"line {n}: {r}" for n, r in unparsed["line", "reason"].iter_rows())
+                advance(len(frame))
+                yield frame
+
+    if isinstance(source, Files) and source.password:  # Its authors want it kept off the web.
+        write_text(path.parent / ".gitignore", "*\n")
+    with replacing(path) as temporary:
+        write_frames(counted(), SCHEMA, temporary)
+    return {
+        "rows": statuses.total() - statuses["ambiguous"],
+        "parsed": statuses["parsed"],
+        "ambiguous": statuses["ambiguous"],
+        "set_aside": reasons,
+        "unparsed": statuses["unparsed"],
+        "first_unparsed": samples,
+        "parquet_sha256": sha256_of(path),
+    }
+
+
+def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl.DataFrame:
+    describer, set_aside = shared
+    parse = describer.parser.parse
+    described = []
+    for row in rows:
+        status, reason = "set aside", set_aside.get(row[2])
+        if not reason:
+            try:
+                words, derivation, parses = parse(row[0])
+            except CPGError as error:
+                status, reason = "unparsed", str(error)
+            else:
+                shape = describer.shape(derivation)
+                types = "\0".join(describer.types(shape, words))
+                count = float(min(parses, 1e308))
+                found = len(words), types, shape.signature, count, shape.depth, "parsed", None
+                described.append(row + found)
+                continue
+        described.append((*row, len(row[0].split()), "", None, 0.0, None, status, reason))
+    # polars takes lists of text far faster by splitting than from Python's lists.
+    frame = pl.DataFrame(dict(zip(SCHEMA, zip(*described))), SCHEMA | {"types": pl.String})
+    types_list = pl.col("types").str.split("\0")
+    return frame.with_columns(types_list.list.head((pl.col("types") != "") * types_list.list.len()))

@@ -1,0 +1,129 @@
+"""What the commands share: their options, their output and how they end.
+
+A command imports what it needs when it runs, so that `--help` is quick.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cpg.errors import CPGError
+from cpg.version import VERSION
+
+if TYPE_CHECKING:
+    from ..task import Task
+    from ..workspace import Workspace
+
+
+def option(metavar: str, help: str, **settings: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help, **settings)
+
+
+TaskName = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[TASK]", help="A built-in task or a task folder. By default the one built last."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Jobs = Annotated[
+    int | None, option("N", "Processes to use. By default every core, once that pays.", min=1)
+]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")]
+InputColumn = Annotated[str | None, option("NAME", "The column of inputs, by name or number.")]
+OutputColumn = Annotated[str | None, option("NAME", "The column of outputs, by name or number.")]
+
+
+def open_task(
+    name: str | None, jobs: int | None = None, scheduler: str | None = None
+) -> tuple["Task", "Workspace"]:
+    from ..executor import Workers
+    from ..task import load_task
+    from ..workspace import Workspace
+
+    space = Workspace(workers=Workers(jobs, scheduler))
+    if name is not None:
+        return load_task(name), space
+    task = space.last_task()
+    note(f"Task: {task.reference} (built last)")
+    return task, space
+
+
+def note(message: str) -> None:
+    """Say something that is not a result."""
+    print(message, file=sys.stderr)
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=1, ensure_ascii=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Numbers stand to the right. Cells are text, never markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for at, name in enumerate(header):
+        cells = [str(row[at]).strip("%").translate({44: None, 46: None}) for row in rows]
+        numeric = all(cell.isdigit() or cell in ("", "-") for cell in cells)
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(f"{c:,}" if type(c) is int else str(c)) for c in row))
+    # In a pipe, a row stays on one line.
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+    if title:
+        console.print(Text(title, style="bold"))
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
+
+
+def new_app(help: str) -> typer.Typer:
+    app = typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+
+    def version(asked: bool) -> None:
+        if asked:
+            print(f"cpg-toolkit {VERSION}")
+            raise typer.Exit
+
+    flag = typer.Option("--version", callback=version, is_eager=True, help="Print the version.")
+
+    @app.callback()
+    def options(_: Annotated[bool, flag] = False) -> None:
+        pass
+
+    return app
+
+
+def run_app(app: typer.Typer) -> None:
+    """A user's mistake, a full disk, Ctrl-C and a closed pipe all end with no traceback."""
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except (CPGError, OSError, MemoryError) as error:
+        # Python would try again at exit to write what is left, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            note(f"Error: {str(error) or 'out of memory.'}")
+        sys.exit(1)

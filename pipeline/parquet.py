@@ -1,0 +1,33 @@
+"""Parquet files of any size, written and read a frame at a time."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+ROWS_A_FRAME = 50_000
+
+
+def write_frames(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any], path: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
+        # polars streams from files and not from Python, so the rows wait on disk.
+        parts = []
+        try:
+            for number, frame in enumerate(frames):
+                parts.append(Path(folder) / f"{number}.parquet")
+                frame.write_parquet(parts[-1], compression="lz4")
+            whole = pl.scan_parquet(parts, glob=False) if parts else pl.LazyFrame(schema=schema)
+            whole.sink_parquet(path, row_group_size=ROWS_A_FRAME)
+        except pl.exceptions.ComputeError as problem:  # How polars reports a full disk.
+            raise OSError(str(problem)) from None
+
+
+def frames_of(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    for start in count(0, ROWS_A_FRAME):
+        frame = table.slice(start, ROWS_A_FRAME).collect()
+        if frame.is_empty():
+            return
+        yield frame
