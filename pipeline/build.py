@@ -91,7 +91,7 @@ def build(
             path, source = folder / f"{name}.parquet", sources[name]
             inputs = source.identify(space.raw) | {
                 "swapped": name in swaps,
-                "built_by": digest([VERSION, task.digest, task.set_aside, list(SCHEMA)]),
+                "built_by": digest([VERSION, task.digest, task.set_aside]),
             }
             record = records.get(name, {})
             if record.get("inputs") != digest(inputs) or not _intact(path, record):
@@ -111,7 +111,8 @@ def _intact(path: Path, record: dict[str, Any]) -> bool:
 
 def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) -> dict[str, Any]:
     statuses: Counter[str] = Counter()
-    reasons: dict[str, int] = {}
+    reasons: Counter[str] = Counter()
+    types: Counter[str] = Counter()
     samples: list[str] = []
     # A test row is always scored, so only training rows can be set aside.
     shared = Describer(task.grammar, task.semantics), task.set_aside if name == TRAIN else {}
@@ -120,10 +121,10 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
     def counted() -> Iterator[pl.DataFrame]:
         with progress(f"Parsing {name}") as advance:
             for frame in space.workers.map(_parse_rows, rows, shared=shared):
-                statuses.update(dict(frame["status"].value_counts().iter_rows()))
+                statuses.update(_counts(frame["status"]))
                 statuses["ambiguous"] += int((frame["parses"] > 1).sum())
-                for reason in frame.filter(status="set aside")["reason"]:
-                    reasons[reason] = reasons.get(reason, 0) + 1
+                reasons.update(_counts(frame.filter(status="set aside")["reason"]))
+                types.update(_counts(frame["types"].explode().drop_nulls()))
                 unparsed = frame.filter(status="unparsed").head(_REASONS_KEPT - len(samples))
                 samples.extend(f"line {n}: {r}" for n, r in unparsed["line", "reason"].iter_rows())
                 advance(len(frame))
@@ -137,11 +138,16 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
         "rows": statuses.total() - statuses["ambiguous"],
         "parsed": statuses["parsed"],
         "ambiguous": statuses["ambiguous"],
-        "set_aside": reasons,
+        "set_aside": dict(reasons),
         "unparsed": statuses["unparsed"],
         "first_unparsed": samples,
+        "types": dict(sorted(types.items())),  # With how many rows have each.
         "parquet_sha256": sha256_of(path),
     }
+
+
+def _counts(values: pl.Series) -> dict[str, int]:
+    return dict(values.value_counts().iter_rows())
 
 
 def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl.DataFrame:

@@ -41,7 +41,7 @@ def export(
     query: str | None = None,
 ) -> list[Path]:
     """Write the splits to `out`, and return the paths written: `out`, then its provenance."""
-    format = _format_of(out, format)
+    format = format_of(out, format)
     if query is not None and format != "prompt":
         raise DataError(f"Only a prompt can end with a query, and {out} is written as {format}.")
     if not splits:
@@ -81,7 +81,7 @@ def spreadsheet_text(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) else cell
 
 
-def _format_of(out: Path, format: str | None) -> str:
+def format_of(out: Path, format: str | None) -> str:
     choices = ", ".join(FORMATS)
     if format is None:
         if out.suffix.lower() not in SUFFIXES:

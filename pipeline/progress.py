@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress(
-    what: str, total: int | None = None, unit: str = "rows"
+    what: str, total: int | None = None, unit: str = "rows", shown: bool = True
 ) -> Iterator[Callable[[int], object]]:
     """Yield a function that counts work done. Short work shows nothing."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda _: None
         return
     from tqdm import tqdm  # type: ignore[import-untyped]

@@ -22,6 +22,7 @@ from .sources import Source, source_of
 
 FORMAT = 1
 TRAIN = "train"
+SUBSET = "fewshot"  # Where a split is named, this names the subset selected last.
 BUILT_IN = Path(grammars.__file__).parent
 _KEYS = (
     "format extends description credit grammar lexicon strategy supplied derived learned "
@@ -54,8 +55,13 @@ class Task:
         """What `load_task` finds this task by, from any folder."""
         return self.name if self.is_built_in else str(self.folder)
 
+    @property
+    def strategy(self) -> str:
+        """How to select when no one has said."""
+        return self.text("strategy") or ("new-types" if self.is_built_in else "all")
+
     def text(self, key: str) -> str:
-        """One of description, credit, strategy, supplied, derived and learned."""
+        """One of description, credit, supplied, derived and learned."""
         return self._file_with(key).get(key, "")
 
     def table(self, key: str) -> Settings:
@@ -143,8 +149,10 @@ def load_task(task: "StrPath | Task") -> Task:
 
 
 def check_split_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_]{0,60}", name):
-        raise DataError(f"The split name {name!r} must be small letters, digits and '_'.")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_]{0,60}", name) or name == SUBSET:
+        raise DataError(
+            f"The split name {name!r} must be small letters, digits and '_', and not {SUBSET}."
+        )
     return name
 
 

@@ -36,6 +36,16 @@ Jobs = Annotated[
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")]
 InputColumn = Annotated[str | None, option("NAME", "The column of inputs, by name or number.")]
 OutputColumn = Annotated[str | None, option("NAME", "The column of outputs, by name or number.")]
+Swaps = Annotated[
+    list[str] | None, option("NAME=FILE", "Take this split from a local file. May be repeated.")
+]
+
+
+def swapped_files(swaps: list[str] | None) -> dict[str, str]:
+    for swap in swaps or []:
+        if not all(swap.partition("=")):
+            raise CPGError(f"--split takes NAME=FILE, such as train=rows.tsv, not {swap!r}.")
+    return {name: os.path.expanduser(file) for name, file in (s.split("=", 1) for s in swaps or [])}
 
 
 def open_task(
@@ -56,6 +66,10 @@ def open_task(
 def note(message: str) -> None:
     """Say something that is not a result."""
     print(message, file=sys.stderr)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def print_json(data: object) -> None:

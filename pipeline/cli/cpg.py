@@ -1,0 +1,18 @@
+"""The `cpg` command line."""
+
+from .common import new_app, run_app
+from .deduce import deduce
+from .predict import predict
+from .train import run, train
+
+app = new_app(
+    "Learn exact translators from a grammar and a handful of examples.\n\nExample: cpg run"
+)
+app.command()(run)
+app.command()(train)
+app.command()(predict)
+app.command()(deduce)
+
+
+def main() -> None:
+    run_app(app)

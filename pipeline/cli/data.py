@@ -1,0 +1,16 @@
+"""The `cpg-data` command line."""
+
+from .common import new_app, run_app
+from .subsets import export, fewshot, stats
+from .tasks import build, init, lexicon, tasks
+
+app = new_app(
+    "Download and parse benchmarks, and select the few examples that teach them.\n\n"
+    "Example: cpg-data build cogs"
+)
+for command in build, fewshot, stats, export, lexicon, init, tasks:
+    app.command()(command)
+
+
+def main() -> None:
+    run_app(app)

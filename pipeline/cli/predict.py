@@ -1,0 +1,83 @@
+"""The `cpg predict` command."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cpg.errors import CPGError, DataError
+
+from .common import AsJson, InputColumn, Jobs, note, open_task, option
+
+if TYPE_CHECKING:
+    from cpg.model.model import Model
+
+_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
+
+
+def predict(
+    file: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[FILE]", help="One sentence a line, or a table. By default standard input."
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None, option("FILE", "The model. By default that of the task built last.")
+    ] = None,
+    input_column: InputColumn = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Translate sentences: one line in, one line out.
+
+    A sentence that cannot be translated gives an empty line, the reason on standard error, and
+    exit status 1 at the end. With --json, each line is an object.
+
+    Example: echo "jump twice" | cpg predict --model derived/scan/model.json
+    """
+    from cpg.model.store import load
+
+    from ..executor import Workers
+    from ..progress import progress
+    from ..read_lines import sentence_bursts
+
+    if model is None:
+        from ..training import current_model
+
+        opened = current_model(*open_task(None)).model
+    else:
+        opened = load(model)
+    failed = False
+    with progress("Translating", unit="lines", shown=not sys.stdout.isatty()) as advance:
+        for burst in sentence_bursts(None if file == "-" else file, input_column):
+            for text, reasons in Workers(jobs).map(_translate, burst, shared=(opened, as_json)):
+                if reasons:
+                    failed = True
+                    note("\n".join(reasons))
+                print(text, flush=True)
+                advance(text.count("\n") + 1)
+    raise typer.Exit(int(failed))
+
+
+def _translate(shared: tuple["Model", bool], lines: list[tuple[int, str]]) -> tuple[str, list[str]]:
+    model, as_json = shared
+    outputs, reasons = [], []
+    for number, sentence in lines:
+        output, reason = "", None
+        try:
+            if _NOT_UTF8.search(sentence):
+                raise DataError("This is not UTF-8 text. Save it as UTF-8.")
+            output = model.translate(sentence)
+        except CPGError as error:
+            if sentence.strip():  # An empty line that is no sentence stays an empty line.
+                reason = str(error)
+                reasons.append(f"line {number}: {reason}")
+        if as_json:
+            record = {"input": sentence, "output": None if reason else output, "error": reason}
+            output = json.dumps(record, ensure_ascii=False)
+        outputs.append(output)
+    return "\n".join(outputs), reasons

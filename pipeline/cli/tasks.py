@@ -1,0 +1,135 @@
+"""The commands that make and build tasks."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cpg.errors import DataError
+from cpg.files import write_text
+
+from .common import (
+    AsJson,
+    Jobs,
+    Scheduler,
+    Swaps,
+    TaskName,
+    note,
+    open_task,
+    option,
+    print_json,
+    print_table,
+    swapped_files,
+)
+
+_TEMPLATE = "robot"
+
+
+def build(
+    task: TaskName = None,
+    split: Swaps = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download and verify a task's splits, parse every row, and write Parquet to derived/.
+
+    CPG_MIRROR, a folder or URL laid out as OWNER/REPO/PATH, replaces GitHub. A file given with
+    --split stays in use until the next build.
+
+    Example: cpg-data build cogs
+    """
+    from ..build import build
+
+    opened, space = open_task(task, jobs, scheduler)
+    splits = build(opened, space, files=swapped_files(split))
+    records = {name: each.record | {"file": str(each.path)} for name, each in splits.items()}
+    if as_json:
+        print_json({"task": opened.name, "splits": records})
+        return
+    rows = [
+        (name, r["rows"], r["parsed"], r["ambiguous"], sum(r["set_aside"].values()), r["unparsed"])
+        for name, r in records.items()
+    ]
+    print_table(("Split", "Rows", "Parsed", "Ambiguous", "Set aside", "Unparsed"), rows)
+    print()
+    for name, record in records.items():
+        if record["swapped"]:
+            print(f"{name} is from the local file {record['source']}")
+        for reason, count in record["set_aside"].items():
+            print(f"Set aside in {name} ({count:,}): {reason}")
+        for reason in record["first_unparsed"]:
+            print(f"Unparsed in {name}, {reason}")
+    print(f"Built {opened.name} in {space.folder(opened)}")
+
+
+def lexicon(
+    task: TaskName = None,
+    out: Annotated[Path | None, option("FILE", "Write it here, and not on the screen.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Derive a task's word classes and lemmas from its training split alone.
+
+    Example: cpg-data lexicon cogs --out lexicon.tsv
+    """
+    from cpg.grammar.lexicon import format_lexicon
+
+    from ..lexicon import derive_lexicon
+
+    derived = derive_lexicon(*open_task(task))
+    if out:
+        write_text(out, format_lexicon(derived))
+        note(f"Wrote {sum(map(len, derived.values())):,} entries to {out}")
+    if as_json:
+        print_json(derived)
+    elif not out:
+        print(format_lexicon(derived), end="")
+
+
+def init(
+    name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented task folder that runs as it is: robot commands to function calls.
+
+    Example: cpg-data init mytask && cpg run mytask
+    """
+    import shutil
+    import tempfile
+
+    from ..task import BUILT_IN, built_in_names
+
+    if name.exists() and (not name.is_dir() or any(name.iterdir())):
+        raise DataError(f"{name} is already there, so it was left alone. Choose another name.")
+    parent = name.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".init.", suffix=".part", dir=parent) as temporary:
+        copy = Path(temporary, "task")
+        copy.mkdir()
+        for file in (BUILT_IN / _TEMPLATE).iterdir():
+            shutil.copyfile(file, copy / file.name)
+        if name.exists():  # It may be the working directory, which must not be replaced.
+            for file in sorted(copy.iterdir(), key=lambda file: file.name == "task.toml"):
+                file.rename(name / file.name)
+        else:
+            copy.rename(name)
+    files = sorted(file.name for file in name.iterdir())
+    reference = f"./{name}" if str(name) in built_in_names() else str(name)
+    if as_json:
+        print_json({"task": reference, "files": files})
+    else:
+        print(f"Wrote {', '.join(files)} in {name}\nNext: cpg run {reference}")
+
+
+def tasks(as_json: AsJson = False) -> None:
+    """List the built-in tasks.
+
+    Example: cpg-data tasks
+    """
+    from ..task import built_in_names, load_task
+
+    described = {name: load_task(name).text("description") for name in built_in_names()}
+    if as_json:
+        print_json(described)
+    else:
+        print_table(("Task", "Description"), described.items())

@@ -1,0 +1,174 @@
+"""The `cpg train` and `cpg run` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cpg import limits
+from cpg.errors import CPGError
+
+from .common import (
+    AsJson,
+    InputColumn,
+    Jobs,
+    OutputColumn,
+    Scheduler,
+    Swaps,
+    TaskName,
+    note,
+    open_task,
+    option,
+    plural,
+    print_json,
+    swapped_files,
+)
+
+if TYPE_CHECKING:
+    from ..training import Trained
+
+Learner = Annotated[str, option("exact|gumbel", "Search, or the paper's gradient trainer.")]
+Seed = Annotated[int, option("N", "For the Gumbel trainer and random selection.", min=0, max=2**32)]
+_SHOWN = 60
+
+
+def train(
+    task: TaskName = None,
+    grammar: Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")] = None,
+    lexicon: Annotated[Path | None, option("FILE", "The words of --grammar's classes.")] = None,
+    examples: Annotated[
+        str | None, option("FILE", "Rows to learn from. By default the subset selected last.")
+    ] = None,
+    targets: Annotated[str | None, option("FILE", "The outputs, if --examples has none.")] = None,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
+    learner: Learner = "exact",
+    seed: Seed = 0,
+    resume: Annotated[
+        str | None, option("MODEL", "Keep this model's programs, and learn only what is new.")
+    ] = None,
+    allow_errors: Annotated[int, option("N", "Leave out up to N wrong rows.", min=0)] = 0,
+    validation: Annotated[
+        str | None, option("FILE", "Rows to score between the Gumbel trainer's stages.")
+    ] = None,
+    time_limit: Annotated[
+        float, option("SECONDS", "For the exact learner's search.", min=0)
+    ] = limits.SEARCH_SECONDS,
+    out: Annotated[
+        Path | None,
+        option("MODEL", "By default derived/TASK/model.json, or derived/NAME.json for NAME.lark."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a model from a few examples, and list what they leave open.
+
+    Example: cpg train --grammar robot.lark --examples train.tsv --out robot.json
+    """
+    from cpg.grammar.load import load_grammar
+    from cpg.model.store import load
+
+    from .. import training
+
+    if grammar and task:
+        raise CPGError("Give a task or --grammar, not both.")
+    if lexicon and not grammar:
+        raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
+    if not examples and (grammar or targets or input_column or output_column):
+        raise CPGError("Give the rows to learn from with --examples FILE.")
+    for given in grammar, lexicon, examples, targets, validation:
+        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
+            raise CPGError(f"--out would overwrite {given}. Give the model another name.")
+    columns = {"input_column": input_column, "output_column": output_column}
+    recipe = training.Recipe(
+        learner,
+        seed,
+        examples,
+        columns | {"targets": targets},
+        resume,
+        validation,
+        allow_errors,
+        time_limit,
+    )
+    if grammar:
+        rows = training.examples_in(recipe)
+        path = out or Path("derived", f"{grammar.stem}.json")
+        trained = training.train(load_grammar(grammar, lexicon), None, rows, recipe, path)
+    elif resume and examples and not task and not load(resume).signature.get("task"):
+        rows = training.examples_in(recipe)  # The model has its grammar inside it.
+        path = out or Path("derived", Path(resume).name)
+        trained = training.train(load(resume).grammar, None, rows, recipe, path)
+    else:
+        trained = training.train_task(*open_task(task), recipe, out)
+    _show(trained, as_json)
+
+
+def run(
+    task: Annotated[str, typer.Argument(metavar="[TASK]", help="A task or its folder.")] = "scan",
+    strategy: Annotated[
+        str | None, option("NAME", "How to select. By default as the task says.")
+    ] = None,
+    learner: Learner = "exact",
+    seed: Seed = 0,
+    split: Swaps = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Build, select, train, evaluate and report. With no TASK: scan, which needs no network.
+
+    Example: cpg run cogs
+    """
+    from ..build import build
+    from ..select.subset import check_strategy
+    from ..training import Recipe, fewshot, train_task
+    from .reports import show_evaluation
+
+    opened, space = open_task(task, jobs, scheduler)
+    check_strategy(strategy := strategy or opened.strategy)
+    splits = build(opened, space, files=swapped_files(split) or None)
+    note(
+        "Built " + ", ".join(f"{n} ({plural(s.record['rows'], 'row')})" for n, s in splits.items())
+    )
+    subset = fewshot(opened, space, strategy, seed=seed)
+    note(f"Selected {plural(len(subset.examples), 'example')} by {strategy}")
+    trained = train_task(opened, space, Recipe(learner, seed))
+    note(f"Learned {plural(len(trained.model.programs), 'program')}, saved in {trained.path}\n")
+    show_evaluation(opened, space, trained, as_json)
+
+
+def _show(trained: "Trained", as_json: bool) -> None:
+    from ..training import curve_path
+
+    model = trained.model
+    programs = {module: model.show(module) for module in model.programs}
+    questions, left_out = model.questions(), model.signature.get("left_out", [])
+    scores = [
+        (step.stage, step.validation) for step in trained.curve if step.validation is not None
+    ]
+    if as_json:
+        record: dict[str, Any] = {"model": str(trained.path), "signature": model.signature}
+        open_ = [question._asdict() for question in questions]
+        print_json(record | {"programs": programs, "open": open_, "left_out": left_out})
+        return
+    examples = plural(len(trained.examples) - len(left_out), "example")
+    print(f"Learned {plural(len(programs), 'program')} from {examples}:")
+    _print_list(list(programs.values()))
+    for stage, score in scores:
+        print(f"Validation after the {stage}-word stage: {int(1000 * score) / 10}%")
+    if left_out:
+        print(f"\nLeft out as wrong ({len(left_out)}):")
+        print(*(f"  {row}" for row in left_out), sep="\n")
+    if questions:
+        print(f"\nStill open ({len(questions)}). Sentences that need these get no output:")
+        _print_list([f"{q.reason}\n    To settle it, add: {q.sentence}" for q in questions])
+    else:
+        print("\nNothing is left open.")
+    curve = f", and its training curve in {curve_path(trained.path)}" * bool(trained.curve)
+    print(f"Saved the model in {trained.path}{curve}")
+
+
+def _print_list(items: list[str]) -> None:
+    for item in items[:_SHOWN]:
+        print(f"  {item}")
+    if len(items) > _SHOWN:
+        print(f"  ... and {len(items) - _SHOWN:,} more, which --json lists")
