@@ -1,7 +1,8 @@
 """Parse every row of a task's splits into Parquet, and keep a manifest of what it came from."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from .download import sha256_of
 from .executor import chunks
 from .parquet import frames_of, write_frames
 from .progress import progress
-from .sources import Files, Source
+from .sources import Files, Source, named_source
 from .task import TRAIN, Task, check_split_name
 from .workspace import Workspace, read_record, write_record
 
@@ -68,7 +69,7 @@ class Split:
 def build(
     task: Task,
     space: Workspace,
-    only: Iterable[str] | None = None,
+    only: Sequence[str] | None = None,
     files: Mapping[str, StrPath] | None = None,
 ) -> dict[str, Split]:
     """Build the splits that are missing or stale; by default, of them all.
@@ -80,9 +81,9 @@ def build(
         manifest = read_record(folder / "manifest.json")
         swaps = manifest.get("swapped", {})
         if files is not None:
-            swaps = {check_split_name(n): str(Path(file).resolve()) for n, file in files.items()}
-        sources |= {name: Files(Path(file)) for name, file in swaps.items()}
-        records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources}
+            swaps = {check_split_name(name): _from_anywhere(file) for name, file in files.items()}
+        sources |= {n: named_source(file) for n, file in swaps.items() if not only or n in only}
+        records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources | swaps}
         built = {}
         for name in sources if only is None else only:
             if name not in sources:
@@ -103,6 +104,10 @@ def build(
             built[name] = Split(name, path, records[name])
     space.remember(task)
     return built
+
+
+def _from_anywhere(name: StrPath) -> str:
+    return os.path.abspath(name) if os.path.exists(name) else str(name)
 
 
 def _intact(path: Path, record: dict[str, Any]) -> bool:

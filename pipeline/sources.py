@@ -1,5 +1,6 @@
 """Where a split's rows come from: a download, a local file, or the grammar itself."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -91,6 +92,27 @@ class Generated:
                     yield Example(sentence, translate(derivation, words), "", line := line + 1)
                 except Untaught as missing:
                     raise DataError(f"[reference] has no program for {missing.module}.") from None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows in memory, or from a place that has no bytes to hash, such as the Hub."""
+
+    examples: tuple[Example, ...]
+    name: str = "rows given in Python"
+
+    def identify(self, raw: Path) -> dict[str, Any]:
+        return {"source": self.name, "recipe": digest(self.examples)}
+
+    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+        return iter(self.examples)
+
+
+def named_source(name: str, **columns: str | None) -> Source:
+    """Whatever the reader takes: a file, a saved dataset's split or a Hub id."""
+    if os.path.isfile(name):
+        return Files(Path(name), **columns)  # type: ignore[arg-type]
+    return Rows(tuple(read_examples(name, **columns)), name)  # type: ignore[arg-type]
 
 
 def source_of(split: Settings, origin: Settings, reference: Settings, grammar: Grammar) -> Source:

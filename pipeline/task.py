@@ -1,6 +1,7 @@
 """A task: a folder with a grammar, the kind of program to learn, and where its splits are."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -146,6 +147,16 @@ def load_task(task: "StrPath | Task") -> Task:
     if not any("grammar" in each.values for each in files):  # It is beside the first task's file.
         files[-1].values["grammar"] = "grammar.lark"
     return Task(files[0].file.parent.resolve(), tuple(files))
+
+
+def given_task(
+    name: str, grammar: Grammar, semantics: Semantics, splits: Mapping[str, Source]
+) -> Task:
+    """A task that has no folder, for a temporary workspace."""
+    task = Task(Path(name), (Settings({}, Path(name)),))
+    sources = {check_split_name(name): source for name, source in splits.items()}
+    vars(task).update(grammar=grammar, semantics=semantics, splits=sources)
+    return task
 
 
 def check_split_name(name: str) -> str:

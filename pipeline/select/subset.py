@@ -1,5 +1,6 @@
 """Choosing a teaching subset, by any strategy."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,12 @@ class Subset:
     adds: tuple[tuple[str, ...], ...]  # For each example, the types that none before it has.
     uncovered: tuple[str, ...]  # The training split's types that no example has.
     lower_bound: int | None  # No fewer rows have every type. Known to min-cover and teach.
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def __len__(self) -> int:
+        return len(self.examples)
 
     def to_dict(self) -> dict[str, Any]:
         rows = [row._asdict() | {"adds": adds} for row, adds in zip(self.examples, self.adds)]

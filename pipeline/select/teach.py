@@ -4,8 +4,11 @@ This reads the training labels. Its effort is counted in search steps, not secon
 the same rows on every machine.
 """
 
+import contextlib
 import math
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from random import Random
 
 from cpg import limits
@@ -20,25 +23,26 @@ from cpg.model.model import Model
 from .covers import new_types
 from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
 
-TRIES = 60
+TRIES = 100
+REPLACED = (2, 2, 3, 3, 4, 6, 1000)  # How many of the best rows so far one try may replace.
+SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
-STEPS_A_TRIAL = 20_000
-STEPS_IN_ALL = 150_000
+STEPS_A_TRIAL = 30_000
+STEPS_IN_ALL = 500_000
 
 
 def teach(pool: Pool, smallest: list[Row]) -> list[Row]:
-    """Complete the `new-types` rows, then try random small covers, down to the smallest's size."""
+    """Complete the `new-types` rows, then replace some with fewer, down to the smallest cover."""
     teacher = _Teacher(pool)
     best = teacher.pruned(teacher.completed(new_types(pool), math.inf) or [])
     rng = Random(0)
     for _ in range(TRIES):
         if len(best) <= len(smallest) or teacher.steps < 0:
             break
+        kept = rng.sample(best, max(0, len(best) - rng.choice(REPLACED)))
         rows = [*rng.sample(pool.sample, min(COLUMNS, len(pool.sample))), *smallest, *best]
-        rows = [row for row in dict.fromkeys(rows) if teacher.may_use(row)]
-        sizes = [row.length * rng.random() for row in rows]
-        cover = [rows[index] for index in min_cover([row.types for row in rows], sizes)]
-        if found := teacher.completed(cover, len(best) - 1):
+        cover = kept + teacher.covering(kept, rows, rng)
+        if len(cover) < len(best) and (found := teacher.improved(cover, len(best) - 1, rng)):
             best = teacher.pruned(found)
     return sorted(teacher.checked_on_all(best), key=shortest_first)
 
@@ -60,10 +64,21 @@ class _Teacher:
         self._lessons = [case for case in cases if translates(self._whole, case)]
         self._usable = {case.example[:2] for case in self._lessons}
         self._types = {name for key in self._usable for name in self._rows[key].types}
+        self._last: tuple[object, Model | None] = None, None
         self.steps: float = STEPS_IN_ALL
 
     def may_use(self, row: Row) -> bool:
         return row.example[:2] in self._usable
+
+    def covering(self, kept: list[Row], rows: list[Row], rng: Random) -> list[Row]:
+        """The fewest of the rows that have the types which the kept ones lack."""
+        needed = self._lacking(kept)
+        rows = [row for row in dict.fromkeys(rows) if self.may_use(row)]
+        sets = [[name for name in row.types if name in needed] for row in rows]
+        return [rows[index] for index in min_cover(sets, [r.length * rng.random() for r in rows])]
+
+    def _lacking(self, rows: list[Row]) -> set[str]:
+        return self._types - {name for row in rows for name in row.types}
 
     def completed(self, rows: list[Row], most: float) -> list[Row] | None:
         """Add rows that the learner gets wrong until there is none. None if that takes too many."""
@@ -80,11 +95,37 @@ class _Teacher:
                 return rows
         return None
 
+    def improved(self, rows: list[Row], most: int, rng: Random) -> list[Row] | None:
+        """While other models fit the cover, swap a row for one that rules them out."""
+        wrong: list[Model] = []
+        for _ in range(SWAPS):
+            model = self._learn(rows, STEPS_A_TRIAL)
+            if model is None:
+                return None
+            wrong += [each for each in _alternatives(model) if self._first_wrong(each, rows)]
+            if not model.rivals or not (swapped := self._swapped(rows, wrong, rng)):
+                break
+            rows = swapped
+        return self.completed(rows, most)
+
+    def _swapped(self, rows: list[Row], wrong: list[Model], rng: Random) -> list[Row] | None:
+        def fits(model: Model, row: Row) -> bool:
+            return translates(model, self._cases[row.example[:2]])
+
+        for out in rng.sample(rows, len(rows)):
+            rest = [row for row in rows if row is not out]
+            needed = self._lacking(rest)
+            left = [model for model in wrong if all(fits(model, row) for row in rest)]
+            others = [r for r in self._pool.sample if needed.issubset(r.types) and r is not out]
+            for row in rng.sample(others, min(COLUMNS, len(others))):
+                if self.may_use(row) and not any(fits(model, row) for model in left):
+                    return [*rest, row]
+        return None
+
     def pruned(self, rows: list[Row]) -> list[Row]:
         for row in sorted(rows, key=shortest_first):
             rest = [other for other in rows if other is not row]
-            covers = self._types <= {name for other in rest for name in other.types}
-            if rest and covers and self.steps >= 0:
+            if rest and not self._lacking(rest) and self.steps >= 0:
                 rows = self.completed(rest, len(rest)) or rows
         return rows
 
@@ -112,14 +153,13 @@ class _Teacher:
         return sorted(cases, key=lambda case: case.parses)
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
-        exact = self._exact(steps)
-        try:
-            model = exact.learn(self._cases_of(rows))
-        except OutOfTime:
-            return None
-        finally:
+        if self._last[0] != (rows, steps):
+            exact, model = self._exact(steps), None
+            with contextlib.suppress(OutOfTime):
+                model = exact.learn(self._cases_of(rows))
             self.steps -= steps - exact.budget.steps if steps < math.inf else 0
-        return model if isinstance(model, Model) else None
+            self._last = (rows, steps), model if isinstance(model, Model) else None
+        return self._last[1]
 
     def _with_more(self, rows: list[Row]) -> list[Row]:
         known = (self._rows[example[:2]] for example in self._whole.examples)
@@ -135,3 +175,10 @@ class _Teacher:
                 if row not in rows:
                     return row
         return None
+
+
+def _alternatives(model: Model) -> Iterator[Model]:
+    """Some of the models that fit, each without its rivals."""
+    for changes in islice(chain([{}], *model.rivals), COLUMNS):
+        programs = {m: p for m, p in {**model.programs, **changes}.items() if p is not None}
+        yield replace(model, programs=programs, rivals=())

@@ -1,0 +1,109 @@
+"""The Python API. Each call imports what it needs, so that the command lines start quickly."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cpg.errors import DataError
+from cpg.example import examples_of
+from cpg.files import StrPath
+from cpg.grammar.grammar import Grammar
+from cpg.model.copy import Copy
+from cpg.model.model import Model
+from cpg.model.semantics import Semantics
+
+if TYPE_CHECKING:
+    import datasets
+
+    from .report.evaluate import Report
+    from .select.subset import Subset
+    from .task import Task
+    from .workspace import Workspace
+
+# A task's name or folder; or else rows: pairs, a polars frame, a Dataset or a DatasetDict.
+Data = StrPath | Iterable[Any]
+
+
+def load(task: StrPath, *, root: StrPath = ".") -> "datasets.DatasetDict":
+    """A task's splits, with the columns input, output and category. `root` holds `derived/`."""
+    from .build import build
+    from .export import dataset_dict
+
+    with _opened(task, root) as (opened, space):
+        return dataset_dict({name: s.examples() for name, s in build(opened, space).items()})
+
+
+def select(
+    data: Data,
+    strategy: str = "new-types",
+    *,
+    grammar: Grammar | None = None,
+    size: int | None = None,
+    seed: int = 0,
+    query: str | None = None,
+    root: StrPath = ".",
+) -> "Subset":
+    """A few rows to learn from: of a task's training split, or of rows with their `grammar`."""
+    from .select.subset import select
+
+    with _opened(data, root, grammar, Copy(), "train") as (task, space):
+        return select(task, space, strategy, size=size, seed=seed, query=query)
+
+
+def train(
+    task: StrPath, examples: Iterable[Any] | None = None, *, root: StrPath = ".", **options: Any
+) -> Model:
+    """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
+    from cpg.learn.train import learn
+
+    from .select.subset import select
+
+    with _opened(task, root) as (opened, space):
+        rows = select(opened, space, opened.strategy) if examples is None else examples
+        return learn(opened.grammar, rows, semantics=opened.semantics, **options)
+
+
+def evaluate(
+    model: Model, data: Data, splits: list[str] | None = None, *, root: StrPath = "."
+) -> "Report":
+    """Strict match on every row of a task's test splits, or of rows, whose split is `test`."""
+    from .report.evaluate import evaluate
+
+    with _opened(data, root, model.grammar, model.semantics, "test") as (task, space):
+        return evaluate(task, space, model, splits)
+
+
+def score(
+    task: StrPath, predictions: StrPath | list[str], split: str, *, root: StrPath = "."
+) -> "Report":
+    """The same report for any other system's predictions: a file, or one string a row."""
+    from .report.evaluate import score
+
+    with _opened(task, root) as (opened, space):
+        return score(opened, space, predictions, split)
+
+
+@contextmanager
+def _opened(
+    data: Data,
+    root: StrPath,
+    grammar: Grammar | None = None,
+    semantics: Semantics | None = None,
+    split: str = "",
+) -> Iterator[tuple["Task", "Workspace"]]:
+    from .sources import Rows
+    from .task import given_task, load_task
+    from .workspace import Workspace
+
+    if isinstance(data, str | os.PathLike):
+        yield load_task(data), Workspace(Path(root))
+        return
+    if grammar is None or semantics is None:
+        raise DataError("Rows need their grammar: pass grammar=, or the name of a task.")
+    splits = data if isinstance(data, dict) else {split: data}
+    sources = {name: Rows(tuple(examples_of(rows))) for name, rows in splits.items()}
+    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
+        yield given_task("rows", grammar, semantics, sources), Workspace(Path(folder))
