@@ -53,6 +53,9 @@ class Files:
         return {key: value for key, value in found.items() if value}
 
     def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+        return self.examples(raw)
+
+    def examples(self, raw: Path) -> Iterator[Example]:
         path, targets = self._paths(raw)
         with ExitStack() as stack:
             if self.member:
@@ -122,6 +125,10 @@ def source_of(split: Settings, origin: Settings, reference: Settings, grammar: G
         except re.error as problem:
             raise split.error("generate", f"is not a pattern: {problem}") from None
         return Generated(matching, _reference(reference, grammar))
+    return files_of(split, origin)
+
+
+def files_of(split: Settings, origin: Settings) -> Files:
     keys = "file targets checksum targets_checksum member password input_column output_column"
     split.only(*keys.split()).text("file")
 
