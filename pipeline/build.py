@@ -1,6 +1,7 @@
 """Parse every row of a task's splits into Parquet, and keep a manifest of what it came from."""
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -137,6 +138,8 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
 
     if isinstance(source, Files) and source.password:  # Its authors want it kept off the web.
         write_text(path.parent / ".gitignore", "*\n")
+    for left in path.parent.glob(".*.parquet.*.part"):  # By a build that was killed.
+        shutil.rmtree(left) if left.is_dir() else left.unlink()
     with replacing(path) as temporary:
         write_frames(counted(), SCHEMA, temporary)
     return {

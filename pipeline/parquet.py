@@ -12,7 +12,8 @@ ROWS_A_FRAME = 50_000
 
 
 def write_frames(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any], path: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
+    beside = None if path.exists() else path.parent  # What exists already is a device or a pipe.
+    with tempfile.TemporaryDirectory(".part", f"{path.name}.", beside) as folder:
         # polars streams from files and not from Python, so the rows wait on disk.
         parts = []
         try:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +18,13 @@ from cpg.model.semantics import Semantics
 from cpg.model.store import digest, grammar_digest
 from cpg.model.substitution import Entry, Layout, Substitution
 
-from . import grammars
 from .settings import Settings
 from .sources import Source, source_of
 
 FORMAT = 1
 TRAIN = "train"
 SUBSET = "fewshot"  # Where a split is named, this names the subset selected last.
-BUILT_IN = Path(grammars.__file__).parent
+BUILT_IN = Path(str(resources.files(f"{__package__}.grammars")))
 _KEYS = (
     "format extends description credit grammar lexicon strategy supplied derived learned "
     "programs download splits reference set_aside categories derive_lexicon"
@@ -96,8 +96,8 @@ class Task:
         for key in "separator", "front_separator":
             if not getattr(written, key).strip():
                 raise programs.error(key, "must have more than spaces")
-        dictionary = programs.path("dictionary")
-        return Substitution(dictionary and _dictionary(dictionary), written, programs.texts("gaps"))
+        file = programs.path("dictionary")
+        return Substitution(_dictionary(file) if file else None, written, programs.texts("gaps"))
 
     @cached_property
     def digest(self) -> str:
@@ -107,10 +107,12 @@ class Task:
     @cached_property
     def splits(self) -> dict[str, Source]:
         tables = self.table("splits")
+        # `train = "rows.tsv"` is short for `train = { file = "rows.tsv" }`.
+        full = {k: {"file": v} if isinstance(v, str) else v for k, v in tables.values.items()}
         download, reference = self.table("download"), self.table("reference")
         return {
             check_split_name(name): source_of(split, download, reference, self.grammar)
-            for name, split in tables.tables().items()
+            for name, split in replace(tables, values=full).tables().items()
         }
 
     @cached_property

@@ -3,6 +3,7 @@
 from .common import new_app, run_app
 from .deduce import deduce
 from .predict import predict
+from .reports import evaluate
 from .train import run, train
 
 app = new_app(
@@ -11,6 +12,7 @@ app = new_app(
 app.command()(run)
 app.command()(train)
 app.command()(predict)
+app.command("eval")(evaluate)
 app.command()(deduce)
 
 

@@ -1,7 +1,10 @@
 """The commands that select, describe and export rows."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+
+from cpg.example import Example
 
 from .common import (
     AsJson,
@@ -122,6 +125,7 @@ def stats(
     opened, space = open_task(task, jobs)
     splits = build(opened, space)
     describer = Describer(opened.grammar, opened.semantics)
+    rows: dict[str, Iterable[Example]]
     if examples:
         columns = {"input_column": input_column, "output_column": output_column}
         rows = {examples: read_examples(examples, unlabelled=True, **columns)}

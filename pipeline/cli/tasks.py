@@ -43,7 +43,7 @@ def build(
 
     opened, space = open_task(task, jobs, scheduler)
     splits = build(opened, space, files=swapped_files(split))
-    records = {name: each.record | {"file": str(each.path)} for name, each in splits.items()}
+    records = {name: dict(each.record, file=str(each.path)) for name, each in splits.items()}
     if as_json:
         print_json({"task": opened.name, "splits": records})
         return

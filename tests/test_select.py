@@ -1,0 +1,142 @@
+import itertools
+from collections import Counter
+from random import Random
+
+import pytest
+
+import cpg
+from cpg_data.select import pool as pools
+from cpg_data.select.subset import STRATEGIES, choose
+from cpg_data.sources import Rows
+from cpg_data.stats import compare, divergence, profile
+from cpg_data.task import given_task, load_task
+from cpg_data.workspace import Workspace
+
+
+class Unreadable:
+    def identify(self, raw):
+        raise AssertionError("Selection must read the training split alone.")
+
+
+def pool_of(rows, root):
+    scan = load_task("scan")
+    train = Rows(tuple(cpg.Example(*row[:2], line=n) for n, row in enumerate(rows, 1)))
+    task = given_task("t", scan.grammar, scan.semantics, {"train": train, "test": Unreadable()})
+    return pools.Pool(task, Workspace(root))
+
+
+@pytest.fixture(scope="module")
+def commands():
+    scan = load_task("scan")
+    return list(scan.splits["train"].rows(None, scan.grammar))
+
+
+@pytest.fixture(scope="module")
+def pool(commands, tmp_path_factory):
+    rows = Random(0).sample(commands, 300) + [row for row in commands if len(row.input) < 19]
+    return pool_of(rows + [("jump", "I_JUMP")] * 1467, tmp_path_factory.mktemp("pool"))
+
+
+def types_of(pool, sentence):
+    words, derivation, _ = pool.describer.parser.parse(sentence)
+    return set(pool.describer.types(pool.describer.shape(derivation), words))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_gives_distinct_training_rows_and_says_what_they_add(pool, strategy):
+    subset = choose(pool, strategy)
+    assert set(subset) <= set(pool.split.examples())
+    assert len({row.input for row in subset}) == len(subset)
+    added = [name for adds in subset.adds for name in adds]
+    assert sorted([*added, *subset.uncovered]) == sorted(pool.split.record["types"])
+    assert not subset.uncovered or strategy == "random"
+    assert subset == type(subset).from_dict(subset.to_dict())
+    assert strategy == "teach" or subset == choose(pool, strategy)
+
+
+@pytest.mark.parametrize("strategy", ["new-types", "min-cover", "random"])
+@pytest.mark.parametrize("size", [2, 30])
+def test_a_size_is_met_exactly(pool, strategy, size):
+    assert len({row.input for row in choose(pool, strategy, size=size)}) == size
+
+
+def test_a_budget_goes_to_new_rule_pairs_first(pool):
+    def pairs(subset):
+        return len(profile(pool.describer, subset, Workspace().workers).pairs)
+
+    filled = choose(pool, "new-types", size=24)
+    assert set(choose(pool, "new-types")) < set(filled)
+    assert pairs(filled) > max(pairs(choose(pool, "random", size=14, seed=s)) for s in range(5))
+
+
+def test_seeds_give_different_random_rows(pool):
+    assert choose(pool, "random", seed=1) != choose(pool, "random", seed=2)
+
+
+def test_rows_for_a_query_cover_it_and_leave_it_out(pool):
+    query = max(pool.sample, key=lambda row: row.length).example.input
+    subset = choose(pool, "new-types", query=query)
+    assert types_of(pool, query) <= set().union(*(types_of(pool, row.input) for row in subset))
+    assert query not in [row.input for row in subset]
+    assert len(subset) < len(choose(pool, "new-types", query=query, size=12)) == 12
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_min_cover_against_every_subset(commands, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("cpg_data.select.covers._SETS_AT_ONCE", 1000 * (seed % 2))
+    rows = Random(seed).sample(commands, 13)
+    pool = pool_of(rows, tmp_path)
+    sets = [types_of(pool, row.input) for row in rows]
+    fewest = next(
+        size
+        for size in itertools.count(1)
+        for some in itertools.combinations(sets, size)
+        if set().union(*some) == set().union(*sets)
+    )
+    subset = choose(pool, "min-cover")
+    assert len(subset) == subset.lower_bound == fewest
+
+
+def test_small_frames_give_the_same_subsets(commands, tmp_path, monkeypatch):
+    rows = Random(1).sample(commands, 400)
+    strategies = "new-types", "new-parses", "min-cover", "random"
+    whole = [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies]
+    monkeypatch.setattr("cpg_data.parquet.ROWS_A_FRAME", 37)
+    assert [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies] == whole
+
+
+def test_teach_reproduces_rows_outside_its_sample(commands, tmp_path, monkeypatch):
+    monkeypatch.setattr("cpg_data.select.teach.TRIES", 2)
+    for module in "pool", "teach":
+        monkeypatch.setattr(f"cpg_data.select.{module}.SAMPLE_ROWS", 20)
+    monkeypatch.setattr(pools, "_SHORTEST_A_TYPE", 1)
+    rows = Random(2).sample(commands, 2000)
+    pool = pool_of(rows, tmp_path)
+    subset = choose(pool, "teach")
+    model = cpg.learn(pool.describer.grammar, subset, semantics=pool.describer.semantics)
+    assert [model.translate(row.input) for row in rows] == [row.output for row in rows]
+    assert subset.lower_bound <= len(subset) < 20
+
+
+def test_teach_names_wrong_labels(tmp_path):
+    rows = [("walk", "W"), ("walk twice", "W W"), ("run", "R"), ("run twice", "R")]
+    with pytest.raises(cpg.LearningError, match="line 4"):
+        choose(pool_of(rows, tmp_path), "teach")
+
+
+def test_divergence_is_one_less_the_chernoff_coefficient():
+    assert divergence(Counter("aab"), Counter("aabaab"), 0.1) == 0
+    assert divergence(Counter("a"), Counter("b"), 0.5) == 1
+    expected = 1 - 0.75**0.1 * 0.5**0.9
+    assert divergence(Counter("aaab"), Counter("ac"), 0.1) == pytest.approx(expected, abs=1e-6)
+
+
+def test_stats_name_what_is_unseen_and_count_overlap(pool):
+    def of(*sentences):
+        return profile(pool.describer, [cpg.Example(s, "") for s in sentences], Workspace().workers)
+
+    result = compare(of("walk twice", "jump"), of("jump twice", "walk  twice", "run thrice", "x"))
+    assert (result["rows"], result["overlap"], result["unparsed"]) == (4, 1, 1)
+    assert result["unseen_words"] == ["run", "thrice", "x"]
+    assert result["unseen_rules"] == ['ACTION "run"', "thrice"]
+    assert result["unseen_rule_pairs"] == ['thrice > 1 > ACTION "run"', 'twice > 1 > ACTION "jump"']
