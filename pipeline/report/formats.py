@@ -1,0 +1,70 @@
+"""A table as Markdown, CSV or LaTeX. In each, a cell stays text and the notes go with it."""
+
+import csv
+import io
+import re
+
+from ..export import spreadsheet_text
+from .tables import Table
+
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "[": "{[}",  # After \\, these two would be read as its options.
+    "*": "{*}",
+    "–": "--",
+}
+
+
+def cell_text(cell: object) -> str:
+    """On one line, with no character that a terminal or XML would act on."""
+    return f"{cell:,}" if type(cell) is int else re.sub("[\0-\x1f\x7f-\x9f]+", " ", str(cell))
+
+
+def markdown_text(text: object) -> str:
+    # An underscore inside a word is safe as it is.
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell_text(text))
+
+
+def as_markdown(table: Table, notes: list[str]) -> str:
+    rule = ["---:" if numeric else "---" for numeric in numeric_columns(table)]
+    header, *rows = ([markdown_text(cell) for cell in row] for row in table.grid)
+    lines = [f"| {' | '.join(row)} |\n" for row in [header, rule, *rows]]
+    return "".join(lines + [f"\n{markdown_text(note)}\n" for note in notes])
+
+
+def as_csv(table: Table, notes: list[str]) -> str:
+    """Notes take a column, since a line of their own would not be a row."""
+    out = io.StringIO()
+    for at, row in enumerate(table.grid):
+        cells = [*row, " ".join(notes) if at else "Note"] if notes else row
+        csv.writer(out).writerow("" if c == "-" else spreadsheet_text(str(c)) for c in cells)
+    return out.getvalue()
+
+
+def as_latex(table: Table, notes: list[str]) -> str:
+    """A `tabular` with the rules of the booktabs package."""
+
+    def escaped(cell: object) -> str:
+        return cell_text(cell).translate(str.maketrans(_LATEX))
+
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table.grid)
+    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    feet = [rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {escaped(n)}}} \\" for n in notes]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
+    return "\n".join([*lines, r"\bottomrule", *feet, r"\end{tabular}", ""])
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [
+        at > 0 and all(re.fullmatch(r"[\d.–-]*", str(row[at])) for row in table.rows)
+        for at in range(len(table.header))
+    ]
+
+
+FORMATS = {".md": as_markdown, ".csv": as_csv, ".tex": as_latex}

@@ -1,0 +1,202 @@
+"""The tables of one report, or of several on the same split: side by side, or as seeds."""
+
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .judge import CAUSES
+from .result import Report, Score, SplitReport, per_cent, summed
+
+_MOST_BINS = 12
+
+
+class Table(NamedTuple):
+    name: str  # Of its file.
+    title: str
+    header: list[str]
+    rows: list[list[str | int]]
+
+    @property
+    def grid(self) -> list[list[str | int]]:
+        return [[*self.header], *self.rows]
+
+
+class Line(NamedTuple):
+    label: str
+    scores: list[Score]  # One for each report.
+    description: str = ""
+    is_total: bool = False
+
+
+class Breakdown(NamedTuple):
+    name: str
+    title: str
+    by: str
+    lines: list[Line]
+
+
+def spread(values: list[float]) -> dict[str, float]:
+    """The sample standard deviation is 0 for one value."""
+    sd = statistics.stdev(values) if len(values) > 1 else 0.0
+    return {"mean": statistics.fmean(values), "sd": sd, "min": min(values), "max": max(values)}
+
+
+def spread_cells(values: list[float]) -> list[str]:
+    return [f"{v:.1f}" if k == "sd" else per_cent(v) for k, v in spread(values).items()]
+
+
+SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
+
+
+def binned(scores: dict[int, Score], most: int) -> dict[tuple[int, int], Score]:
+    """Whole numbers in at most `most` ranges of equal width, each named by the ends it has."""
+    width = 1 if len(scores) <= most else (max(scores) - min(scores)) // most + 1
+    bins, first = defaultdict(list), min(scores, default=0)
+    for key in scores:
+        bins[(key - first) // width].append(key)
+    return {(keys[0], keys[-1]): summed([scores[key] for key in keys]) for keys in bins.values()}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One report or more. With `seeds`, they are runs of one system."""
+
+    reports: list[Report]
+    seeds: bool = False
+
+    @property
+    def first(self) -> Report:
+        return self.reports[0]
+
+    @property
+    def is_single(self) -> bool:
+        return len(self.reports) == 1 and not self.seeds
+
+    def splits(self, name: str) -> list[SplitReport]:
+        return [report.splits[name] for report in self.reports]
+
+    def tables(self) -> list[Table]:
+        tables = [self.summary()]
+        for name in self.first.splits:
+            tables += [self.table(breakdown) for breakdown in self.breakdowns(name)]
+        if not self.is_single:
+            return tables
+        return tables + [_blame(split) for split in self.first.splits.values() if split.failures]
+
+    def summary(self) -> Table:
+        if self.is_single:
+            lines = [Line(name, [split.total]) for name, split in self.first.splits.items()]
+            return self.table(Breakdown("accuracy", "Accuracy by split", "Split", lines))
+        (name,) = self.first.splits
+        totals = [split.total for split in self.splits(name)]
+        rows: list[list[str | int]] = [
+            [report.system, *_cells(total)] for report, total in zip(self.reports, totals)
+        ]
+        if self.seeds:
+            strict = spread_cells([total.accuracy for total in totals])
+            loose = spread_cells([total.loose_accuracy for total in totals])
+            rows += [[k, "", "", a, "", b] for k, a, b in zip(("Mean", "SD"), strict, loose)]
+        return Table("accuracy", f"Accuracy on {name}", ["System", *_HEADER], rows)
+
+    def breakdowns(self, name: str) -> list[Breakdown]:
+        """By category; and for a task that names none, by construction and by output length."""
+        splits, named = self.splits(name), self.first.task.categories
+
+        def line(facet: str, key: str, description: str = "") -> Line:
+            return Line(key, [s.by[facet][key] for s in splits], description, facet == "groups")
+
+        found = []
+        categories, groups = splits[0].by["categories"], splits[0].by["groups"]
+        if len(categories) > 1 or groups:
+            lines = []
+            for group in *groups, "":
+                lines += [line("groups", group)] if group else []
+                for key in categories:
+                    own, description = named.get(key, ("", ""))
+                    lines += [line("categories", key, description)] if own == group else []
+            found.append(("category", lines))
+        if not named:
+            model = self.first.model
+            lines = [
+                line(
+                    "constructions", key, model.show(key) if model and key in model.programs else ""
+                )
+                for key in splits[0].by["constructions"]
+            ]
+            found.append(("construction", lines))
+            bins = [binned(split.by["output_lengths"], _MOST_BINS) for split in splits]
+            lines = [Line(span(*ends), [each[ends] for each in bins]) for ends in bins[0]]
+            found.append(("output length", lines))
+        return [
+            Breakdown(f"{name}-{by.replace(' ', '-')}", f"{name}, by {by}", by.capitalize(), lines)
+            for by, lines in found
+            if lines
+        ]
+
+    def table(self, breakdown: Breakdown) -> Table:
+        rows: list[list[str | int]] = [
+            [f"{line.label} (all)" if line.is_total else line.label, *self.cells(line.scores)]
+            for line in breakdown.lines
+        ]
+        return Table(breakdown.name, breakdown.title, [breakdown.by, *self.header], rows)
+
+    @property
+    def header(self) -> list[str]:
+        if self.is_single:
+            return _HEADER
+        return ["Rows", *(SPREAD_HEADER if self.seeds else (r.system for r in self.reports))]
+
+    def cells(self, scores: list[Score]) -> list[str | int]:
+        if self.is_single:
+            return _cells(scores[0])
+        values = [score.accuracy for score in scores]
+        return [scores[0].rows, *(spread_cells(values) if self.seeds else map(per_cent, values))]
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.is_single:
+            return self.first.to_dict()
+        record: dict[str, Any] = {"reports": [report.to_dict() for report in self.reports]}
+        if self.seeds:
+            record["seeds"] = {name: _spreads(self.splits(name)) for name in self.first.splits}
+        return record
+
+
+_HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]
+
+
+def span(low: object, high: object) -> str:
+    return str(low) if low == high else f"{low}–{high}"
+
+
+def causes(split: SplitReport) -> str:
+    return ", ".join(f"{split.causes[cause]:,} {cause}" for cause in CAUSES if split.causes[cause])
+
+
+def _cells(score: Score) -> list[str | int]:
+    strict, loose = per_cent(score.accuracy), per_cent(score.loose_accuracy)
+    return [score.rows, score.right, strict, span(*map(per_cent, score.interval)), loose]
+
+
+def _blame(split: SplitReport) -> Table:
+    rows: list[list[str | int]] = []
+    for cause, module, count, _ in split.failures:
+        scores = split.with_and_without(module) if module else [Score(0, 0, 0)] * 2
+        accuracies = [per_cent(score.accuracy) if score.rows else "-" for score in scores]
+        rows.append([cause, module or "-", count, *accuracies])
+    header = ["Cause", "Blamed module", "Wrong rows", "Right with it %", "Right without %"]
+    return Table(f"{split.name}-errors", f"{split.name}, errors", header, rows)
+
+
+def _spreads(splits: list[SplitReport]) -> dict[str, Any]:
+    def over(scores: list[Score]) -> dict[str, Any]:
+        return {
+            "rows": scores[0].rows,
+            "accuracy": spread([score.accuracy for score in scores]),
+            "loose_accuracy": spread([score.loose_accuracy for score in scores]),
+        }
+
+    return over([split.total for split in splits]) | {
+        facet: {str(key): over([split.by[facet][key] for split in splits]) for key in keys}
+        for facet, keys in splits[0].by.items()
+    }
