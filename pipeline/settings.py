@@ -63,10 +63,17 @@ class Settings:
 
     def path(self, key: str) -> Path | None:
         """Relative to the file that names it."""
-        name = self.get(key, "")
+        return self._beside(key, name) if (name := self.get(key, "")) else None
+
+    def paths(self, key: str) -> list[Path]:
+        """One file, or a list of them."""
+        names = self.texts(key) if isinstance(self.values.get(key), list) else [self.get(key, "")]
+        return [self._beside(key, name) for name in names if name]
+
+    def _beside(self, key: str, name: str) -> Path:
         if "\0" in name:
             raise self.error(key, "is not the name of a file")
-        return self.file.parent / name if name else None
+        return self.file.parent / name
 
     def table(self, key: str) -> "Settings":
         return Settings(self.get(key, {}), self.file, f"{self.place}{key}.")

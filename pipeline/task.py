@@ -96,8 +96,9 @@ class Task:
         for key in "separator", "front_separator":
             if not getattr(written, key).strip():
                 raise programs.error(key, "must have more than spaces")
-        file = programs.path("dictionary")
-        return Substitution(_dictionary(file) if file else None, written, programs.texts("gaps"))
+        files = programs.paths("dictionary")
+        entries = {name: entry for file in files for name, entry in _dictionary(file).items()}
+        return Substitution(entries if files else None, written, programs.texts("gaps"))
 
     @cached_property
     def digest(self) -> str:
