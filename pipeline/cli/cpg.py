@@ -2,8 +2,10 @@
 
 from .common import new_app, run_app
 from .deduce import deduce
+from .explain import explain
 from .predict import predict
-from .reports import evaluate
+from .reports import evaluate, score
+from .sweep import sweep
 from .train import run, train
 
 app = new_app(
@@ -13,6 +15,9 @@ app.command()(run)
 app.command()(train)
 app.command()(predict)
 app.command("eval")(evaluate)
+app.command()(score)
+app.command()(explain)
+app.command()(sweep)
 app.command()(deduce)
 
 

@@ -1,11 +1,20 @@
 """The `cpg eval` and `cpg score` commands."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from cpg.errors import CPGError
+from cpg.files import write_text
+
 from .common import (
     AsJson,
+    InputColumn,
     Jobs,
+    OutputColumn,
     Scheduler,
     TaskName,
     note,
@@ -21,6 +30,10 @@ if TYPE_CHECKING:
     from ..training import Trained
     from ..workspace import Workspace
 
+Html = Annotated[Path | None, option("FILE", "Write the report here as a web page.")]
+Export = Annotated[
+    Path | None, option("FOLDER", "Write tables as Markdown, CSV and LaTeX, and charts as SVG.")
+]
 _ROWS_SHOWN = 40
 
 
@@ -32,6 +45,8 @@ def evaluate(
     split: Annotated[
         list[str] | None, option("NAME", "By default every split but train. May be repeated.")
     ] = None,
+    html: Html = None,
+    export: Export = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -44,8 +59,50 @@ def evaluate(
     """
     from ..training import current_model
 
+    refuse_to_overwrite(html, [model])
     opened, space = open_task(task, jobs, scheduler)
-    show_evaluation(opened, space, current_model(opened, space, model), as_json, split)
+    trained = current_model(opened, space, model)
+    show_evaluation(opened, space, trained, as_json, split, html, export)
+
+
+def score(
+    task: Annotated[str, typer.Argument(metavar="TASK", help="A built-in task or a task folder.")],
+    predictions: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PREDICTIONS...",
+            help="One prediction a line, or a table with an input and a prediction column.",
+        ),
+    ],
+    split: Annotated[
+        str | None, option("NAME", "The split that was predicted, if the task has several.")
+    ] = None,
+    seeds: Annotated[
+        bool,
+        typer.Option("--seeds", help="The files are runs of one system: give mean and spread."),
+    ] = False,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
+    html: Html = None,
+    export: Export = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give any other system's predictions the report that eval gives a model.
+
+    Several files are compared side by side.
+
+    Example: cpg score cogs transformer.txt lstm.txt --split gen --html report.html
+    """
+    from ..report.evaluate import score
+    from ..report.tables import Comparison
+
+    refuse_to_overwrite(html, predictions)
+    opened, space = open_task(task, jobs, scheduler)
+    columns = {"input_column": input_column, "output_column": output_column}
+    reports = [score(opened, space, file, split, **columns) for file in predictions]
+    _deliver(Comparison(reports, seeds), as_json, html, export, [])
 
 
 def show_evaluation(
@@ -54,6 +111,8 @@ def show_evaluation(
     trained: "Trained",
     as_json: bool,
     splits: list[str] | None = None,
+    html: Path | None = None,
+    export: Path | None = None,
 ) -> None:
     from ..report.evaluate import evaluate
     from ..report.save import save_report
@@ -62,22 +121,44 @@ def show_evaluation(
     shown = Comparison([evaluate(task, space, trained, splits)])
     with space.lock(task) as folder:  # So that the three files are of one report.
         page = save_report(shown, folder)
-    _show(shown, as_json)
-    note(f"\nWrote {page}")
+    _deliver(shown, as_json, html, export, [page])
 
 
-def _show(shown: "Comparison", as_json: bool) -> None:
+def refuse_to_overwrite(out: Path | None, inputs: Sequence[Path | str | None]) -> None:
+    for given in inputs:
+        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
+            raise CPGError(f"That would overwrite {given}. Give the output another name.")
+
+
+def _deliver(
+    shown: "Comparison", as_json: bool, html: Path | None, folder: Path | None, written: list[Path]
+) -> None:
+    """Files come first, so that a closed pipe does not cost them."""
+    from ..report.page import page
+    from ..report.save import export
+
+    if html:
+        write_text(html, page(shown))
+    if folder:
+        export(shown, folder)
+    if as_json:
+        print_json(shown.to_dict())
+    else:
+        _show(shown)
+    if paths := [str(path) for path in (*written, html, folder) if path]:
+        sys.stdout.flush()
+        note(f"Wrote {' and '.join(paths)}")
+
+
+def _show(shown: "Comparison") -> None:
     from ..report import wording
     from ..report.formats import cell_text
     from ..report.tables import causes
 
-    if as_json:
-        print_json(shown.to_dict())
-        return
     summary, *details = shown.tables()
     for table in *details, summary:  # The headline is last, where a terminal leaves it in view.
         rows = [list(map(cell_text, row)) for row in table.rows[:_ROWS_SHOWN]]
-        print_table(table.header, rows, table.title)
+        print_table(list(map(cell_text, table.header)), rows, table.title)
         if more := len(table.rows) - len(rows):
             print(f"... and {more:,} more, which --json lists")
         print()

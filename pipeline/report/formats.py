@@ -7,6 +7,7 @@ import re
 from ..export import spreadsheet_text
 from .tables import Table
 
+_UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -23,7 +24,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 
 def cell_text(cell: object) -> str:
     """On one line, with no character that a terminal or XML would act on."""
-    return f"{cell:,}" if type(cell) is int else re.sub("[\0-\x1f\x7f-\x9f]+", " ", str(cell))
+    return f"{cell:,}" if type(cell) is int else _UNSAFE.sub(" ", str(cell))
 
 
 def markdown_text(text: object) -> str:

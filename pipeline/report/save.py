@@ -5,8 +5,9 @@ from pathlib import Path
 
 from cpg.files import write_text
 
-from . import wording
-from .formats import as_markdown, markdown_text
+from . import figures, wording
+from .formats import FORMATS, as_markdown, markdown_text
+from .page import page
 from .tables import Comparison
 
 
@@ -15,7 +16,23 @@ def save_report(shown: Comparison, folder: Path) -> Path:
     record = json.dumps(shown.to_dict(), indent=1, ensure_ascii=False)
     write_text(folder / "report.json", record + "\n")
     write_text(folder / "report.md", markdown(shown))
-    return folder / "report.md"
+    write_text(folder / "report.html", page(shown))
+    return folder / "report.html"
+
+
+def export(shown: Comparison, folder: Path) -> None:
+    """Write each table in every format, and each chart as SVG."""
+    report = shown.first
+    notes = wording.swap_notes(report.swapped)
+    for table in shown.tables():
+        for suffix, write in FORMATS.items():
+            write_text(folder / f"{table.name}{suffix}", write(table, notes))
+    charts = figures.by_size(shown, notes) | figures.over_training(report.curve, notes)
+    for name in report.splits:
+        for breakdown in shown.breakdowns(name):
+            charts[breakdown.name] = figures.by_phenomenon(shown, breakdown, notes)
+    for name, chart in charts.items():
+        write_text(folder / f"{name}.svg", chart)
 
 
 def markdown(shown: Comparison) -> str:

@@ -1,0 +1,61 @@
+"""The `cpg explain` command."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cpg.files import write_text
+
+from .common import AsJson, note, open_task, option, print_json
+from .reports import refuse_to_overwrite
+
+
+def explain(
+    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="In quotes.")],
+    model: Annotated[
+        Path | None, option("FILE", "The model. By default that of the task built last.")
+    ] = None,
+    svg: Annotated[Path | None, option("FILE", "Also draw the tree here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a sentence's parse, with each rule's program, its output so far and what taught it.
+
+    The exit status is 1 if the model gives the sentence no output.
+
+    Example: cpg explain --model derived/scan/model.json "jump left twice" --svg tree.svg
+    """
+    from dataclasses import asdict
+
+    from cpg.model.store import load
+
+    refuse_to_overwrite(svg, [model])
+    if model is None:
+        from ..training import current_model
+
+        opened = current_model(*open_task(None)).model
+    else:
+        opened = load(model)
+    explanation = opened.explain(sentence)
+    if svg:
+        from ..report.derivation import derivation_svg
+
+        write_text(svg, derivation_svg(opened, explanation))
+    parses = explanation.parses
+    if as_json:  # JSON has no infinity, and few readers take a number past a float's range.
+        print_json(asdict(explanation) | {"parses": parses if parses < 1e308 else None})
+    else:
+        print(explanation)
+        if parses > 1:
+            count = (
+                f"{parses:,}"
+                if parses < 1e12
+                else "infinitely many"
+                if parses == math.inf
+                else "very many"
+            )
+            print(f"This is the best of {count} parses.")
+    if svg:
+        note(f"Wrote {svg}")
+    raise typer.Exit(int(explanation.output is None))

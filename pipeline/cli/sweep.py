@@ -1,0 +1,122 @@
+"""The `cpg sweep` command."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from cpg import limits
+from cpg.errors import CPGError
+from cpg.files import write_text
+
+from .common import (
+    AsJson,
+    Jobs,
+    Scheduler,
+    TaskName,
+    note,
+    open_task,
+    option,
+    plural,
+    print_json,
+    print_table,
+)
+
+_SUFFIXES = ".svg", ".md", ".csv", ".tex", ".json"
+
+
+def sweep(
+    task: TaskName = None,
+    strategies: Annotated[
+        str | None, option("A,B", "How to select. By default as the task says, and random.")
+    ] = None,
+    sizes: Annotated[
+        str,
+        option(
+            "N,N",
+            "Numbers of examples. `own` is as many as a strategy selects, and `random:50` is a "
+            "size for one strategy only.",
+        ),
+    ] = "own,random:10,random:30,random:100,random:300",
+    seeds: Annotated[
+        int, option("N", "How many seeds, for random and for gumbel.", min=1, max=10_000)
+    ] = 5,
+    learners: Annotated[str, option("A,B", "exact, gumbel or both.")] = "exact",
+    split: Annotated[str | None, option("NAME", "To score on. By default the task's last.")] = None,
+    time_limit: Annotated[
+        float, option("SECONDS", "For each of the exact learner's searches.", min=0)
+    ] = limits.SEARCH_SECONDS,
+    out: Annotated[
+        list[Path] | None,
+        option(
+            "FILE", "Write the chart (.svg) or the table (.md, .csv, .tex, .json). May be repeated."
+        ),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train on strategies x sizes x seeds x learners, and plot accuracy against examples.
+
+    Each run is kept as it ends, so the same command goes on after an interruption.
+
+    Example: cpg sweep cogs --strategies new-types,random --sizes 22,100,500 --seeds 5
+    """
+    from ..report.curves import summary, sweep_chart, sweep_table
+    from ..report.evaluate import held_out, swapped_files
+    from ..report.formats import FORMATS
+    from ..report.wording import swap_notes
+    from ..sweep import plan, sweep
+
+    for path in out or []:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise CPGError(f"Cannot tell a format from {path}. End it in {', '.join(_SUFFIXES)}.")
+    opened, space = open_task(task, jobs, scheduler)
+    names = _items(strategies or f"{opened.strategy},random")
+    runs = plan({name: _sizes(sizes, name) for name in names}, _items(learners), seeds)
+    split = split or held_out(opened, space)[-1]
+    outcomes, kept = sweep(opened, space, runs, split, time_limit)
+    title, swapped = f"Accuracy on {opened.name} {split}", swapped_files(opened, space, [split])
+    table, notes = sweep_table(title, outcomes), swap_notes(swapped)
+    if failed := [outcome for outcome in outcomes if outcome.error]:
+        notes.append(f"{plural(len(failed), 'run')} gave no model, and scored 0.")
+    record = {
+        "task": opened.name,
+        "split": split,
+        "swapped": swapped,
+        "summary": summary(outcomes),
+        "runs": [outcome.to_dict() for outcome in outcomes],
+    }
+    texts = {suffix: write(table, notes) for suffix, write in FORMATS.items()}
+    texts[".svg"] = sweep_chart(title, outcomes, notes)
+    texts[".json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    paths = out or [space.folder(opened) / f"sweep{suffix}" for suffix in (".svg", ".csv")]
+    for path in paths:
+        write_text(path, texts[path.suffix.lower()])
+    if as_json:
+        print_json(record)
+    else:
+        print_table(table.header, table.rows, table.title)
+        for text in *notes, *(f"The first: {outcome.error}" for outcome in failed[:1]):
+            print(text)
+    earlier = f" ({kept:,} kept from an earlier sweep)" * bool(kept)
+    note(f"{plural(len(runs), 'run')}{earlier}. Wrote {' and '.join(map(str, paths))}")
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def _sizes(text: str, strategy: str) -> list[int | None]:
+    from ..select.subset import check_strategy
+
+    sizes = []
+    for item in _items(text):
+        only, _, size = item.rpartition(":")
+        check_strategy(only or strategy)
+        if size != "own" and not (size.isdecimal() and len(size) < 10 and int(size)):
+            raise CPGError(
+                f"--sizes takes numbers from 1, such as own,20,random:100, not {item!r}."
+            )
+        if only in ("", strategy):
+            sizes.append(None if size == "own" else int(size))
+    return sizes or [None]
