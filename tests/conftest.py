@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
+_CACHED = {"PYTHONDONTWRITEBYTECODE": ""}  # Hundreds of commands would each compile the source.
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -51,7 +52,7 @@ def sh(tmp_path):
             capture_output=True,
             encoding="utf-8",
             # The mirror is a missing folder unless a test names one, so nothing is downloaded.
-            env=os.environ | {"PATH": path, "COLUMNS": "120", "CPG_MIRROR": "none"} | env,
+            env=os.environ | {"PATH": path, "CPG_MIRROR": "none"} | _CACHED | env,
         )
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr

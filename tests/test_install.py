@@ -26,9 +26,8 @@ def test_the_wheel_runs_outside_the_checkout_with_no_network(sh, tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     assert shipped <= {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
     # The libraries are borrowed from this environment, without its link to the checkout.
-    sh(
-        f"python -m venv --without-pip env && pip --python env/bin/python install --no-deps --no-index {wheel}"
-    )
+    sh("python -m venv --without-pip env")
+    sh(f"pip --python env/bin/python install --no-deps --no-index {wheel}")
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(p for p in sys.path if "site-packages" in p))
     (tmp_path / "pipeline.py").write_text("raise SystemExit('A user has one of these too.')")

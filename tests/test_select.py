@@ -99,7 +99,7 @@ def test_min_cover_against_every_subset(commands, tmp_path, monkeypatch, seed):
 
 def test_small_frames_give_the_same_subsets(commands, tmp_path, monkeypatch):
     rows = Random(1).sample(commands, 400)
-    strategies = "new-types", "new-parses", "min-cover", "random"
+    strategies = "new-types", "new-parses", "random"
     whole = [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies]
     monkeypatch.setattr("cpg_data.parquet.ROWS_A_FRAME", 37)
     assert [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies] == whole

@@ -1,12 +1,20 @@
 """The strategies that read only the inputs."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from cpg.learn.cover import min_cover
 
-from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
+from .pool import Pool, Row, shortest_first
 
-_SETS_AT_ONCE = 1000
+_SETS_AT_ONCE = 400
+
+
+class _Set(NamedTuple):
+    row: int
+    length: int
+    types: list[str]
 
 
 def new_types(pool: Pool) -> list[Row]:
@@ -46,19 +54,25 @@ def new_parses(pool: Pool) -> list[Row]:
 
 def smallest_cover(pool: Pool) -> list[Row]:
     """The fewest sentences that have every type: an integer program, solved to optimality."""
-    numbers = pool.shortest_of_each(pl.col("types").list.join("\0").hash())["row"]
-    rows: list[Row] = []
-    for start in range(0, len(numbers), SAMPLE_ROWS):
-        rows += pool.rows(numbers.slice(start, SAMPLE_ROWS))
-        if len(rows) > _SETS_AT_ONCE:
-            rows = _maximal(rows)
-    chosen = min_cover([row.types for row in rows], [row.length for row in rows])
-    return sorted([rows[index] for index in chosen], key=shortest_first) or rows[:1]
+    sets: list[_Set] = []
+    seen = pl.Series(dtype=pl.UInt64)
+    types = pl.col("types")
+    for frame in pool.frames(types=types, key=types.list.join("\0").hash()):
+        frame = frame.sort("length", "row").unique("key", keep="first", maintain_order=True)
+        frame = frame.filter(~pl.col("key").is_in(seen.implode()))
+        seen.append(frame["key"])
+        sets += map(_Set._make, frame.select(_Set._fields).iter_rows())
+        if len(sets) > _SETS_AT_ONCE:
+            sets = _maximal(sets)
+    # Among many sets, proving which cover has the fewest words takes far longer than finding one.
+    lengths = [each.length for each in sets] if len(sets) <= _SETS_AT_ONCE else None
+    chosen = min_cover([each.types for each in sets], lengths) or [0]
+    return pool.rows(pl.Series([sets[index].row for index in chosen], dtype=pl.UInt32))
 
 
-def _maximal(rows: list[Row]) -> list[Row]:
+def _maximal(rows: list[_Set]) -> list[_Set]:
     """A row whose types another row has too is never needed in a smallest cover."""
-    kept: list[Row] = []
+    kept: list[_Set] = []
     having: dict[str, int] = {}  # The kept rows that have each type, as bits.
     for row in sorted(rows, key=lambda row: -len(row.types)):
         supersets = (1 << len(kept)) - 1

@@ -1,6 +1,6 @@
 """The parsed training rows that a selection chooses from. No other split is ever read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from random import Random
 from typing import NamedTuple
@@ -41,19 +41,23 @@ class Pool:
     @cached_property
     def shortest_by_type(self) -> list[Row]:
         """The shortest distinct sentences that have each type, shortest first."""
-
-        def shortest(frame: pl.DataFrame) -> pl.DataFrame:
-            uses = frame.explode("types").unique(
-                ["types", "text"], keep="first", maintain_order=True
-            )
-            first = uses.group_by("types").head(_SHORTEST_A_TYPE)["row"]
-            return frame.filter(pl.col("row").is_in(first.implode()))
-
-        return self.rows(self._reduced(shortest, "types", text=pl.col("input").hash())["row"])
+        names = pl.Enum(list(self.split.record["types"]))
+        kept: list[pl.DataFrame] = []
+        for frame in self.frames(type=pl.col("types"), text=pl.col("input").hash()):
+            uses = frame.explode("type").drop_nulls().cast({"type": names})
+            if kept:  # Most uses are no shorter than enough earlier ones, and need no sorting.
+                full = kept[0].group_by("type").agg(pl.len(), longest=pl.max("length"))
+                uses = uses.join(full.filter(len=_SHORTEST_A_TYPE), "type", how="left")
+                short = pl.col("length").lt(pl.col("longest")).fill_null(True)
+                uses = uses.filter(short).select(kept[0].columns)
+            uses = pl.concat([*kept, uses]).sort("length", "row")
+            uses = uses.unique(["type", "text"], keep="first", maintain_order=True)
+            kept = [uses.filter(pl.int_range(pl.len()).over("type") < _SHORTEST_A_TYPE)]
+        return self.rows(kept[0]["row"].unique() if len(kept[0]) else self.distinct().head(1))
 
     def shortest_of_each(self, key: pl.Expr) -> pl.DataFrame:
         """The number and length of the shortest row with each value of the key, shortest first."""
-        light = pl.concat(self._frames(key=key)).sort("length", "row")
+        light = pl.concat(self.frames(key=key)).sort("length", "row")
         return light.unique("key", keep="first", maintain_order=True)
 
     def distinct(self, labelled: bool = False) -> pl.Series:
@@ -73,28 +77,25 @@ class Pool:
         """Shortest first, with ties in the order of the file."""
         if len(wanted) > MOST_ROWS:
             raise LimitError(f"A subset may have {MOST_ROWS:,} rows, not {len(wanted):,}.")
-        chosen = pl.col("row").is_in(wanted.implode())
-        frames = [frame.filter(chosen) for frame in self._frames(*Example._fields, "types")]
-        table = pl.concat(frames).sort("length", "row").select(*Example._fields, "length", "types")
-        return [Row(Example(*row[:4]), row[4], tuple(row[5])) for row in table.iter_rows()]
+        table = (
+            self.split.scan().with_row_index("row").filter(pl.col("row").is_in(wanted.implode()))
+        )
+        found = table.sort("length", "row").select(*Example._fields, "length", "types")
+        return [
+            Row(Example(*row[:4]), row[4], tuple(row[5]))
+            for row in found.collect(engine="streaming").iter_rows()
+        ]
 
     def shows_order(self, row: Row) -> bool:
         words, derivation, _ = self.describer.parser.parse(row.example.input)
         return not has_equal_arguments(self.describer.grammar.nodes(derivation, words), words)
 
-    def _frames(self, *columns: str, **made: pl.Expr) -> Iterator[pl.DataFrame]:
+    def frames(self, **columns: pl.Expr) -> Iterator[pl.DataFrame]:
+        """The parsed rows, with their `row` number, their `length` and these columns."""
         start = 0
-        for frame in frames_of(self.split.scan().select("status", "length", *columns, **made)):
+        for frame in frames_of(self.split.scan().select("status", "length", **columns)):
             yield frame.with_row_index("row", start).filter(status="parsed").drop("status")
             start += len(frame)
-
-    def _reduced(
-        self, keep: Callable[[pl.DataFrame], pl.DataFrame], *columns: str, **made: pl.Expr
-    ) -> pl.DataFrame:
-        kept: list[pl.DataFrame] = []
-        for frame in self._frames(*columns, **made):
-            kept = [keep(pl.concat([*kept, frame]).sort("length", "row"))]
-        return kept[0]
 
 
 def shortest_first(row: Row) -> tuple[int, int]:

@@ -1,0 +1,108 @@
+"""Run every task with each learner, and write the tables of docs/results.md.
+
+    python benchmarks/results.py [TASK:SPLIT=FILE ...]
+
+A `TASK:SPLIT=FILE` swaps a local file in, and the page then says so.
+"""
+
+import math
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import torch  # noqa: F401 (Its import is no part of any one task's time.)
+from timing import duration, hardware, markdown, publish
+
+import cpg
+from cpg_data.build import build
+from cpg_data.report.evaluate import evaluate
+from cpg_data.selection.subset import select
+from cpg_data.task import built_in_names, load_task
+from cpg_data.workspace import Workspace
+
+PAPER = ("scan-length", "scan-addjump", "cogs")
+SEEDS = 20
+
+
+def timed(function, *args, **options):
+    start = time.perf_counter()
+    return function(*args, **options), time.perf_counter() - start
+
+
+def learned(task, subset, learner, seed=0):
+    return timed(
+        cpg.learn, task.grammar, subset, semantics=task.semantics, learner=learner, seed=seed
+    )
+
+
+def accuracies(task, space, model):
+    report = evaluate(task, space, model)
+    return {name: math.floor(100 * report.accuracy(name)) / 100 for name in report.splits}
+
+
+def in_words(scores):
+    return ", ".join(f"{name} {score:g}" for name, score in scores.items())
+
+
+def runs(task, space):
+    """The Gumbel trainer needs short sentences first, which `teach` does not give it."""
+    first = "all" if task.strategy == "all" else "new-types"
+    plan = [("exact", first), ("gumbel", first)] + [("exact", "teach")] * (first != "all")
+    for learner, strategy in plan:
+        subset, selecting = timed(select, task, space, strategy)
+        count = f"{len(subset)}" + f" ({subset.lower_bound})" * bool(subset.lower_bound)
+        try:
+            model, training = learned(task, subset, learner)
+            outcome = in_words(accuracies(task, space, model)), duration(training)
+        except cpg.LearningError as error:
+            outcome = f"No model. {str(error).split('.')[0]}.", ""
+        yield (
+            f"`{task.name}`",
+            learner,
+            strategy,
+            count,
+            outcome[0],
+            duration(selecting),
+            outcome[1],
+        )
+
+
+def seeds(task, space):
+    subset = select(task, space, "new-types")
+    models = [learned(task, subset, "gumbel", seed) for seed in range(SEEDS)]
+    scores = [accuracies(task, space, model) for model, _ in models]
+    worst = {name: min(each[name] for each in scores) for name in scores[0]}
+    return f"`{task.name}`", len(subset), in_words(worst), duration(max(t for _, t in models))
+
+
+def main(space, swaps):
+    tasks = [load_task(name) for name in built_in_names()]
+    rows, notes = [], ""
+    for task in tasks:
+        files = dict(
+            s.split(":", 1)[1].split("=", 1) for s in swaps if s.split(":")[0] == task.name
+        )
+        build(task, space, files=files)
+        for split, file in files.items():
+            notes += f"\nThe {split} split of `{task.name}` was `{Path(file).name}`, not the official file.\n"
+        for row in runs(task, space):
+            print(*row, sep="\t", flush=True)
+            rows.append(row)
+    header = "Task", "Learner", "Selection", "Examples", "Accuracy, %", "To select", "To train"
+    publish(
+        "results.md", "accuracy", f"{markdown(header, rows)}{notes}\nMeasured on {hardware()}.\n"
+    )
+    header = "Task", "Examples", f"Lowest accuracy of {SEEDS} seeds, %", "Longest training"
+    publish("results.md", "seeds", markdown(header, [seeds(load_task(n), space) for n in PAPER]))
+    given = {}
+    for task in tasks:
+        texts = tuple(task.text(key) or "nothing" for key in ("supplied", "derived", "learned"))
+        given.setdefault(texts, []).append(f"`{task.name}`")
+    header = "Task", "Supplied", "Derived from the full training split", "Learned from the examples"
+    publish("results.md", "given", markdown(header, [(", ".join(n), *t) for t, n in given.items()]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as root:
+        main(Workspace(Path(root)), sys.argv[1:])

@@ -1,0 +1,42 @@
+"""Time every command and public call, beside the peers that are installed.
+
+    python benchmarks/run.py [SECTION ...] [--write]
+
+With --write, the tables in docs/performance.md are replaced.
+"""
+
+import importlib
+import sys
+
+from timing import duration, hardware, markdown, publish
+
+SECTIONS = ("commands", "calls", "parsing", "learning", "deduction", "growth", "scale")
+COLUMNS = ("What", "Time", "Peak MB", "Peer", "Its time", "Ratio", "Target")
+
+
+def cells(row):
+    seconds, other = row.get("seconds"), row.get("peer_seconds")
+    verdict = "met" if row.get("met") else "**missed**"
+    return (
+        row["name"],
+        duration(seconds) if seconds else "",
+        f"{row['megabytes']:,.0f}" if row.get("megabytes") else "",
+        row.get("peer") or "",
+        duration(other) if other else "",
+        f"{other / seconds:,.{0 if other > 20 * seconds else 2}f}" if other and seconds else "",
+        f"{row['target']}: {verdict}" if row.get("target") else "",
+    )
+
+
+def table(rows):
+    columns = [column for column in zip(COLUMNS, *map(cells, rows)) if any(column[1:])]
+    header, *lines = zip(*columns)
+    return f"{markdown(header, lines)}\nMeasured on {hardware()}.\n"
+
+
+if __name__ == "__main__":
+    for section in [name for name in sys.argv[1:] if name != "--write"] or SECTIONS:
+        text = table(list(importlib.import_module(section).measure()))
+        print(f"## {section}\n\n{text}", flush=True)
+        if "--write" in sys.argv:
+            publish("performance.md", section, text)
