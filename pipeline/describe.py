@@ -95,9 +95,24 @@ class Describer:
                     if self._has_word_modules[index]
                 ]
             ),
-            hashlib.blake2b(array("i", derivation).tobytes(), digest_size=8).hexdigest(),
+            self._signature(derivation),
             self._depth(derivation),
         )
+
+    def _signature(self, derivation: Derivation) -> str:
+        """The rules of the parse. Those of one type that only pass a word on count as one."""
+        steps = array("i", [self._kind_of_rule[step] for step in derivation if step >= 0])
+        return hashlib.blake2b(steps.tobytes(), digest_size=8).hexdigest()
+
+    @cached_property
+    def _kind_of_rule(self) -> list[int]:
+        first: dict[str, int] = {}
+        return [
+            first.setdefault(rule.head, index)
+            if rule.unit and rule.body[0] in self.grammar.terminal_index
+            else index
+            for index, rule in enumerate(self.grammar.rules)
+        ]
 
     def _depth(self, derivation: Derivation) -> int:
         rules, deepest = self.grammar.rules, 1

@@ -130,6 +130,8 @@ class _SlotProblem:
         states = [run.state for run in waiting]
         places = [(c, k) for c, objects in enumerate(states[0][2]) for k in range(len(objects))]
         sources = [at for at in places if all(self._fits(*state, at) for state in states)]
+        if need[1][1] == GAP:  # Binding a gap to the hole is the same as letting it ride up.
+            sources = [(c, k) for c, k in sources if any(s[2][c][k] != HOLE for s in states)]
         yield from ((0, source) for source in sources)
         # A slot that could be filled here waits only if its filler may be another, equal word.
         elsewhere = not sources or all(self._has_twin(*state) for state in states)

@@ -62,6 +62,7 @@ class _Teacher:
             ) from None
         # Where the labels read one ambiguous shape in two ways, no subset can teach both.
         self._lessons = [case for case in cases if translates(self._whole, case)]
+        self._ambiguous = [case for case in self._lessons if case.parses > 1]
         self._usable = {case.example[:2] for case in self._lessons}
         self._types = {name for key in self._usable for name in self._rows[key].types}
         self._last: tuple[object, Model | None] = None, None
@@ -169,7 +170,10 @@ class _Teacher:
         return rows + more
 
     def _first_wrong(self, model: Model, rows: list[Row]) -> Row | None:
-        for case in self._lessons:
+        whole = self._whole
+        same = (model.programs, model.semantics) == (whole.programs, whole.semantics)
+        # With the programs of the whole split, only the choice of a parse can go wrong.
+        for case in self._ambiguous if same and not model.rivals else self._lessons:
             if not translates(model, case):
                 row = self._rows[case.example[:2]]
                 if row not in rows:
