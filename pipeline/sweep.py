@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cpg import limits
@@ -64,6 +65,7 @@ def sweep(
     time_limit: float = limits.SEARCH_SECONDS,
 ) -> tuple[list[Outcome], int]:
     """The outcome of each run on the split, and how many were kept from an earlier sweep."""
+    space = replace(space, root=space.root.resolve())  # A cluster works in another folder.
     test, pool = build(task, space, [split])[split], Pool(task, space)
     # A record's name is a hash of all that it depends on, so a stale one is never asked for.
     inputs = VERSION, task.digest, pool.split.record["inputs"], test.record["inputs"], time_limit

@@ -165,7 +165,7 @@ def _show(shown: "Comparison") -> None:
     for report in shown.reports:
         for name, split in report.splits.items():
             if split.failures:
-                print(f"Wrong in {name if shown.is_single else report.system}: {causes(split)}")
+                print(f"Errors in {name if shown.is_single else report.system}: {causes(split)}")
     for key, text in wording.facts(shown.first).items():
         print(f"{key}: {text}")
     for text in wording.notes(shown.first):

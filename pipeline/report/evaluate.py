@@ -23,7 +23,7 @@ from ..sources import Files
 from ..task import TRAIN, Task
 from ..training import Trained
 from ..workspace import Workspace, read_record
-from .blame import Answer, failures, suspects
+from .blame import Answer, failures
 from .judge import CAUSES, judge
 from .predictions import INPUT_KEY, input_keys, matched
 from .result import Report, SplitReport
@@ -135,15 +135,14 @@ def _unnamed(prediction: object) -> tuple[str | None, str]:
 def _split_report(
     task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame
 ) -> SplitReport:
-    whole, by = total(verdicts), tally(task, split, verdicts)
     causes = dict(verdicts["cause"].value_counts().rows())
     source = task.splits.get(split.name)
     return SplitReport(
         split.name,
-        whole,
-        by,
+        total(verdicts),
+        tally(task, split, verdicts),
         {cause: causes.get(cause, 0) for cause in CAUSES},
-        failures(split, verdicts, suspects(whole, by["constructions"]), answer),
+        failures(split, verdicts, answer),
         len(input_keys(split).join(taught, "key", "semi")),
         split.record["source"],
         split.record["swapped"],

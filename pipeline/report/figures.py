@@ -37,6 +37,8 @@ def by_size(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
             bins = [binned(split.by[facet], _MOST_POINTS) for split in shown.splits(name)]
             scores = {sum(ends) / 2: [each[ends] for each in bins] for ends in bins[0]}
             series += _series(shown, name, scores)
+        if not shown.seeds:  # The intervals of a few long sentences would swamp the lines.
+            series = [Series(s.label, [_mean(p.x, [p.y]) for p in s.points]) for s in series]
         seen = shown.first.seen.get(facet)
         if len({point.x for each in series for point in each.points}.union(seen or ())) > 1:
             marks = [Mark(seen[0] - 0.4, seen[1] + 0.4, "seen in training")] if seen else []

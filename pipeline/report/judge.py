@@ -13,8 +13,15 @@ from ..progress import progress
 from .loose import same_but_for_form
 
 RIGHT, FORM_ONLY, WRONG_OUTPUT = "right", "form only", "wrong output"
-REFUSALS = "no parse", "unknown word", "untaught", "left open", "past a limit"
-CAUSES = *REFUSALS, WRONG_OUTPUT, FORM_ONLY
+CAUSES = (
+    "no parse",
+    "unknown word",
+    "untaught",
+    "left open",
+    "past a limit",
+    WRONG_OUTPUT,
+    FORM_ONLY,
+)
 _VERDICTS = pl.Schema({"cause": pl.Enum([RIGHT, *CAUSES]), "module": pl.String()})
 
 

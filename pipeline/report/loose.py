@@ -8,7 +8,7 @@ from cpg.model.semantics import Semantics
 from cpg.model.substitution import Layout, Substitution
 
 _Term = tuple[tuple[str, ...], tuple[str, ...]]  # The text between variables, and the variables.
-_MOST_WORK = 1_000_000  # Terms visited in search of a renaming.
+_MOST_WORK = 100_000  # Terms visited in search of a renaming.
 
 
 def forgiven(semantics: Semantics) -> str:
@@ -25,7 +25,11 @@ def same_but_for_form(semantics: Semantics, prediction: str, target: str) -> boo
     left, right = (_terms(semantics.layout, text) for text in (prediction, target))
     if sorted(text for text, _ in left) != sorted(text for text, _ in right):
         return False
-    return sorted(left) == sorted(right) or _renames_to(left, right)
+    return (
+        sorted(left) == sorted(right)
+        or _renumbered(left) == _renumbered(right)
+        or _renames_to(left, right)
+    )
 
 
 @cache
@@ -53,6 +57,13 @@ def _terms(layout: Layout, output: str) -> list[_Term]:
             terms.append(piece)
         depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
     return [(tuple(parts[::2]), tuple(parts[1::2])) for parts in map(variable.split, terms)]
+
+
+def _renumbered(terms: list[_Term]) -> list[int]:
+    """The variables of the sorted terms, by first use. Like terms in another order defeat this."""
+    numbers: dict[str, int] = {}
+    in_order = sorted(terms, key=lambda term: term[0])
+    return [numbers.setdefault(name, len(numbers)) for _, names in in_order for name in names]
 
 
 def _renames_to(left: list[_Term], right: list[_Term]) -> bool:

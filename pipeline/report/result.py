@@ -23,7 +23,6 @@ class Score(NamedTuple):
     rows: int
     right: int
     loose: int  # Right, or wrong only in form.
-    refused: int = 0  # Wrong, with no output.
     sample: str = ""  # The shortest of the sentences.
 
     @property
@@ -53,8 +52,7 @@ class Score(NamedTuple):
 
 
 def summed(scores: list[Score]) -> Score:
-    rows, right, loose, refused = (sum(score[at] for score in scores) for at in range(4))  # type: ignore[misc]
-    return Score(rows, right, loose, refused)
+    return Score(*map(sum, zip(*(score[:3] for score in scores))))  # type: ignore[arg-type]
 
 
 class Mistake(NamedTuple):
@@ -90,8 +88,8 @@ class SplitReport:
     def with_and_without(self, module: str) -> tuple[Score, Score]:
         """The rows that use the module, and the others."""
         using = self.by["constructions"].get(module, Score(0, 0, 0))
-        rows, right, loose, refused = (a - b for a, b in zip(self.total[:4], using[:4]))
-        return using, Score(rows, right, loose, refused)
+        rows, right, loose = (a - b for a, b in zip(self.total[:3], using[:3]))
+        return using, Score(rows, right, loose)
 
     def to_dict(self) -> dict[str, Any]:
         def blame(failure: Failure) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .judge import CAUSES
 from .result import Report, Score, SplitReport, per_cent, summed
 
+SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
+_HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]
 _MOST_BINS = 12
 
 
@@ -44,9 +45,6 @@ def spread(values: list[float]) -> dict[str, float]:
 
 def spread_cells(values: list[float]) -> list[str]:
     return [f"{v:.1f}" if k == "sd" else per_cent(v) for k, v in spread(values).items()]
-
-
-SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
 
 
 def binned(scores: dict[int, Score], most: int) -> dict[tuple[int, int], Score]:
@@ -117,16 +115,10 @@ class Comparison:
                     lines += [line("categories", key, description)] if own == group else []
             found.append(("category", lines))
         if not named:
-            model = self.first.model
-            lines = [
-                line(
-                    "constructions", key, model.show(key) if model and key in model.programs else ""
-                )
-                for key in splits[0].by["constructions"]
-            ]
+            lines = [line("constructions", key) for key in splits[0].by["constructions"]]
             found.append(("construction", lines))
             bins = [binned(split.by["output_lengths"], _MOST_BINS) for split in splits]
-            lines = [Line(span(*ends), [each[ends] for each in bins]) for ends in bins[0]]
+            lines = [Line(_span(*ends), [each[ends] for each in bins]) for ends in bins[0]]
             found.append(("output length", lines))
         return [
             Breakdown(f"{name}-{by.replace(' ', '-')}", f"{name}, by {by}", by.capitalize(), lines)
@@ -162,20 +154,17 @@ class Comparison:
         return record
 
 
-_HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]
-
-
-def span(low: object, high: object) -> str:
-    return str(low) if low == high else f"{low}–{high}"
-
-
 def causes(split: SplitReport) -> str:
-    return ", ".join(f"{split.causes[cause]:,} {cause}" for cause in CAUSES if split.causes[cause])
+    return ", ".join(f"{cause} ({count:,})" for cause, count in split.causes.items() if count)
+
+
+def _span(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low}–{high}"
 
 
 def _cells(score: Score) -> list[str | int]:
     strict, loose = per_cent(score.accuracy), per_cent(score.loose_accuracy)
-    return [score.rows, score.right, strict, span(*map(per_cent, score.interval)), loose]
+    return [score.rows, score.right, strict, "–".join(map(per_cent, score.interval)), loose]
 
 
 def _blame(split: SplitReport) -> Table:
@@ -183,7 +172,7 @@ def _blame(split: SplitReport) -> Table:
     for cause, module, count, _ in split.failures:
         scores = split.with_and_without(module) if module else [Score(0, 0, 0)] * 2
         accuracies = [per_cent(score.accuracy) if score.rows else "-" for score in scores]
-        rows.append([cause, module or "-", count, *accuracies])
+        rows.append([cause, module or "(none)", count, *accuracies])
     header = ["Cause", "Blamed module", "Wrong rows", "Right with it %", "Right without %"]
     return Table(f"{split.name}-errors", f"{split.name}, errors", header, rows)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from ..build import Split
 from ..task import Task
-from .judge import FORM_ONLY, REFUSALS, RIGHT
+from .judge import FORM_ONLY, RIGHT
 from .result import Score, summed
 
 _KEYS = {
@@ -22,7 +22,6 @@ _COUNTS = {
     "rows": pl.col("cause").is_not_null(),
     "right": pl.col("cause") == RIGHT,
     "loose": pl.col("cause").is_in([RIGHT, FORM_ONLY]),
-    "refused": pl.col("cause").is_in(REFUSALS),
 }
 
 
