@@ -42,8 +42,9 @@ def measure():
     ):
         small, large = call("", make(size)), call("", make(10 * size))
         time, memory = (large[key] / small[key] for key in ("seconds", "megabytes"))
+        cost = f"{time:.1f}x the time, {memory:.1f}x the memory"
         yield large | {
-            "name": f"{size:,} to {10 * size:,} {name}: {time:.1f}x the time, {memory:.1f}x the memory",
+            "name": f"{size:,} to {10 * size:,} {name}: {cost}",
             "target": "15x",
             "met": max(time, memory) <= 15,
         }

@@ -85,7 +85,8 @@ def main(space, swaps):
         )
         build(task, space, files=files)
         for split, file in files.items():
-            notes += f"\nThe {split} split of `{task.name}` was `{Path(file).name}`, not the official file.\n"
+            swap = f"The {split} split of `{task.name}` was `{Path(file).name}`"
+            notes += f"\n{swap}, not the official file.\n"
         for row in runs(task, space):
             print(*row, sep="\t", flush=True)
             rows.append(row)

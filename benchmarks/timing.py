@@ -11,6 +11,7 @@ import tracemalloc
 from contextlib import suppress
 from pathlib import Path
 
+import loky
 import psutil
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -67,7 +68,8 @@ def hardware():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     name = " ".join(model[1].split()) if model else platform.machine()
-    return f"{psutil.cpu_count()} cores ({name}), {platform.system()}, Python {platform.python_version()}"
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{loky.cpu_count()} cores ({name}), {system}"
 
 
 def duration(seconds):

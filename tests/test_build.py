@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import signal
 
 import polars as pl
 import pytest
@@ -7,7 +9,8 @@ import pytest
 from cpg.errors import DataError
 from cpg_data.build import build
 from cpg_data.executor import Workers
-from cpg_data.task import BUILT_IN, load_task
+from cpg_data.sources import Rows
+from cpg_data.task import BUILT_IN, given_task, load_task
 from cpg_data.workspace import Workspace
 
 GRAMMAR = 'start: WORD | start "and" start -> and | "very" start -> very\nWORD: "a" | "b"\n'
@@ -108,6 +111,31 @@ def test_processes_write_the_same_rows(tmp_path, monkeypatch):
     )
     assert one.record == two.record
     assert pl.read_parquet(one.path).height == 7706
+
+
+def test_a_cluster_writes_the_same_rows_though_a_worker_is_killed(sh, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("cpg_data.build.ROWS_A_CHUNK", 500)
+    scan = load_task("scan")
+    rows = tuple(scan.splits["test"].rows(None, scan.grammar))
+
+    class Deadly(Rows):
+        def rows(self, raw, grammar):
+            yield from rows[:4000]
+            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+            yield from rows[4000:]
+
+    def record(source, place, workers):
+        task = given_task("t", scan.grammar, scan.semantics, {"test": source(rows)})
+        return build(task, Workspace(tmp_path / place, workers))["test"].record
+
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:  # fmt: skip
+        remote = Workers(scheduler=cluster.scheduler_address)
+        assert record(Deadly, "remote", remote) == record(Rows, "here", Workers(1))
+        assert "100.0" in sh(f"cpg run robot --scheduler {cluster.scheduler_address}").stdout
 
 
 def test_a_changed_download_is_refused_on_every_use(tmp_path, mirror, monkeypatch):
