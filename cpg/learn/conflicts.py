@@ -7,7 +7,7 @@ from cpg.errors import LearningError
 from cpg.learn.cases import MOST_PARSES, Case, contradictions
 from cpg.learn.cover import min_cover
 from cpg.learn.exact import Exact
-from cpg.learn.search import Budget, OutOfTime
+from cpg.learn.search import OutOfTime
 from cpg.model.model import Model
 
 _SMALLER_TRIES = 400
@@ -75,11 +75,9 @@ def _irreducible(exact: Exact, cases: list[Case]) -> list[Case]:
 def _conflicting(exact: Exact, cases: list[Case]) -> bool:
     """A few long rows can be far harder to search than many; those count as not shown to."""
     exact.budget.spend()
-    trial = Exact(exact.grammar, exact.semantics, Budget(exact.budget.seconds, 5000), exact.frozen)
-    try:
-        return trial.fit(cases) is None
-    except OutOfTime:
-        return False
+    with exact.budget.at_most(5000):
+        return exact.fit(cases) is None
+    return False
 
 
 def _smallest(exact: Exact, cases: list[Case], conflict: list[Case]) -> list[Case]:

@@ -16,6 +16,13 @@ class Outline(NamedTuple):
     modules: dict[int, int]  # By the links that lead to them from the root.
 
 
+class Tally(NamedTuple):
+    """An example, with its tokens and modules counted."""
+
+    tokens: list[int]
+    nodes: list[tuple[int, int, int]]  # A module, how far back its parent is, and the link to it.
+
+
 class Debts(NamedTuple):
     allowed: list[int]  # The tokens that each module may write.
     owed: dict[int, list[int]]  # For a token, sets of modules: one of each must still write it.
@@ -34,16 +41,19 @@ class Debts(NamedTuple):
                 owed[token] = sorted({debt & ~bit for debt in debts}, key=int.bit_count)
         return Debts(self.allowed, owed)
 
-    def fewest_constants(self, scope: int) -> int:
-        """Debts that share no module need a constant each."""
-        count = 0
-        for debts in self.owed.values():
-            taken = 0
+    def fewest_constants(self, scope: int, known: dict[int, int]) -> int:
+        """Debts that share no module need a constant each. `known` has other bounds, by token."""
+        total = sum(known.values())
+        for token, debts in self.owed.items():
+            if not debts:
+                continue
+            taken, count = 0, -known.get(token, 0)
             for debt in debts:
                 if debt & scope and not debt & taken:
                     taken |= debt
                     count += 1
-        return count
+            total += count > 0 and count
+        return total
 
 
 def debts_of(

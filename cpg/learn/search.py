@@ -1,7 +1,8 @@
 """Branch and bound for all the cheapest ways to fit some examples.
 
 Every example runs until it needs a choice that has not been made: the next step of a program,
-say. The choice that most examples wait for is made first, so that a wrong one fails at once.
+say. So that a wrong choice fails at once, the search follows it up until something is finished,
+and otherwise makes the choice that most examples wait for and that has failed most.
 Examples that no longer share an open module are solved apart, which keeps independent ties from
 multiplying.
 """
@@ -10,7 +11,8 @@ import itertools
 import math
 import time
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterable
+from collections.abc import Generator, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -26,7 +28,7 @@ class Run:
     scope: int  # Its modules, a bit each.
     state: Any
     need: Hashable = None  # The choice that it waits for.
-    urgent: bool = False  # That choice comes before any that is not.
+    urgency: int = 0  # That choice comes before any with less.
     parses: tuple["Run", ...] = ()  # Instead of a state, if its parse is still to be chosen.
 
 
@@ -69,6 +71,10 @@ class OutOfTime(Exception):
         self.open: list[Any] = []  # The choices that the search tried hardest to make.
 
 
+class _Overrun(Exception):
+    pass
+
+
 class Budget:
     """A limit in seconds, and for searches that must end the same way everywhere, in steps."""
 
@@ -76,11 +82,28 @@ class Budget:
         self.seconds = seconds
         self._deadline = time.monotonic() + seconds
         self.steps = steps
+        self._left = math.inf  # Of the innermost `at_most`.
 
-    def spend(self) -> None:
-        self.steps -= 1
+    def spend(self, steps: int = 1) -> None:
+        self.steps -= steps
+        self._left -= steps
         if self.steps < 0 or time.monotonic() > self._deadline:
             raise OutOfTime
+        if self._left < 0:
+            raise _Overrun
+
+    @contextmanager
+    def at_most(self, steps: float) -> Iterator[None]:
+        """Leave the block, with no error, once it has spent this many steps."""
+        before = self._left
+        self._left = share = min(steps, before)
+        try:
+            yield
+        except _Overrun:
+            if before <= steps:  # It is an outer block's steps that ran out.
+                raise
+        finally:
+            self._left += before - share if share < before else 0
 
 
 _Search = Generator[Any, Fits | None, Fits | None]
@@ -92,6 +115,7 @@ class Search:
         self._budget = budget
         self._failures: Counter[Hashable] = Counter()
         self._cut = False
+        self._recent: set[Hashable] = set()  # What the last choice led to.
 
     def cheapest(self, examples: list[list[Run]]) -> Fits | None:
         """Each example is given as one run for each of its parses."""
@@ -174,6 +198,7 @@ class Search:
             learned = {} if need is None else problem.choose(need, option)
             moved = self._advance([option] if need is None else waiting)
             if moved is not None:
+                self._recent = set() if learned else {run.need for run in moved}
                 solve = self._apart if learned or len(moved) < len(waiting) else self._together
                 fits = yield solve(moved + rest, bound - cost)
                 if fits:
@@ -194,11 +219,13 @@ class Search:
         unparsed = waiting.pop(None, [])
         if not waiting:
             return None, [min(unparsed, key=lambda run: len(run.parses))]
-        failures = self._failures
-        return max(
-            waiting.items(),
-            key=lambda item: (item[1][0].urgent, len(item[1]) * (1 + failures.get(item[0], 0))),
-        )
+
+        def rank(item: tuple[Hashable, list[Run]]) -> tuple[int, bool, int]:
+            need, some = item
+            weight = len(some) * (1 + self._failures.get(need, 0))
+            return some[0].urgency, need in self._recent, weight
+
+        return max(waiting.items(), key=rank)
 
 
 def _scope(runs: list[Run]) -> int:

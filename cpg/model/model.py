@@ -59,8 +59,14 @@ class Model:
     @cached_property
     def run(self) -> Translator:
         """Translate by the first of the models that fit, whatever its rivals say."""
+        return self._translator(self.programs)
+
+    def _translator(self, programs: Programs) -> Translator:
+        taught = {module: program for module, program in programs.items() if program is not None}
+        # With no entry, a unit rule would pass its child on.
+        units = [r.module for r in self.grammar.rules if r.unit and r.module in self.undecided]
         return self.semantics.translator(
-            self.grammar, {**self.semantics.supplied(), **self.programs}
+            self.grammar, {**self.semantics.supplied(), **taught, **dict.fromkeys(units)}
         )
 
     def modules_of(self, derivation: Derivation, words: list[str]) -> list[str]:
@@ -107,11 +113,10 @@ class Model:
     def _rival(self) -> Callable[[tuple[tuple[int, int], ...]], Translator]:
         @lru_cache(4 * MOST_RIVALS)
         def translator(picks: tuple[tuple[int, int], ...]) -> Translator:
-            programs = {**self.semantics.supplied(), **self.programs}
+            programs = dict(self.programs)
             for doubt, pick in picks:
                 programs |= self.rivals[doubt][pick]
-            taught = {module: p for module, p in programs.items() if p is not None}
-            return self.semantics.translator(self.grammar, taught)
+            return self._translator(programs)
 
         return translator
 

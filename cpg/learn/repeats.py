@@ -1,0 +1,185 @@
+"""How often each rule uses each child, estimated from the token counts of the outputs.
+
+Whatever the order, an output has each token as often as its modules write it:
+
+    count(example, token) = the sum over nodes of uses(node) * bag(node's module, token)
+    uses(node) = the product of repeats(link) over the links from the root to the node
+
+This is solved by least squares: bags that are not negative for given repeats, and a damped
+Gauss-Newton step on the repeats.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.optimize import nnls
+
+from cpg.learn.copy_table import Table
+from cpg.learn.search import Budget
+
+Array = NDArray[Any]
+
+_ENOUGH_EXAMPLES = 3  # With fewer, or only one phrase, constants could stand in for a child.
+_MOST_ITERATIONS = 40
+_NEVER = 1e-7  # Stands for no use, as the slope is found by dividing by the repeats.
+_SOLVED = 1e-11
+_NEAR = 0.02
+_LIKELY_REPEATS = 1, 2, 3, 4
+_MOST_SCALES = 256
+
+
+class Equations:
+    def __init__(self, table: Table, budget: Budget) -> None:
+        self._budget, tallies = budget, table.tallies
+        self._given = {
+            link: table.programs[need.module].count(child)
+            for need in table.modules
+            for child, link in enumerate(need.links)
+            if table.programs[need.module]
+        }
+        self._nodes = [(row, *node) for row, tally in enumerate(tallies) for node in tally.nodes]
+        self._rows, self._modules = np.array([node[:2] for node in self._nodes]).T
+        self._paths = np.zeros((len(self._nodes), len(table.links)))
+        for at, (_, _, back, link) in enumerate(self._nodes):
+            if back:
+                self._paths[at] = self._paths[at - back]
+                self._paths[at, link] += 1
+        written = [tally.tokens for tally in tallies] + list(map(table.constants, table.programs))
+        width = 1 + max(token for tokens in written for token in [0, *tokens])
+        counts = np.array([np.bincount(np.array(t, int), minlength=width) for t in written])
+        self._counts, self._known = counts[: len(tallies)], counts[len(tallies) :]
+        self.open = np.flatnonzero([not program for program in table.programs])
+        self._scale = 1 / (1 + self._counts.sum(1, keepdims=True))
+        # A token that is only ever in outputs whose sentence supplies it is taken as copied.
+        supplied = self._uses(np.ones(len(self._nodes))) @ self._known > 0
+        self._constant = ((self._counts > 0) & ~supplied).any(0)
+
+    def repeats(self) -> list[dict[int, int]]:
+        """The likely repeats of the links that the counts show. None may be found."""
+        given, values = self._given, np.ones(self._paths.shape[1])
+        values[list(given)] = list(given.values())
+        solved = self._solve(values, np.array([link not in given for link in range(len(values))]))
+        if solved is None:
+            return []
+        shown = {link: float(solved[link]) for link in self._shown(solved)}
+        dropped = {link: 0 for link, times in shown.items() if times < _NEAR}
+        kept = {link: times for link, times in shown.items() if link not in dropped}
+        return [dropped | whole | given for whole in self._rescaled(kept)]
+
+    def _rescaled(self, repeats: dict[int, float]) -> list[dict[int, int]]:
+        """A type that is used twice as often and writes half as much gives the same counts.
+
+        So each type is scaled, from the top down, in the ways that make most repeats whole.
+        """
+        types = DisjointSet(range(len(self._known)))
+        ends: dict[int, tuple[int, int]] = {}
+        fixed = set(range(len(self._known))) - set(self.open)
+        for at, (_, module, back, link) in enumerate(self._nodes):
+            if not back or self._given.get(link):
+                fixed.add(module)
+            if back:
+                types.merge(module, ends.setdefault(link, (self._modules[at - back], module))[1])
+        ends = {link: (types[ends[link][0]], types[ends[link][1]]) for link in repeats}
+
+        def whole(scale: dict[int, float]) -> dict[int, int]:
+            known = {k: end for k, end in ends.items() if end[0] in scale and end[1] in scale}
+            times = {k: repeats[k] * scale[low] / scale[high] for k, (high, low) in known.items()}
+            return {k: round(n) for k, n in times.items() if n > 0.5 and abs(n - round(n)) < _NEAR}
+
+        scales = [{types[module]: 1.0 for module in fixed}]
+        while below := [k for k, (a, b) in ends.items() if a in scales[0] and b not in scales[0]]:
+            (high, low), times = ends[below[0]], repeats[below[0]]
+            scales = [s | {low: n * s[high] / times} for s in scales for n in _LIKELY_REPEATS]
+            sizes = [len(whole(scale)) for scale in scales]
+            best = max(sizes)
+            scales = [s for s, size in zip(scales, sizes) if size == best][:_MOST_SCALES]
+        return [whole(scale) for scale in scales]
+
+    def linear(self, repeats: dict[int, int]) -> tuple[Array, Array]:
+        """The open modules' uses and the counts left to them, in the examples that these settle."""
+        values = np.array([repeats.get(link, 1) for link in range(self._paths.shape[1])])
+        weights = self._weights(values).round()
+        unsettled = self._paths[:, [link not in repeats for link in range(len(values))]].any(1)
+        rows = np.setdiff1d(self._rows, self._rows[unsettled & (weights > 0)])
+        uses = self._uses(weights)[rows]
+        return uses[:, self.open], self._counts[rows] - uses @ self._known
+
+    def _shown(self, values: Array) -> list[int]:
+        reached = self._weights(values) > 0.01
+        rows, phrases = defaultdict(set), defaultdict(set)
+        shapes = [module for _, module, _, _ in self._nodes]
+        for at in reversed(range(len(shapes))):
+            row, _, back, link = self._nodes[at]
+            if back and reached[at - back]:
+                shapes[at - back] = hash((shapes[at - back], shapes[at]))
+                rows[link].add(row)
+                phrases[link].add(shapes[at])
+        copied = self._known[:, ~self._constant].any(1)[self._modules]
+        marked = self._paths[copied & reached].any(0)  # No constant can stand in for these.
+        return [
+            k
+            for k in rows
+            if marked[k] or (len(rows[k]) >= _ENOUGH_EXAMPLES and len(phrases[k]) > 1)
+        ]
+
+    def _weights(self, values: Array) -> Array:
+        # Capped, as a step in the wrong direction would overflow in a deep sentence.
+        weights: Array = np.exp(np.minimum(self._paths @ np.log(np.maximum(values, _NEVER)), 30))
+        return weights
+
+    def _uses(self, weights: Array) -> Array:
+        uses = np.zeros((len(self._counts), len(self._known)))
+        np.add.at(uses, (self._rows, self._modules), weights)
+        return uses
+
+    def _solve(self, values: Array, free: Array) -> Array | None:
+        values, damping = np.maximum(values, _NEVER), 1e-3
+        error, curvature, slope = self._fit(values)
+        for _ in range(_MOST_ITERATIONS):
+            if error < _SOLVED:
+                return values
+            moving = np.flatnonzero(free & ((values > _NEVER) | (slope > 0)))
+            system = curvature[np.ix_(moving, moving)] + damping * np.eye(len(moving))
+            trial = values.copy()
+            trial[moving] += np.linalg.solve(system, slope[moving]).clip(-0.5, 1)
+            trial = np.maximum(trial, _NEVER)
+            fitted = self._fit(trial)
+            if abs(fitted[0] - error) < 1e-4 * error:
+                break
+            if fitted[0] < error:
+                values, damping = trial, max(damping / 5, 1e-9)
+                error, curvature, slope = fitted
+            else:
+                damping *= 8
+        return None
+
+    def _fit(self, values: Array) -> tuple[float, Array, Array]:
+        """The squared error with the best bags, and the normal equations of a step from here."""
+        self._budget.spend(len(self._counts))
+        weights = self._weights(values)
+        uses = self._uses(weights) * self._scale
+        errors = self._counts * self._scale - uses @ self._known
+        bags, columns = self._known.astype(float), uses[:, self.open]
+        unseen = columns.max(0, initial=0) < 1000 * _NEVER * self._scale.min()
+        columns[:, unseen] = 0
+        changes = self._paths * (weights[:, None] * self._scale[self._rows]) / values
+        curvature, slope = np.zeros((len(values), len(values))), np.zeros(len(values))
+        for token in range(errors.shape[1]):
+            error, writers = errors[:, token], columns[:, :0]
+            if self._constant[token] and len(self.open):
+                bag = bags[self.open, token] = nnls(columns, error, maxiter=10_000)[0]
+                error -= columns @ bag
+                writers = columns[:, bag > 1e-9]
+            nodes = np.flatnonzero(bags[self._modules, token] > 1e-9)
+            spread = np.zeros((len(error), len(nodes)))
+            spread[self._rows[nodes], range(len(nodes))] = bags[self._modules[nodes], token]
+            change = spread @ changes[nodes]
+            if writers.size:  # What the bags can make up for is no reason to move.
+                basis = np.linalg.qr(writers)[0]
+                change -= basis @ (basis.T @ change)
+            curvature += change.T @ change
+            slope += change.T @ error
+        return float((errors**2).sum()), curvature, slope
