@@ -25,7 +25,7 @@ from ..training import Trained
 from ..workspace import Workspace, read_record
 from .blame import Answer, failures
 from .judge import CAUSES, judge
-from .predictions import INPUT_KEY, input_keys, matched
+from .predictions import INPUT_KEY, NO_KEYS, input_keys, matched
 from .result import Report, SplitReport
 from .tally import tally, total
 
@@ -94,7 +94,7 @@ def score(
     with matched(rows, built, name) as given:
         frames = given.beside_targets(built)
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
-        taught, seen = pl.DataFrame(schema={"key": pl.UInt64}), {}
+        taught, seen = NO_KEYS, {}
         with contextlib.suppress(DataError):  # A score needs no training split.
             train = build(task, space, [TRAIN])[TRAIN]
             taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
@@ -135,6 +135,8 @@ def _unnamed(prediction: object) -> tuple[str | None, str]:
 def _split_report(
     task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame
 ) -> SplitReport:
+    if verdicts.is_empty():
+        raise DataError(f"The split {split.name} has no rows.")
     causes = dict(verdicts["cause"].value_counts().rows())
     source = task.splits.get(split.name)
     return SplitReport(
@@ -165,6 +167,8 @@ def _knowledge(task: Task, model: Model) -> dict[str, str]:
         "derived": "",
         "learned": "the dictionary and " * (not given) + f"each rule's {kind} program",
     }
+    if grammar_digest(model.grammar) != grammar_digest(task.grammar):
+        return implied | {"supplied": implied["supplied"] + " in the model file, not the task's"}
     return {key: task.text(key) or text for key, text in implied.items()}
 
 

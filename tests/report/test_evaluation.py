@@ -5,7 +5,7 @@ import pytest
 from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
 from scipy.stats import binomtest
 
-from cpg.errors import DataError
+from cpg import DataError, learn, parse_grammar
 from cpg_data import parquet
 from cpg_data.build import build
 from cpg_data.executor import Workers
@@ -184,3 +184,10 @@ def test_score_compares_files_or_sums_them_up_as_seeds(tmp_path, sh):
     assert record["seeds"]["test"]["accuracy"] == pytest.approx(expected)
     assert "| Mean |  |  | 90.0 |" in (tmp_path / "out/accuracy.md").read_text(encoding="utf-8")
     assert "would overwrite a.txt" in sh("cpg score small a.txt --html a.txt", 1).stderr
+
+
+def test_a_model_of_another_grammar_is_not_given_the_tasks_account(tmp_path):
+    task, space = small_task(tmp_path)
+    assert evaluate(task, space, model_of(task)).knowledge["supplied"] == "the grammar"
+    other = learn(parse_grammar('start: "walk"'), [("walk", "WALK")])
+    assert "not the task's" in evaluate(task, space, other).knowledge["supplied"]
