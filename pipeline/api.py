@@ -1,7 +1,6 @@
 """The Python API. Each call imports what it needs, so that the command lines start quickly."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -94,9 +93,10 @@ def _opened(
     semantics: Semantics | None = None,
     split: str = "",
 ) -> Iterator[tuple["Task", "Workspace"]]:
+    from .executor import Workers
     from .sources import Rows
     from .task import given_task, load_task
-    from .workspace import Workspace
+    from .workspace import Workspace, temporary_workspace
 
     if isinstance(data, str | os.PathLike):
         yield load_task(data), Workspace(Path(root))
@@ -105,5 +105,5 @@ def _opened(
         raise DataError("Rows need their grammar: pass grammar=, or the name of a task.")
     splits = data if isinstance(data, dict) else {split: data}
     sources = {name: Rows(tuple(examples_of(rows))) for name, rows in splits.items()}
-    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
-        yield given_task("rows", grammar, semantics, sources), Workspace(Path(folder))
+    with temporary_workspace(Workers()) as space:
+        yield given_task("rows", grammar, semantics, sources), space

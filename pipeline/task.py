@@ -19,7 +19,7 @@ from cpg.model.store import digest, grammar_digest
 from cpg.model.substitution import Entry, Layout, Substitution
 
 from .settings import Settings
-from .sources import Source, source_of
+from .sources import Files, Source, source_of
 
 FORMAT = 1
 TRAIN = "train"
@@ -61,6 +61,14 @@ class Task:
         """How to select when no one has said."""
         return self.text("strategy") or ("new-types" if self.is_built_in else "all")
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The user's own files, which no output may replace."""
+        sources = [source for source in self.splits.values() if isinstance(source, Files)]
+        data = [file for source in sources for file in (source.file, source.targets)]
+        own = [*(each.file for each in self.files), self.path("grammar"), self.path("lexicon")]
+        return [file for file in (*own, *data) if isinstance(file, Path)]
+
     def text(self, key: str) -> str:
         """One of description, credit, supplied, derived and learned."""
         return self._file_with(key).get(key, "")
@@ -73,11 +81,14 @@ class Task:
 
     @cached_property
     def grammar(self) -> Grammar:
-        return load_grammar(
+        grammar = load_grammar(
             self.path("grammar") or self.folder / "grammar.lark",
             self.path("lexicon"),
             named_words_are_arguments=isinstance(self.semantics, Substitution),
         )
+        if isinstance(self.semantics, Substitution):
+            self.semantics.check(grammar)
+        return grammar
 
     @cached_property
     def semantics(self) -> Semantics:
@@ -105,15 +116,19 @@ class Task:
         """It changes with the grammar, the lexicon, the dictionary and the kind of program."""
         return digest([grammar_digest(self.grammar), repr(self.semantics)])
 
+    @property
+    def split_tables(self) -> Settings:
+        """`train = "rows.tsv"` is short for `train = { file = "rows.tsv" }`."""
+        tables = self.table("splits")
+        full = {k: {"file": v} if isinstance(v, str) else v for k, v in tables.values.items()}
+        return replace(tables, values=full)
+
     @cached_property
     def splits(self) -> dict[str, Source]:
-        tables = self.table("splits")
-        # `train = "rows.tsv"` is short for `train = { file = "rows.tsv" }`.
-        full = {k: {"file": v} if isinstance(v, str) else v for k, v in tables.values.items()}
         download, reference = self.table("download"), self.table("reference")
         return {
             check_split_name(name): source_of(split, download, reference, self.grammar)
-            for name, split in replace(tables, values=full).tables().items()
+            for name, split in self.split_tables.tables().items()
         }
 
     @cached_property
@@ -196,7 +211,9 @@ def _read(file: Path) -> Settings:
 
 
 def _dictionary(file: Path) -> dict[str, Entry]:
-    return {
-        name: Entry(*map(entry.only(*Entry._fields).texts, Entry._fields))
-        for name, entry in Settings.read(file).tables().items()
-    }
+    settings, entries = Settings.read(file), {}
+    for name, table in settings.tables().items():
+        entries[name] = Entry(*map(table.only(*Entry._fields).texts, Entry._fields))
+        if fault := entries[name].fault():
+            raise settings.error(name, fault)
+    return entries

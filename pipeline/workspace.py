@@ -1,6 +1,7 @@
 """The folders `raw/` and `derived/`, under the working directory."""
 
 import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -47,6 +48,12 @@ class Workspace:
         if not (name := read_record(self.root / "derived" / ".last.json").get("task")):
             raise DataError("No task was built in this folder yet. Name one, such as scan or cogs.")
         return load_task(name)
+
+
+@contextmanager
+def temporary_workspace(workers: Workers) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
+        yield Workspace(Path(folder), workers)
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

@@ -80,6 +80,14 @@ def test_predict_reads_a_table(sh, robot):
     assert sh(f"cpg predict --model m.json {test}").stdout.splitlines() == expected
 
 
+def test_a_model_is_scored_on_a_file_with_no_task(sh, robot, tmp_path):
+    (tmp_path / "rows.csv").write_text("said;done\npick up A;grab ( A )\npick up B;no\n")
+    columns = "--input-column said --output-column done"
+    done = sh(f"cpg eval --model m.json --examples rows.csv {columns} --json --html r.html")
+    assert json.loads(done.stdout)["splits"]["test"]["accuracy"] == 50
+    assert {file.name for file in tmp_path.iterdir()} == {"m.json", "rows.csv", "r.html"}
+
+
 def test_predict_answers_a_line_before_the_next_is_sent(robot, tmp_path):
     code = "from cpg_data.cli.cpg import main; main()"
     command = [sys.executable, "-c", code, "predict", "--model", "m.json", "--jobs", "2"]
@@ -136,6 +144,7 @@ def test_exports_keep_order_and_provenance(sh, tmp_path):
         ("cpg-data init .", "left alone"),
         ("cpg predict --model none.json", "Cannot read none.json"),
         ("cpg predict --model m.json none.txt", "no such file"),
+        ("cpg-data init t && cpg-data fewshot t --out t/train.tsv", "would overwrite"),
         ("cpg train --grammar g.lark", "--examples"),
         ("cpg train robot --examples m.json --out m.json", "would overwrite"),
         ("printf 'a: b\\nb: (\\n' > g; cpg train --grammar g --examples m.json", "line"),

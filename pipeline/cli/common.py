@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -61,6 +62,12 @@ def open_task(
     task = space.last_task()
     note(f"Task: {task.reference} (built last)")
     return task, space
+
+
+def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path | str | None]) -> None:
+    for given in inputs:
+        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
+            raise CPGError(f"That would overwrite {given}. Give the output another name.")
 
 
 def note(message: str) -> None:

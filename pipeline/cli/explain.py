@@ -8,8 +8,7 @@ import typer
 
 from cpg.files import write_text
 
-from .common import AsJson, note, open_task, option, print_json
-from .reports import refuse_to_overwrite
+from .common import AsJson, note, open_task, option, print_json, refuse_to_overwrite
 
 
 def explain(

@@ -1,7 +1,6 @@
 """The `cpg eval` and `cpg score` commands."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,9 +21,11 @@ from .common import (
     option,
     print_json,
     print_table,
+    refuse_to_overwrite,
 )
 
 if TYPE_CHECKING:
+    from ..executor import Workers
     from ..report.tables import Comparison
     from ..task import Task
     from ..training import Trained
@@ -45,6 +46,11 @@ def evaluate(
     split: Annotated[
         list[str] | None, option("NAME", "By default every split but train. May be repeated.")
     ] = None,
+    examples: Annotated[
+        str | None, option("FILE", "Score --model on these rows, in place of a task.")
+    ] = None,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
     html: Html = None,
     export: Export = None,
     jobs: Jobs = None,
@@ -53,13 +59,21 @@ def evaluate(
 ) -> None:
     """Show a model's accuracy by split, group and category, and blame its errors on rules.
 
-    Writes report.json, report.md and report.html in derived/TASK.
+    For a task, it writes report.json, report.md and report.html in derived/TASK.
 
     Example: cpg eval cogs --split gen
     """
+    from ..executor import Workers
     from ..training import current_model
 
-    refuse_to_overwrite(html, [model])
+    refuse_to_overwrite(html, [model, examples])
+    if examples:
+        if task or split or not model:
+            raise CPGError("--examples goes with --model, and with no task or --split.")
+        columns = {"input_column": input_column, "output_column": output_column}
+        shown = _on_rows(model, examples, columns, Workers(jobs, scheduler))
+        _deliver(shown, as_json, html, export, [])
+        return
     opened, space = open_task(task, jobs, scheduler)
     trained = current_model(opened, space, model)
     show_evaluation(opened, space, trained, as_json, split, html, export)
@@ -124,10 +138,21 @@ def show_evaluation(
     _deliver(shown, as_json, html, export, [page])
 
 
-def refuse_to_overwrite(out: Path | None, inputs: Sequence[Path | str | None]) -> None:
-    for given in inputs:
-        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
-            raise CPGError(f"That would overwrite {given}. Give the output another name.")
+def _on_rows(
+    file: Path, examples: str, columns: dict[str, str | None], workers: "Workers"
+) -> "Comparison":
+    from cpg.model.store import load
+
+    from ..report.evaluate import evaluate
+    from ..report.tables import Comparison
+    from ..sources import named_source
+    from ..task import given_task
+    from ..workspace import temporary_workspace
+
+    model, splits = load(file), {"test": named_source(examples, **columns)}
+    task = given_task(Path(examples).name, model.grammar, model.semantics, splits)
+    with temporary_workspace(workers) as space:
+        return Comparison([evaluate(task, space, model)])
 
 
 def _deliver(

@@ -18,6 +18,7 @@ from .common import (
     plural,
     print_json,
     print_table,
+    refuse_to_overwrite,
 )
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def fewshot(
     if out:
         format_of(out, format)
     opened, space = open_task(task)
+    refuse_to_overwrite(out, opened.inputs)
     subset = training.fewshot(opened, space, strategy, size=size, seed=seed, query=query)
     written = export_rows(opened, space, [SUBSET], out, format) if out else []
     if as_json:
@@ -87,7 +89,9 @@ def export(
     """
     from ..provenance import export_rows
 
-    written = export_rows(*open_task(task), split, out, format)
+    opened, space = open_task(task)
+    refuse_to_overwrite(out, opened.inputs)
+    written = export_rows(opened, space, split, out, format)
     if as_json:
         print_json({"written": written})
     else:

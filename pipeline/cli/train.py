@@ -21,6 +21,7 @@ from .common import (
     option,
     plural,
     print_json,
+    refuse_to_overwrite,
     swapped_files,
 )
 
@@ -75,9 +76,7 @@ def train(
         raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
     if not examples and (grammar or targets or input_column or output_column):
         raise CPGError("Give the rows to learn from with --examples FILE.")
-    for given in grammar, lexicon, examples, targets, validation:
-        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
-            raise CPGError(f"--out would overwrite {given}. Give the model another name.")
+    refuse_to_overwrite(out, [grammar, lexicon, examples, targets, validation])
     columns = {"input_column": input_column, "output_column": output_column}
     recipe = training.Recipe(
         learner,
@@ -98,7 +97,9 @@ def train(
         path = out or Path("derived", Path(resume).name)
         trained = training.train(load(resume).grammar, None, rows, recipe, path)
     else:
-        trained = training.train_task(*open_task(task), recipe, out)
+        opened, space = open_task(task)
+        refuse_to_overwrite(out, opened.inputs)
+        trained = training.train_task(opened, space, recipe, out)
     _show(trained, as_json)
 
 
