@@ -1,8 +1,19 @@
 """Dotted rules, numbered, with the words that may come next at each: what both parsers read."""
 
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+
 from cpg.grammar.grammar import Grammar
 
 COMPLETE = 0  # The symbol after the last dot. Types are positive, and terminals are ~index.
+
+
+def terminals_in(kind: int) -> Iterator[int]:
+    while kind:
+        symbol = -kind.bit_length()
+        kind ^= 1 << ~symbol
+        yield symbol
 
 
 class Dots:
@@ -27,6 +38,16 @@ class Dots:
             self.symbol += [*body, COMPLETE]
             self.rule += [rule] * (len(body) + 1)
         self.ahead = self._lookahead(root)
+        self._next = [0] * len(grammar.terminals)
+        for dot, symbol in enumerate(self.symbol):
+            if symbol < 0:
+                self._next[~symbol] |= self.ahead[dot + 1]
+
+    def after(self, kind: int) -> int:
+        """The terminals that may follow a word of this kind somewhere, or start a sentence if 0."""
+        if not kind:
+            return self.ahead[self.first_dot[self.root_rule]]
+        return reduce(or_, [self._next[~symbol] for symbol in terminals_in(kind)])
 
     def _lookahead(self, root: int) -> list[int]:
         """For each dot, the terminals that may follow it: the FIRST and FOLLOW sets, as bits."""
@@ -45,7 +66,7 @@ class Dots:
                     rest[dot] = own & ~empty | (rest[dot + 1] if own & empty else 0)
                 if dot == self.first_dot[rule]:
                     first[head] |= rest[dot]
-            for dot, symbol in enumerate(self.symbol):
+            for dot in range(len(self.symbol)):
                 after = follow[self.heads[self.rule[dot]]] if rest[dot] & empty else 0
                 ahead[dot] = rest[dot] & ~empty | after
                 if dot and self.symbol[dot - 1] > 0:

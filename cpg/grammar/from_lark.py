@@ -3,19 +3,31 @@
 import json
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from lark import Tree
 from lark.exceptions import LarkError, VisitError
 from lark.lexer import PatternStr
-from lark.load_grammar import load_grammar
+from lark.load_grammar import (
+    REPEAT_BREAK_THRESHOLD,
+    SMALL_FACTOR_THRESHOLD,
+    PrepareLiterals,
+    load_grammar,
+)
+from lark.utils import bfs
 
 from cpg import limits
 from cpg.errors import GrammarError, LimitError
 from cpg.grammar.grammar import Grammar, Rule, Terminal
 from cpg.grammar.lexicon import Lexicon
+from cpg.grammar.naming import name_modules, own_repetitions
+
+# Lark reports some mistakes in a grammar with Python's own errors.
+_MISTAKES = (
+    *(LarkError, re.error, OSError, ImportError, AssertionError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+)
 
 
 def from_lark(
@@ -66,9 +78,9 @@ def from_lark(
         if body != [head] or len(rule.expansion) == 1:
             rules.append(Rule(head, tuple(body), tuple(arguments), alias, False, priority, line))
     _check_classes(terminals, lexicon, text, source)
-    unique = {rule.name: rule for rule in _own_repetitions(rules)}
+    unique = {rule.name: rule for rule in own_repetitions(rules)}
     ignore = tuple(t.pattern.to_regexp() for t in lark_terminals if t.name in ignored)
-    return Grammar(start, tuple(_name_modules(unique.values())), tuple(terminals.values()), ignore)
+    return Grammar(start, tuple(name_modules(unique.values())), tuple(terminals.values()), ignore)
 
 
 def _compile(text: str, source: str) -> tuple[str, list[Any], list[Any], list[str]]:
@@ -77,18 +89,16 @@ def _compile(text: str, source: str) -> tuple[str, list[Any], list[Any], list[st
         types = [str(name) for name, parameters, _, _ in loaded.rule_defs if not parameters]
         if not types:
             raise GrammarError(f"{source} has no rules.")
+        _check_definitions(loaded, text, source)
         _check_size(loaded.rule_defs, source)
+        _check_templates(loaded.rule_defs, source)
         # Every type is given as a start, or Lark would silently drop the unreachable ones.
         terminals, rules, ignored = loaded.compile(types, set())
         for terminal in terminals:
             re.compile(terminal.pattern.to_regexp())
     except RecursionError:
         raise LimitError(f"{source}: brackets are nested too deeply.") from None
-    except re.error as error:
-        line = _find(text, re.escape(str(error.pattern)))
-        raise GrammarError(f"{source}, line {line}: bad pattern: {error}.") from None
-    # Lark reports some mistakes in a grammar with Python's own errors.
-    except (LarkError, OSError, AssertionError, ValueError, LookupError, TypeError) as error:
+    except _MISTAKES as error:
         raise GrammarError(_explain(error, text, source)) from None
     lines = _definition_lines(text)
     first = min(types, key=lambda name: lines.get(name, math.inf))
@@ -113,6 +123,22 @@ def _explain(error: Exception, text: str, source: str) -> str:
     return f"{source}{f', line {line}' if line else ''}: {message}"
 
 
+def _check_definitions(loaded: Any, text: str, source: str) -> None:
+    """Find the mistakes for which Lark would name no line."""
+    for name, _, tree, _ in loaded.rule_defs:
+        if tree is None:
+            line = _find(text, rf"%declare.*\b{name}\b")
+            raise GrammarError(f"{source}, line {line}: only a class, in capitals, is declared.")
+    trees = [each[2] for each in loaded.rule_defs] + [tree for _, (tree, _) in loaded.term_defs]
+    for literal in (each for tree in trees if tree for each in tree.find_data("literal")):
+        try:
+            pattern = PrepareLiterals().transform(literal).children[0]
+            re.compile(pattern.to_regexp())
+        except _MISTAKES as error:
+            token, reason = literal.children[0], getattr(error, "orig_exc", error)
+            raise GrammarError(f"{source}, line {token.line}: bad {token}: {reason}.") from None
+
+
 def _check_size(definitions: list[Any], source: str) -> None:
     """Refuse a grammar before Lark multiplies out its optional parts and templates."""
 
@@ -121,17 +147,39 @@ def _check_size(definitions: list[Any], source: str) -> None:
             return 1
         sizes = [size(child) for child in tree.children]
         if tree.data == "expr" and tree.children[1] == "~":
-            return int(sizes[0] ** min(int(str(tree.children[-1])), 50))
+            least, most = int(str(tree.children[2])), int(str(tree.children[-1]))
+            if most >= REPEAT_BREAK_THRESHOLD:  # Lark then builds it from short repeats.
+                least = most = SMALL_FACTOR_THRESHOLD
+            return sum(min(sizes[0], limits.GRAMMAR_RULES) ** n for n in range(least, most + 1))
         if tree.data in ("expr", "maybe"):
             return sizes[0] + 1
         return sum(sizes) if tree.data == "expansions" else math.prod(sizes)
 
     if sum(size(tree) for _, _, tree, _ in definitions) > limits.GRAMMAR_RULES:
         raise LimitError(f"{source} expands to more than {limits.GRAMMAR_RULES:,} rules.")
-    for name, parameters, tree, _ in definitions:
-        for use in tree.find_data("template_usage") if parameters else ():
-            if use.children[0].name == name and len(list(use.find_data("template_usage"))) > 1:
+
+
+def _check_templates(definitions: list[Any], source: str) -> None:
+    """Refuse a template that comes back to itself with a larger argument."""
+    templates = {name: (params, tree) for name, params, tree, _ in definitions if params}
+
+    def mentioned(name: str) -> list[str]:
+        parameters, tree = templates[name]
+        if any(use.children[0].name in parameters for use in tree.find_data("template_usage")):
+            return list(templates)
+        return [symbol for symbol in _symbols(tree) if symbol in templates]
+
+    for name, (parameters, tree) in templates.items():
+        for use in tree.find_data("template_usage"):
+            callee = use.children[0].name
+            inner = [each for each in use.find_data("template_usage") if each is not use]
+            grows = any(symbol in parameters for each in inner for symbol in _symbols(each))
+            if grows and name in bfs([callee if callee in templates else name], mentioned):
                 raise GrammarError(f"{source}: the template {name} expands without end.")
+
+
+def _symbols(tree: Any) -> list[str]:
+    return [symbol.name for symbol in tree.scan_values(lambda leaf: hasattr(leaf, "name"))]
 
 
 _ESCAPED = r"(?:\\\W|[^\\.^$*+?{}\[\]()|])+"
@@ -177,52 +225,6 @@ def _check_classes(
             )
     if lexicon and not lexicon.keys() & terminals.keys():
         raise GrammarError(f"{source} uses none of the lexicon's classes: {', '.join(lexicon)}.")
-
-
-def _own_repetitions(rules: list[Rule]) -> list[Rule]:
-    """Give each use of `x+` or `x*` its own type, named after where it is used.
-
-    Lark numbers these types, so their names would shift, and shares one between uses that may
-    well join their items differently.
-    """
-    hidden: dict[str, list[Rule]] = {}
-    for rule in rules:
-        if rule.head.startswith("__"):
-            hidden.setdefault(rule.head, []).append(rule)
-
-    def describe(name: str) -> str:
-        if name not in hidden:
-            return name
-        items = [" ".join(map(describe, r.body)) for r in hidden[name] if name not in r.body]
-        return f"({' | '.join(items)})+" if len(items) > 1 or " " in items[0] else items[0] + "+"
-
-    done, made = [], set()
-    queue = [(rule, "") for rule in rules if rule.head not in hidden]
-    for rule, place in queue:
-        keyword = next((symbol for symbol in rule.body if symbol.startswith('"')), "")
-        leads = keyword and rule.body[0] == keyword
-        place = place or rule.module or (keyword.strip('"') if leads else rule.head)
-        names = {name: f"{describe(name)}@{place}" for name in rule.body if name in hidden}
-        done.append(replace(rule, body=tuple(names.get(name, name) for name in rule.body)))
-        for name, own in names.items():
-            if own not in made:
-                made.add(own)
-                queue += [(replace(r, head=own, line=rule.line), place) for r in hidden[name]]
-    return done
-
-
-def _name_modules(rules: Iterable[Rule]) -> Iterable[Rule]:
-    rules = list(rules)
-    arities: dict[str, set[int]] = {}
-    for rule in rules:
-        arities.setdefault(rule.module, set()).add(len(rule.arguments))
-    for rule in rules:
-        if not rule.module:
-            yield replace(rule, module=rule.name, unit=len(rule.body) == len(rule.arguments) == 1)
-        elif len(arities[rule.module]) > 1:  # The forms of `verb [mod] -> act` cannot share.
-            yield replace(rule, module=f"{rule.module}({', '.join(rule.children)})")
-        else:
-            yield rule
 
 
 def _definition_lines(text: str) -> dict[str, int]:

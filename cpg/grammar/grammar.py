@@ -45,6 +45,16 @@ class Rule:
         return " ".join([f"{self.head}:", *self.body])
 
     @property
+    def alias(self) -> str:
+        """As written after `->`, without what tells the modules of one alias apart."""
+        return "" if self.module == self.name else self.module.split()[0].partition("(")[0]
+
+    @property
+    def is_repetition(self) -> bool:
+        """Whether the type is one made for `x+`, `x*` or `x~n`, and not one that was written."""
+        return "+@" in self.head
+
+    @property
     def children(self) -> tuple[str, ...]:
         return tuple(self.body[position] for position in self.arguments)
 
@@ -112,15 +122,17 @@ class Grammar:
             stack.append(node)
         return nodes
 
-    def brackets(self, derivation: Derivation, words: list[str]) -> str:
-        """The tree on one line: `(s (s x) and (s x))`."""
+    def brackets(self, derivation: Derivation, words: list[str], classes: bool = False) -> str:
+        """The tree on one line: `(s (s x) and (s x))`. With `classes`, a word is `NOUN:saw`."""
         stack: list[str] = []
         remaining = iter(words)
         for step in derivation:
             if step < 0:
-                stack.append(next(remaining))
+                name = self.terminals[~step].name
+                stack.append(f"{name}:" * (classes and name[0] not in '"/') + next(remaining))
             else:
                 rule = self.rules[step]
                 base = len(stack) - len(rule.body)
-                stack[base:] = ["(" + " ".join([rule.head, *stack[base:]]) + ")"]
+                head = "+" if rule.is_repetition else rule.head
+                stack[base:] = ["(" + " ".join([head, *stack[base:]]) + ")"]
         return stack[0]

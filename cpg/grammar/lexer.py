@@ -1,6 +1,8 @@
 """A sentence as words, and each word as its kind: the set of classes that it may belong to."""
 
 import re
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 from cpg import limits
 from cpg.errors import LimitError, ParseError
@@ -11,6 +13,7 @@ Kind = int  # One bit for each terminal.
 # A pattern with none of these cannot match white space, so it never reaches past a space.
 _MAY_SPAN = re.compile(r"\s|\\[sWDtnrfvxuUN0]|\[\^|(?<!\\)\.|\\\\\.")
 _CHUNK = re.compile(r"\s*(\S)")
+_PIECE = re.compile(r"(\S)|\s+")
 
 
 class Lexer:
@@ -25,16 +28,15 @@ class Lexer:
             if terminal.pattern is not None:
                 self._patterns.append((re.compile(terminal.pattern), 1 << index))
         listed = [*self._listed, *self._any_case]
-        self._lengths = sorted({len(word) for word in listed}, reverse=True)
+        self._lengths = sorted({len(word) for word in listed if word}, reverse=True)
+        self._longest = max(self._lengths, default=0)
         ignored = [re.compile(pattern) for pattern in grammar.ignore]
         self._ignored = [pattern for pattern in ignored if not _only_space(pattern)]
         # A grammar that ignores no space may spell its sentences letter by letter, as in `aabb`.
         self._spelled = not any(pattern.fullmatch(" ") for pattern in ignored)
-        phrases = [re.escape(word).replace(r"\ ", r"\s+") for word in listed if " " in word]
-        self._spanning = [
-            *(pattern for pattern, _ in self._patterns if _MAY_SPAN.search(pattern.pattern)),
-            *([re.compile("|".join(phrases), re.IGNORECASE)] if phrases else []),
-        ]
+        self._phrase_starts = {word.lower().partition(" ")[0] for word in listed if " " in word}
+        self._spanning = [each for each, _ in self._patterns if _MAY_SPAN.search(each.pattern)]
+        self._plain = not (self._phrase_starts or self._spanning or self._ignored)
         self._kinds: dict[str, Kind] = {}
 
     def split(self, sentence: str) -> tuple[list[str], tuple[Kind, ...]]:
@@ -44,11 +46,10 @@ class Lexer:
         kinds = tuple(map(self._kinds.get, words))
         if None in kinds:
             kinds = tuple(map(self.kind, words))
-        if 0 in kinds or ((self._spanning or self._ignored) and self._needs_scan(sentence)):
-            words = self._scan(sentence)
+        if 0 in kinds or not (self._plain or self._spaces_suffice(sentence)):
+            words = self.scan(sentence)
             kinds = tuple(map(self.kind, words))
-        if len(words) > limits.SENTENCE_WORDS:
-            raise LimitError(f"A sentence may have {limits.SENTENCE_WORDS:,} words.")
+        _check_length(words)
         return words, kinds  # type: ignore[return-value]
 
     def kind(self, word: str) -> Kind:
@@ -57,35 +58,27 @@ class Lexer:
         if kind is None:
             if len(self._kinds) > limits.CACHE_ENTRIES:
                 self._kinds.clear()
-            kind = self._lookup(word) or self.matched(word)
+            kind = self._lookup(word) or self._matched(word)
             if len(word) < limits.CACHED_WORDS:
                 self._kinds[word] = kind
         return kind
 
-    def matched(self, word: str) -> Kind:
-        if "\0" in word:
-            return 0
-        return sum(bit for pattern, bit in self._patterns if pattern.fullmatch(word))
+    def loose_kind(self, word: str) -> Kind:
+        """For a second reading, in which a keyword may also be a name."""
+        return self._lookup(word) | self._matched(word)
 
-    def _lookup(self, word: str) -> Kind:
-        return self._listed.get(word, 0) | self._any_case.get(word.lower(), 0)
+    def scan(self, sentence: str, after: Callable[[Kind], Kind] = lambda _: -1) -> list[str]:
+        """Split by longest match, for text in which spaces alone do not mark the words.
 
-    def _needs_scan(self, sentence: str) -> bool:
-        return any(pattern.search(sentence) for pattern in self._ignored) or any(
-            len(match[0].split()) > 1
-            for pattern in self._spanning
-            for match in pattern.finditer(sentence)
-        )
-
-    def _scan(self, sentence: str) -> list[str]:
-        """Split by longest match, for text in which spaces alone do not mark the words."""
+        `after` gives the classes to look for after a kind of word, or at the start after 0.
+        """
         words: list[str] = []
-        at = 0
-        while (chunk := _CHUNK.match(sentence, at)) and len(words) <= limits.SENTENCE_WORDS:
+        at, wanted = 0, after(0)
+        while chunk := _CHUNK.match(sentence, at):
             at = chunk.start(1)
-            end, word = self._longest_listed(sentence, at)
-            for pattern, _ in self._patterns:
-                if (match := pattern.match(sentence, at)) and match.end() > end:
+            end, word = self._longest_listed(sentence, at, wanted)
+            for pattern, bit in self._patterns:
+                if bit & wanted and (match := pattern.match(sentence, at)) and match.end() > end:
                     end, word = match.end(), match[0].rstrip()
             for pattern in self._ignored:
                 if (match := pattern.match(sentence, at)) and match.end() > end:
@@ -94,14 +87,46 @@ class Lexer:
                 raise self._unknown(sentence, at)
             if word:
                 words.append(word)
+                _check_length(words)
+                if wanted != -1:
+                    wanted = after(self.loose_kind(word) & wanted)
             at = end
         return words
 
-    def _longest_listed(self, sentence: str, at: int) -> tuple[int, str]:
+    def _matched(self, word: str) -> Kind:
+        """Not `fullmatch`, which would stretch the lazy `".*?"` over `"a","b"`."""
+        if "\0" in word:
+            return 0
+        return sum(
+            bit
+            for pattern, bit in self._patterns
+            if (match := pattern.match(word)) and match.end() == len(word)
+        )
+
+    def _lookup(self, word: str) -> Kind:
+        return self._listed.get(word, 0) | self._any_case.get(word.lower(), 0)
+
+    def _spaces_suffice(self, sentence: str) -> bool:
+        """Whether nothing is to be skipped, and no word may have a space inside it."""
+        if self._phrase_starts and not self._phrase_starts.isdisjoint(sentence.lower().split()):
+            return False
+        return not any(pattern.search(sentence) for pattern in self._ignored) and not any(
+            len(match[0].split()) > 1
+            for pattern in self._spanning
+            for match in pattern.finditer(sentence)
+        )
+
+    def _longest_listed(self, sentence: str, at: int, wanted: Kind) -> tuple[int, str]:
+        # A phrase may be typed with any white space, so where each character stood is kept.
+        text = sentence[at : at + self._longest]
+        ends: Sequence[int] = range(at + 1, len(sentence) + 1)
+        if self._phrase_starts:
+            pieces = list(islice(_PIECE.finditer(sentence, at), self._longest))
+            text = "".join([piece[1] or " " for piece in pieces])
+            ends = [piece.end() for piece in pieces]
         for length in self._lengths:
-            end = at + length
-            word = sentence[at:end]
-            if end <= len(sentence) and self._lookup(word):
+            if length <= len(text) and self._lookup(word := text[:length]) & wanted:
+                end = ends[length - 1]
                 pair = sentence[end - 1 : end + 1]
                 inside = len(pair) == 2 and (pair.isalpha() or pair.isdigit())
                 if not inside or (self._spelled and (length == 1 or pair[1].isupper())):
@@ -117,6 +142,11 @@ class Lexer:
         near = get_close_matches(word.lower(), known, cutoff=0.6 if len(known) > 30 else 0.25)
         hint = f" Did you mean {' or '.join(repr(known[w]) for w in near)}?" if near else ""
         return ParseError(f"Unknown word {word!r}.{hint}")
+
+
+def _check_length(words: list[str]) -> None:
+    if len(words) > limits.SENTENCE_WORDS:
+        raise LimitError(f"A sentence may have {limits.SENTENCE_WORDS:,} words.")
 
 
 def _only_space(pattern: re.Pattern[str]) -> bool:

@@ -1,9 +1,10 @@
 """Recognise a sentence, count its parses, and find the best ones."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cpg import limits
 from cpg.deduction.semirings import COUNTING
@@ -19,6 +20,9 @@ from cpg.grammar.shortcut import Shortcut
 Feature = tuple[int, ...]
 Weights = Mapping[Feature, float]
 PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example says.
+
+_Best = tuple[Derivation, float]  # With the number of parses.
+_T = TypeVar("_T")
 
 
 class Parse(NamedTuple):
@@ -39,16 +43,13 @@ class Parser:
         self._shortcut = Shortcut(self._dots)
         self._by_rule = any(len(feature) > 1 for feature in self.weights)
         self._cost = cache(self._edge_cost)
-        self._shapes: dict[tuple[Kind, ...], tuple[Derivation, float]] = {}
+        self._shapes: dict[tuple[Kind, ...], _Best] = {}
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
 
     def parse(self, sentence: str) -> Parse:
-        words, kinds = self.lexer.split(sentence)
-        found = self._shapes.get(kinds) or self._best(kinds) or self._best(self._loose(words))
-        if not found:
-            raise self._stopped(words)
+        words, _, found = self._read(sentence)
         return Parse(words, *found)
 
     def recognise(self, sentence: str) -> bool:
@@ -59,25 +60,42 @@ class Parser:
 
     def parses(self, sentence: str, most: int) -> list[Derivation]:
         """The best parses, best first."""
-        words, derivation, count = self.parse(sentence)
+        _, kinds, (derivation, count) = self._read(sentence)
         if count == 1:
             return [derivation]
-        forest = self._forest(self.lexer.split(sentence)[1]) or self._forest(self._loose(words))
+        forest = self._forest(kinds)
         assert forest and forest.goal is not None
-        ranked = k_best(forest.graph, self._cost, forest.goal, most)
+        graph, goal = forest.graph, forest.goal
+        ranked = self._weighed(lambda cost: k_best(graph, cost, goal, most))
         others = [self._chart.derivation(labels) for _, labels in ranked]
         return list(dict.fromkeys([derivation, *others]))[:most]
 
+    def _read(self, sentence: str) -> tuple[list[str], tuple[Kind, ...], _Best]:
+        """The first of three readings that parses.
+
+        First the words as they stand, then with keywords as names too, and last split again by
+        what may follow each word, so that `1-2` need not be `1` and `-2`.
+        """
+        words, kinds = self.lexer.split(sentence)
+        found = self._best(kinds) or self._best(kinds := self._loose(words))
+        if not found:
+            with suppress(ParseError):
+                resplit = self.lexer.scan(sentence, self._dots.after)
+                if found := self._best(kinds := self._loose(resplit)):
+                    return resplit, kinds, found
+            raise self._stopped(words)
+        return words, kinds, found
+
     def _loose(self, words: list[str]) -> tuple[Kind, ...]:
-        """A second reading, in which a keyword may also be a name."""
-        return tuple(self.lexer.kind(word) | self.lexer.matched(word) for word in words)
+        return tuple(map(self.lexer.loose_kind, words))
 
     def _forest(self, kinds: tuple[Kind, ...]) -> Forest | None:
         forest = self._chart.forest(kinds, by_rule=self._by_rule)
         return None if forest.goal is None else forest
 
-    def _best(self, kinds: tuple[Kind, ...]) -> tuple[Derivation, float] | None:
-        found: tuple[Derivation, float]
+    def _best(self, kinds: tuple[Kind, ...]) -> _Best | None:
+        if found := self._shapes.get(kinds):
+            return found
         if derivation := self._shortcut.only_parse(kinds):
             found = derivation, 1
         elif forest := self._forest(kinds):
@@ -90,7 +108,7 @@ class Parser:
             self._shapes[kinds] = found
         return found
 
-    def _solve(self, forest: Forest) -> tuple[Derivation, float]:
+    def _solve(self, forest: Forest) -> _Best:
         graph, goal = forest.graph, forest.goal
         assert goal is not None
         count: float
@@ -98,7 +116,7 @@ class Parser:
             count = solve(graph, COUNTING, lambda _: 1, goal)[goal]
         except Diverges:
             count = math.inf
-        _, chosen = best(graph, self._cost, goal)
+        _, chosen = self._weighed(lambda cost: best(graph, cost, goal))
         labels, stack = [], [goal]
         while stack:
             edge = chosen[stack.pop()]
@@ -106,6 +124,12 @@ class Parser:
             labels.append(edge[0])
             stack += edge[1]
         return self._chart.derivation(reversed(labels)), count
+
+    def _weighed(self, search: Callable[[Callable[[Label], float]], _T]) -> _T:
+        try:
+            return search(self._cost)
+        except Diverges:  # Going round a cycle of rules gains priority, so take the fewest steps.
+            return search(lambda _: 1)
 
     def _edge_cost(self, label: Label) -> float:
         dot, over = label

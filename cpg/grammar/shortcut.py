@@ -7,7 +7,7 @@ parse. A sentence with no parse, with two, or with much local doubt is left to t
 from typing import Any
 
 from cpg import limits
-from cpg.grammar.dots import COMPLETE, Dots
+from cpg.grammar.dots import COMPLETE, Dots, terminals_in
 from cpg.grammar.grammar import Derivation
 from cpg.grammar.lexer import Kind
 
@@ -97,10 +97,7 @@ class Shortcut:
             if dots.ahead[dot] & kind:
                 rule = dots.rule[dot]
                 action = (rule, len(dots.bodies[rule]), dots.heads[rule], action)
-        rest = kind
-        while rest:
-            symbol = -rest.bit_length()
-            rest ^= 1 << ~symbol
+        for symbol in terminals_in(kind):
             if symbol in state.dots:
                 action = (symbol, -1, symbol, action)
         state.actions[kind] = action or _DEAD_END

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from cpg.errors import ModelError
@@ -16,6 +17,50 @@ from cpg.model.semantics import Programs, Semantics
 from cpg.model.substitution import Entry, Layout, Substitution
 
 FORMAT = 1
+_LARGEST = 1e100  # Of a weight or a priority, so that their sums stay finite.
+
+# A shape is a type or a value, a tuple of choices, [any number of these], [one, of, each],
+# {str: any keys} or {"exactly": these keys}.
+_STEPS = [(int, str, [int, tuple(SLICES)])]
+_ENTRY = {"terms": [str], "objects": [str]}
+_FILLINGS = [{"slot": [int, int], "object": ([int, int], None)}]
+_PROGRAMS = {"copy": {str: (_STEPS, None)}, "substitution": {str: (_ENTRY, _FILLINGS, None)}}
+_RULE = {
+    "head": str,
+    "body": [str],
+    "arguments": [int],
+    "module": str,
+    "unit": bool,
+    "priority": int,
+    "line": int,
+}
+_CLASS = {
+    "name": str,
+    "words": {str: (str, None)},
+    "pattern": (str, None),
+    "ignore_case": bool,
+    "priority": int,
+}
+_SHAPES = {
+    "format": FORMAT,
+    "signature": dict,
+    "undecided": [str],
+    "weights": [[[int], (float, int)]],
+    "examples": [[str, str, str, int]],
+    "semantics": (
+        {"kind": "copy"} | dict.fromkeys(vars(Copy()), bool),
+        {
+            "kind": "substitution",
+            "dictionary": ({str: _ENTRY}, None),
+            "layout": dict.fromkeys(vars(Layout()), str),
+            "gaps": [str],
+        },
+    ),
+    "start": str,
+    "rules": [_RULE],
+    "lexicon": [_CLASS],
+    "ignore": [str],
+}
 
 
 def digest(data: object) -> str:
@@ -76,7 +121,7 @@ def load(path: StrPath) -> Model:
         raise ModelError(f"{path} is damaged or was edited: its checksum does not match.")
     try:
         return _read_model(data)
-    except (ValueError, LookupError, TypeError, AttributeError, re.error) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError, re.error) as error:
         raise ModelError(f"{path} is damaged: {error!r}.") from None
 
 
@@ -121,6 +166,9 @@ def _read_programs(data: dict[str, Any], copying: bool) -> dict[str, Any]:
 
 
 def _read_model(data: dict[str, Any]) -> Model:
+    table = _PROGRAMS[data["semantics"]["kind"]]
+    for key, shape in (_SHAPES | {"programs": table, "rivals": [[table]]}).items():
+        _require(_fits(data.get(key), shape), key)
     rules = [
         r | {"body": tuple(r["body"]), "arguments": tuple(r["arguments"])} for r in data["rules"]
     ]
@@ -131,7 +179,7 @@ def _read_model(data: dict[str, Any]) -> Model:
         tuple(data["ignore"]),
     )
     settings = data["semantics"]
-    copying = {"copy": True, "substitution": False}[settings.pop("kind")]
+    copying = settings.pop("kind") == "copy"
     semantics: Semantics
     if copying:
         semantics = Copy(**settings)
@@ -148,10 +196,57 @@ def _read_model(data: dict[str, Any]) -> Model:
         tuple(Example(*row) for row in data["examples"]),
         dict(data["signature"]),
     )
-    # Anything malformed should fail here, and not at the first sentence that needs it.
+    _check_grammar(grammar)
+    for programs in semantics.supplied(), model.programs, *chain(*model.rivals):
+        for module, program in programs.items():
+            _require(program is None or _suits(grammar, module, program), module)
+    _require(all(abs(weight) < _LARGEST for weight in model.weights.values()), "weights")
+    # Anything else that is malformed should fail here, and not at the first sentence that needs it.
     model.parser, model.run  # noqa: B018
-    for module, program in model.programs.items():
-        model.show(module)
-        if copying and any(isinstance(s, Slice) and s.part not in SLICES for s in program):
-            raise ValueError(f"unknown slice in {module}")
     return model
+
+
+def _require(holds: bool, what: str) -> None:
+    if not holds:
+        raise ValueError(f"bad {what}")
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, tuple):
+        return any(_fits(value, each) for each in shape)
+    if isinstance(shape, list) and isinstance(value, list):
+        shapes = shape * len(value) if len(shape) == 1 else shape
+        return len(value) == len(shapes) and all(map(_fits, value, shapes))
+    if isinstance(shape, dict) and isinstance(value, dict):
+        if str in shape:
+            return all(_fits(each, shape[str]) for each in value.values())
+        return value.keys() == shape.keys() and all(_fits(value[k], shape[k]) for k in shape)
+    return type(value) is shape if isinstance(shape, type) else value == shape
+
+
+def _check_grammar(grammar: Grammar) -> None:
+    names = [*grammar.rules_of, *(terminal.name for terminal in grammar.terminals)]
+    _require(all(names) and len(set(names)) == len(names), "names")
+    _require(grammar.start in grammar.rules_of, "start")
+    _require(all(abs(t.priority) < _LARGEST for t in grammar.terminals), "lexicon")
+    for rule in grammar.rules:
+        places = sorted(set(rule.arguments).intersection(range(len(rule.body))))
+        sharing = grammar.modules[rule.module][0]
+        _require(list(rule.arguments) == places and abs(rule.priority) < _LARGEST, rule.name)
+        _require(bool(rule.module.strip()) and len(sharing.arguments) == len(places), rule.name)
+        _require(not rule.unit or len(rule.body) == len(places) == 1, rule.name)
+
+
+def _suits(grammar: Grammar, module: str, program: Any) -> bool:
+    """Whether the program is of the module's kind, and names only children that it has."""
+    rules = grammar.modules.get(module)
+    children = range(len(rules[0].arguments) if rules else 0)
+    if isinstance(program, Entry):
+        return not rules and not program.fault() and "".join(chain(*program)).isprintable()
+    if isinstance(program, dict):
+        objects = list(filter(None, program.values()))
+        named = all(child in children for child, _ in [*program, *objects])
+        is_rule = bool(rules) and module not in grammar.terminal_index
+        return is_rule and named and all(k >= 0 for _, k in objects)
+    steps = [step.child if isinstance(step, Slice) else step for step in program]
+    return all(isinstance(step, str) or step in children for step in steps)

@@ -1,5 +1,6 @@
 """The `cpg` command line."""
 
+from .check import check
 from .common import new_app, run_app
 from .deduce import deduce
 from .explain import explain
@@ -17,6 +18,7 @@ app.command()(predict)
 app.command("eval")(evaluate)
 app.command()(score)
 app.command()(explain)
+app.command()(check)
 app.command()(sweep)
 app.command()(deduce)
 
