@@ -1,7 +1,7 @@
 """The commands that make and build tasks."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,7 +43,7 @@ def build(
 
     opened, space = open_task(task, jobs, scheduler)
     splits = build(opened, space, files=swapped_files(split))
-    records = {name: dict(each.record, file=str(each.path)) for name, each in splits.items()}
+    records: dict[str, Any] = {n: s.record | {"file": str(s.path)} for n, s in splits.items()}
     if as_json:
         print_json({"task": opened.name, "splits": records})
         return

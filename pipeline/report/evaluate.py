@@ -25,7 +25,7 @@ from ..training import Trained
 from ..workspace import Workspace, read_record
 from .blame import Answer, failures
 from .judge import CAUSES, judge
-from .predictions import INPUT_KEY, NO_KEYS, input_keys, matched
+from .predictions import INPUT_KEY, input_keys, matched
 from .result import Report, SplitReport
 from .tally import tally, total
 
@@ -94,7 +94,7 @@ def score(
     with matched(rows, built, name) as given:
         frames = given.beside_targets(built)
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
-        taught, seen = NO_KEYS, {}
+        taught, seen = None, {}
         with contextlib.suppress(DataError):  # A score needs no training split.
             train = build(task, space, [TRAIN])[TRAIN]
             taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
@@ -133,7 +133,7 @@ def _unnamed(prediction: object) -> tuple[str | None, str]:
 
 
 def _split_report(
-    task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame
+    task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame | None
 ) -> SplitReport:
     if verdicts.is_empty():
         raise DataError(f"The split {split.name} has no rows.")
@@ -145,7 +145,7 @@ def _split_report(
         tally(task, split, verdicts),
         {cause: causes.get(cause, 0) for cause in CAUSES},
         failures(split, verdicts, answer),
-        len(input_keys(split).join(taught, "key", "semi")),
+        None if taught is None else len(input_keys(split).join(taught, "key", "semi")),
         split.record["source"],
         split.record["swapped"],
         isinstance(source, Files) and bool(source.password),

@@ -17,12 +17,12 @@ from ..parquet import ROWS_A_FRAME
 
 # A sentence, whatever its spacing, in 8 bytes: millions of them can be joined in memory.
 INPUT_KEY = pl.col("input").str.strip_chars().str.replace_all(r"\s+", " ").hash().alias("key")
-NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64})
+_NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64})
 
 
 def input_keys(split: Split) -> pl.DataFrame:
     keys = [frame.select(INPUT_KEY) for frame in split.frames("input")]
-    return pl.concat(keys or [NO_KEYS])
+    return pl.concat(keys or [_NO_KEYS])
 
 
 @dataclass(frozen=True)

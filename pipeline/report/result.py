@@ -80,7 +80,7 @@ class SplitReport:
     by: dict[str, dict[Any, Score]]
     causes: dict[str, int]
     failures: list[Failure]  # The largest first.
-    overlap: int  # Rows whose input is among the training examples.
+    overlap: int | None  # Rows whose input is among the training examples, if those are known.
     source: str
     swapped: bool
     protected: bool  # Its authors want its rows kept off the web.
