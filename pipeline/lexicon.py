@@ -7,7 +7,6 @@ the frames that a lemma is ever seen in decide its classes.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from cpg.errors import DataError
@@ -15,8 +14,9 @@ from cpg.example import Example
 from cpg.files import StrPath
 from cpg.grammar.lexicon import Lexicon
 
+from .read import read_examples
 from .settings import Settings
-from .sources import Files, files_of
+from .sources import files_of
 from .task import TRAIN, Task
 from .workspace import Workspace, read_record
 
@@ -59,9 +59,9 @@ def derive_lexicon(task: Task, space: Workspace, file: StrPath | None = None) ->
 def _training_rows(task: Task, space: Workspace, file: StrPath | None) -> Iterable[Example]:
     """Not through `task.splits`, which loads the grammar and so needs the lexicon."""
     file = file or read_record(space.folder(task) / "manifest.json").get("swapped", {}).get(TRAIN)
-    split = task.table("splits").table(TRAIN)
-    source = Files(Path(file)) if file else files_of(split, task.table("download"))
-    return source.examples(space.raw)
+    if file:
+        return read_examples(file)
+    return files_of(task.split_tables.table(TRAIN), task.table("download")).examples(space.raw)
 
 
 def _marked_words(

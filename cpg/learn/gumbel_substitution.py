@@ -72,7 +72,9 @@ class SubstitutionNetwork(nn.Module):
 
         def choose(module: str, slot: Place, group: list[Place], offered: Any) -> Place | None:
             objects = {(c, k): o for c, each in enumerate(offered) for k, o in enumerate(each)}
-            draw, options, pick = self._draw((module, slot), list(objects), temperature)
+            # Binding a gap to the hole is the same as letting it ride up.
+            places = [at for at in objects if slot[1] != GAP or objects[at] != HOLE]
+            draw, options, pick = self._draw((module, slot), places, temperature)
             texts = [reading.texts.get(objects[at]) if at in objects else None for at in options]
             source = options[pick]
             if source and source not in objects:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from cpg import limits
 from cpg.deduction.solver import best
+from cpg.errors import GrammarError
 from cpg.grammar.grammar import Derivation, Grammar, Node, Terminal
 from cpg.model.semantics import Programs, Translator, Untaught
 
@@ -33,6 +34,16 @@ class Entry(NamedTuple):
 
     terms: tuple[str, ...] = ()
     objects: tuple[str, ...] = ()
+
+    def fault(self) -> str | None:
+        for token in " ".join(self.terms + self.objects).split():
+            if re.search(r"\{\w+\}", token) and token not in (LEMMA, VARIABLE, SLOT):
+                return (
+                    f"has {token!r}, but {LEMMA}, {VARIABLE} and {SLOT} each stand between spaces"
+                )
+        if any(each.split() != [each] or each == SLOT for each in self.objects):
+            return f"must have objects of one token each, and not {SLOT}"
+        return None if all(map(str.split, self.terms)) else "has an empty term"
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,19 @@ class Substitution:
 
     def supplied(self) -> Programs:
         return self.dictionary or {}
+
+    def check(self, grammar: Grammar) -> None:
+        """Raise unless the gaps and the dictionary suit the grammar."""
+        empty = {rule.head for rule in grammar.rules if not rule.body}
+        if wrong := [name for name in self.gaps if name not in empty]:
+            raise GrammarError(f"The gap {wrong[0]} needs an empty rule: `{wrong[0]}:`.")
+        classes = {child for rule in grammar.rules for child in rule.children}
+        missing = sorted(classes - grammar.rules_of.keys() - self.supplied().keys())
+        if missing and self.dictionary is not None:
+            raise GrammarError(
+                f"The dictionary has no entry for {', '.join(missing)}. "
+                f"For a class that contributes nothing, write `{missing[0]} = {{}}`."
+            )
 
     def module(self, node: Node) -> str | None:
         if node.rule is None:
@@ -222,7 +246,10 @@ class Substitution:
             terms = self.layout.join(list(program.terms)) or "(no term)"
             return f"{module} -> {terms}" + f" [{', '.join(program.objects)}]" * bool(program[1])
         names = grammar.modules[module][0].children
-        names = tuple(f"{n}#{k + 1}" if names.count(n) > 1 else n for k, n in enumerate(names))
+        names = tuple(
+            f"{name}#{names[: k + 1].count(name)}" if names.count(name) > 1 else name
+            for k, name in enumerate(names)
+        )
         steps = [
             f"{names[child]}.{'gap' if k == GAP else f'slot{k + 1}'} = "
             f"{names[source[0]]}.object{source[1] + 1}"
