@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from lark import Tree
-from lark.exceptions import LarkError, VisitError
+from lark.exceptions import LarkError, UnexpectedToken, VisitError
 from lark.lexer import PatternStr
 from lark.load_grammar import (
     REPEAT_BREAK_THRESHOLD,
@@ -114,6 +114,11 @@ def _explain(error: Exception, text: str, source: str) -> str:
             f"`{body}` in two ways, as its optional parts or alternatives collide. "
             "Write each form once."
         )
+    if isinstance(error, UnexpectedToken):
+        signs = {"_COLON": "colon", "_RPAR": ")", "_RBRA": "]", "_RBRACE": "}"}
+        hint = "".join(f" Is a {s} missing?" for name, s in signs.items() if name in error.expected)
+        found = error.token.strip() or "end of the line"
+        return f"{source}, line {error.line}: unexpected {found} at column {error.column}.{hint}"
     if isinstance(error, OSError):
         return f"{source}, line {_find(text, '%import')}: cannot import {error.filename}."
     named = re.search(r"'([\w.]+)'|: (\S+)$", message)

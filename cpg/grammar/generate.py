@@ -21,6 +21,7 @@ _SAMPLES = (
 )
 _RULE_COST = 1e-6  # Of two sentences of one length, the one with fewer rules is shorter.
 _AVOIDED = 1000.0
+_MOST_IDLE = 50
 
 
 class Generator:
@@ -89,7 +90,7 @@ class Generator:
         steps, words = [], []
         # A rule to finish, or a symbol with its slack and its place on the path to the rule.
         stack: list[int | tuple[str, float, int]] = [(self.grammar.start, slack, len(path) - 1)]
-        spare = 0.0
+        spare, idle = 0.0, 0  # Idle counts the rules chosen since the last word.
         while stack:
             top = stack.pop()
             if isinstance(top, int):
@@ -97,16 +98,18 @@ class Generator:
                 continue
             symbol, room, depth = top
             spare += room
+            if len(words) > limits.SENTENCE_WORDS or idle > limits.FOREST_EDGES:
+                raise LimitError("The grammar's shortest sentences are too long to write.")
             if symbol in self.words:
                 steps.append(~self.grammar.terminal_index[symbol])
                 words.append(word[1] if depth == -2 else rng.choice(self.words[symbol]))
-                if len(words) > limits.SENTENCE_WORDS:
-                    raise LimitError("The grammar's shortest sentences are too long to write.")
+                idle = 0
                 continue
+            idle += 1
             if depth >= 0:
                 index, at = path[depth]
             else:
-                index, at = self._choose(rng, symbol, spare, len(stack) > 200 + 10 * slack), -1
+                index, at = self._choose(rng, symbol, spare, idle > _MOST_IDLE), -1
                 spare -= max(0, round(self._lengths[index] - self._costs[self._inside[symbol]]))
             stack.append(index)
             body = rules[index].body

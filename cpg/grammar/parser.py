@@ -1,14 +1,14 @@
 """Recognise a sentence, count its parses, and find the best ones."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cpg import limits
 from cpg.deduction.semirings import COUNTING
-from cpg.deduction.solver import Diverges, best, k_best, solve
+from cpg.deduction.solver import Diverges, k_best, solve
 from cpg.errors import ParseError
 from cpg.grammar.chart import Chart, Forest, Label
 from cpg.grammar.dots import Dots
@@ -22,7 +22,6 @@ Weights = Mapping[Feature, float]
 PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example says.
 
 _Best = tuple[Derivation, float]  # With the number of parses.
-_T = TypeVar("_T")
 
 
 class Parse(NamedTuple):
@@ -64,11 +63,8 @@ class Parser:
         if count == 1:
             return [derivation]
         forest = self._forest(kinds)
-        assert forest and forest.goal is not None
-        graph, goal = forest.graph, forest.goal
-        ranked = self._weighed(lambda cost: k_best(graph, cost, goal, most))
-        others = [self._chart.derivation(labels) for _, labels in ranked]
-        return list(dict.fromkeys([derivation, *others]))[:most]
+        assert forest
+        return self._ranked(forest, most)
 
     def _read(self, sentence: str) -> tuple[list[str], tuple[Kind, ...], _Best]:
         """The first of three readings that parses.
@@ -116,20 +112,15 @@ class Parser:
             count = solve(graph, COUNTING, lambda _: 1, goal)[goal]
         except Diverges:
             count = math.inf
-        _, chosen = self._weighed(lambda cost: best(graph, cost, goal))
-        labels, stack = [], [goal]
-        while stack:
-            edge = chosen[stack.pop()]
-            assert edge
-            labels.append(edge[0])
-            stack += edge[1]
-        return self._chart.derivation(reversed(labels)), count
+        return self._ranked(forest, 1)[0], count
 
-    def _weighed(self, search: Callable[[Callable[[Label], float]], _T]) -> _T:
+    def _ranked(self, forest: Forest, most: int) -> list[Derivation]:
+        assert forest.goal is not None
         try:
-            return search(self._cost)
+            ranked = k_best(forest.graph, self._cost, forest.goal, most)
         except Diverges:  # Going round a cycle of rules gains priority, so take the fewest steps.
-            return search(lambda _: 1)
+            ranked = k_best(forest.graph, lambda _: 1, forest.goal, most)
+        return [self._chart.derivation(labels) for _, labels in ranked]
 
     def _edge_cost(self, label: Label) -> float:
         dot, over = label

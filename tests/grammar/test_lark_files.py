@@ -1,0 +1,187 @@
+"""Grammars and lexicons as users write them, and the mistakes that they make."""
+
+import pytest
+from lark import load_grammar as internals
+from lark.lexer import PatternRE, PatternStr
+
+import cpg
+from cpg import GrammarError, LimitError, Parser, load_grammar, parse_grammar
+from cpg.grammar.lexicon import format_lexicon, read_lexicon
+from cpg.model.store import grammar_digest
+
+COMMON = "\n%import common (WS, NUMBER, CNAME, ESCAPED_STRING)\n%ignore WS\n"
+CALCULATOR = """
+?start: sum
+?sum: product | sum "+" product -> add
+?product: atom | product "*" atom -> mul
+?atom: NUMBER | "-" atom -> neg | "(" sum ")"
+"""
+JSON = """
+?value: array | ESCAPED_STRING | NUMBER | "null" -> null
+array: "[" [value ("," value)*] "]"
+"""
+SQL = """
+start: "select"i _list{CNAME} "from"i CNAME [where]  // The clause is optional.
+where: "where"i CNAME OP (NUMBER | ESCAPED_STRING)
+_list{item}: item ("," item)*
+OP: "=" | "<"
+%ignore /--.*/
+"""
+# Each row of a task is `input => output`; the last is held out.
+TASKS = {
+    CALCULATOR: "1 => 1; 1+2 => add 1 2; 3*4 => mul 3 4; -5 => neg 5; (6) => 6;"
+    "(1.5+2)*-(3+4*5) => mul add 1.5 2 neg add 3 mul 4 5",
+    JSON: '1 => 1; "a" => "a"; null => nil; [] => ( ); [1] => ( 1 ); [1,2] => ( 1 2 );'
+    "[1,2,3] => ( 1 2 3 ); [4,5,6,7] => ( 4 5 6 7 );"
+    '[["x y","z"], null, [], 7] => ( ( "x y" "z" ) nil ( ) 7 )',
+    SQL: "select a from t => t . a; select a, b from u => u . a b;"
+    "select c,d,e from t => t . c d e;"
+    "select a from t where b = 1 => t . a if EQ b 1;"
+    "select c from u where d < 2 => u . c if LT d 2;"
+    'select a from t where b = "x" => t . a if EQ b "x";'
+    'SELECT p,q,r,s FROM v WHERE w<"y z" -- why => v . p q r s if LT w "y z"',
+    's: dir "!" | "go" dir\ndir: "left" | "right"': "left ! => L; right ! => R; go left => GO L;"
+    "go right => GO R",
+    's: verb [mod] -> act\nverb: "go" | "run"\nmod: "fast"+': "go => G; run => R; go fast => F G;"
+    "go fast fast => F F G; go fast fast fast => F F F G; run fast => F R;"
+    "run fast fast fast fast => F F F F R",
+    "s: _pair~2\n_pair: CNAME NUMBER": "a 1 b 2 => 1 a 2 b; c 3 d 4 => 3 c 4 d",
+    '!s: NUMBER PLUS NUMBER -> op | NUMBER "-" NUMBER -> op\nPLUS: "+"': "1+2 => P 1 2;"
+    "3-4 => M 3 4; 5-6 => M 5 6",
+}
+
+
+@pytest.mark.parametrize("text", TASKS, ids=range(len(TASKS)))
+def test_an_ordinary_grammar_is_learned_as_written(text):
+    *rows, (sentence, output) = [row.strip().split(" => ") for row in TASKS[text].split(";")]
+    assert cpg.learn(parse_grammar(text + COMMON), rows).translate(sentence) == output
+
+
+def test_module_names_stay_when_an_unrelated_rule_is_added():
+    text = 'start: (item ";")+ | "n" /[0-9]+/~60\nitem: "a"* "=>" _many{"b"}\n_many{x}: x+\n'
+    more = 'other: ("z" "<>")+ /q+/ "a"*\n'
+    assert parse_grammar(text).modules.keys() < parse_grammar(more + text).modules.keys()
+
+
+def test_rules_with_one_alias_share_a_module_whose_arguments_are_not_literals():
+    grammar = parse_grammar('s: N "and" N -> both | N "plus" N -> both | N\nN: "a" | "b"')
+    assert [rule.arguments for rule in grammar.modules["both"]] == [(0, 2), (0, 2)]
+    assert grammar.modules["s: N"][0].unit
+
+
+def test_a_grammar_imports_from_a_file_beside_it(tmp_path):
+    (tmp_path / "parts.lark").write_text('pair: WORD "=" WORD\nWORD: /[a-z]+/\n')
+    (tmp_path / "main.lark").write_text('%import .parts.pair\nline: "set" pair\n')
+    assert Parser(load_grammar(tmp_path / "main.lark")).recognise("set a=b")
+
+
+def test_a_long_repeat_is_counted_exactly():
+    parser = Parser(parse_grammar('s: ("a" | "b")~60..70 | "c"~1000000000'))
+    assert [n for n in range(55, 75) if parser.recognise("a " * n)] == list(range(60, 71))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('s: np\nnp: [ADJ] [ADJ] N\nADJ: "big"\nN: "cat"', "line 2: the rule np can match `ADJ N`"),
+        ('s: "a"\nt: missing', "line 2: Rule 'missing' used but not defined"),
+        ('s: "a"\nt "b"', "line 2: .*Is a colon missing"),
+        ('s: "a"\nt: ("b"', "line 2: unexpected end of the line.*Is a . missing"),
+        ("s: A\nA: /(a/ | /b/", "line 2: bad /.a/: missing \\)"),
+        ('s: "a"\nt: ""', "line 2: .*Empty terminals"),
+        ("s: A\n%declare A", "line 1: A is declared, but no lexicon"),
+        ("s: a\n%declare a", "line 2: only a class"),
+        ("s: A\n%import nowhere.A", "line 2: cannot import nowhere.lark"),
+        ("// nothing", "has no rules"),
+        ('s: f{"a"}\nf{x}: x | f{g{x}}\ng{x}: x x', "template f expands without end"),
+        ('s: f{"a"}\nf{x}: x | h{g{x}}\nh{x}: f{x}\ng{x}: x x', "template f expands without end"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line(text, message):
+    with pytest.raises(GrammarError, match=message):
+        parse_grammar(text)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        " ".join(f'"w{k}"?' for k in range(40)),
+        " ".join(f'"w{k}"~1..40' for k in range(5)),
+        '("a" | "b")~40',
+        '("a" ' * 3000 + ")?" * 3000,
+    ],
+    ids=["optional parts", "ranges", "repeated choice", "nesting"],
+)
+def test_a_grammar_that_would_expand_past_the_limit_is_refused(body):
+    with pytest.raises(LimitError):
+        parse_grammar(f"s: {body}")
+
+
+def test_lark_keeps_the_internals_that_the_adapter_reads():
+    text = '_s.2: "a"i B+\nt{x}: x~2..3\nu: B -> name\nB.3: /b/\n%ignore " "'
+    loaded, _ = internals.load_grammar(text, "<test>", [], False)
+    name, parameters, tree, _ = loaded.rule_defs[1]
+    assert (name, parameters) == ("t", ("x",))
+    assert next(tree.find_data("expr")).children[1:] == ["~", "2", "3"]
+    name, (tree, priority) = loaded.term_defs[0]
+    literal = next(tree.find_data("literal"))
+    assert (name, priority, literal.children[0].line) == ("B", 3, 4)
+    assert internals.PrepareLiterals().transform(literal).children[0].to_regexp() == "b"
+    terminals, rules, ignored = loaded.compile(["_s", "u"], set())
+    patterns = {terminal.name: terminal.pattern for terminal in terminals}
+    assert patterns["A"] == PatternStr("a", "i") and patterns["B"] == PatternRE("b")
+    assert patterns["B"].raw == "/b/" and patterns[ignored[0]].value == " "
+    word, repetition = rules[0].expansion
+    assert word.is_term and word.filter_out and repetition.name.startswith("__")
+    assert (rules[0].origin.name, rules[0].options.priority, rules[1].alias) == ("_s", 2, "name")
+    assert (internals.REPEAT_BREAK_THRESHOLD, internals.SMALL_FACTOR_THRESHOLD) == (50, 5)
+
+
+GRAMMAR = 's: NOUN VERB\n | NOUN "," s\n\n%declare NOUN VERB\n'
+LEXICON = "word\tclass\tlemma\nNew York\tNOUN\ncat\tNOUN\tcat\nran\tVERB\trun\n"
+SAVED = {
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n \n"),
+    "spaces": lambda text: text.replace("\t", " \t ").replace("\n", " \n"),
+    "no final newline": str.rstrip,
+    "commas": lambda text: text.replace("\t", ","),
+    "semicolons": lambda text: text.replace("\t", ";"),
+    "no header": lambda text: text.removeprefix("word\tclass\tlemma\n"),
+    "comment": lambda text: "# A comment, and no more.\n" + text,
+}
+
+
+def load_files(folder, grammar, lexicon):
+    (folder / "g.lark").write_bytes(grammar.encode())
+    (folder / "words.tsv").write_bytes(lexicon.encode())
+    return load_grammar(folder / "g.lark", folder / "words.tsv")
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_files_as_people_save_them_equal_clean_ones(how, tmp_path):
+    clean = load_files(tmp_path, GRAMMAR, LEXICON)
+    saved = load_files(tmp_path, SAVED[how](GRAMMAR), SAVED[how](LEXICON))
+    assert grammar_digest(saved) == grammar_digest(clean)
+
+
+def test_a_word_with_a_lemma_stands_for_it_and_one_without_is_learned(tmp_path):
+    grammar = load_files(tmp_path, GRAMMAR, LEXICON)
+    model = cpg.learn(grammar, [("cat ran", "run cat"), ("New York ran", "run NY")])
+    assert model.show('NOUN "New York"') == "New York -> NY"
+    assert format_lexicon(read_lexicon(tmp_path / "words.tsv")) == LEXICON
+
+
+@pytest.mark.parametrize(
+    ("lexicon", "message"),
+    [
+        (LEXICON + "dog\n", "words.tsv, line 5: expected a word, its class"),
+        (LEXICON + "a\tNOUN\tb\tc\n", "words.tsv, line 5: expected a word, its class"),
+        (LEXICON + "ran\tVERB\tran\n", "line 5: 'ran' already has a lemma"),
+        ("cat\tNOUN\n", "VERB is declared, but no lexicon gives it any words"),
+    ],
+)
+def test_a_bad_lexicon_is_refused(lexicon, message, tmp_path):
+    with pytest.raises(GrammarError, match=message):
+        load_files(tmp_path, GRAMMAR, lexicon)

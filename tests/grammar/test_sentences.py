@@ -1,0 +1,154 @@
+"""How sentences are split into words, and sentences that are long, deep or ambiguous."""
+
+import math
+import sys
+
+import pytest
+
+import cpg
+from cpg import LimitError, ParseError, Parser, limits, parse_grammar
+
+COMMON = "\n%import common (WS, INT, SIGNED_INT, CNAME, ESCAPED_STRING, C_COMMENT)\n%ignore WS\n"
+COMMANDS = 's: VERB | VERB "twice"\nVERB: "walk" | "jump"' + COMMON
+CONJUNCTS = 's: s "and" s | "x"'
+
+
+@pytest.mark.parametrize(
+    ("rules", "sentence", "words"),
+    [
+        ('s: W+\nW: "to" | "day" | "today"', "today", "today"),
+        ('s: "ate" "cake" "."', "ate cake.", "ate|cake|."),
+        ('s: "ate" "cake"', " ate\t\u00a0cake\r\n", "ate|cake"),
+        ('s: "go"i "HOME"i', "GO home", "GO|home"),
+        ('s: "turn left" | "turn" "right"', "turn \t left", "turn left"),
+        ('s: "turn left" | "turn" "right"', "turn right", "turn|right"),
+        (
+            's: "to" CITY\nCITY: "New York" | "New York City"',
+            "to New York City",
+            "to|New York City",
+        ),
+        ('s: ESCAPED_STRING ("," ESCAPED_STRING)*', '"a","b"', '"a"|,|"b"'),
+        ('s: "say" ESCAPED_STRING', r'say "a  \" say"', r'say|"a  \" say"'),
+        ('s: INT ("<" | "<=") INT', "1<=2", "1|<=|2"),
+        ('s: SIGNED_INT "-" SIGNED_INT', "1-2", "1|-|2"),
+        ('s: SIGNED_INT "-" SIGNED_INT', "1--2", "1|-|-2"),
+        ('s: "say" /.+/', "say it  twice", "say|it  twice"),
+        ('s: "from" CNAME', "from from", "from|from"),
+        ('s: "from" CNAME', "from fromage", "from|fromage"),
+        ('s: INT "km"', "5km", "5|km"),
+        ("s: INT+\n%ignore C_COMMENT\n%ignore /#.*/", "1 /* 2 */ 3 # 4\n5", "1|3|5"),
+        ("s: ESCAPED_STRING\n%ignore /#.*/", '"a # b" # c', '"a # b"'),
+        ('s: "a" WS "b"', "a b", "a|b"),
+    ],
+)
+def test_a_sentence_is_split_into_words(rules, sentence, words):
+    parse = Parser(parse_grammar(rules + COMMON)).parse(sentence)
+    assert ("|".join(parse.words), parse.parses) == (words, 1)
+
+
+def test_a_grammar_that_ignores_no_space_may_spell_its_sentences():
+    assert Parser(parse_grammar('s: "a" s "b" |')).parse("aabb").words == list("aabb")
+
+
+@pytest.mark.parametrize("text", [COMMANDS, COMMANDS.removesuffix(COMMON)])
+@pytest.mark.parametrize(
+    ("sentence", "message"),
+    [
+        ("dax twice", "Unknown word 'dax'. Did you mean 'walk'"),
+        ("jmup twice", "Unknown word 'jmup'. Did you mean 'jump'"),
+        ("jumptwice", "Unknown word 'jumptwice'"),
+        ("Jump", "Unknown word 'Jump'. Did you mean 'jump'"),
+    ],
+)
+def test_an_unknown_word_is_named(text, sentence, message):
+    model = cpg.learn(parse_grammar(text), [("walk", "W"), ("walk twice", "W W")])
+    with pytest.raises(ParseError, match=message):
+        model.translate(sentence)
+
+
+def test_a_word_takes_the_class_that_its_place_needs():
+    grammar = parse_grammar('s: "the" N V N\nN: "saw" | "Emma"\nV: "saw" | "met"')
+    words, derivation, parses = Parser(grammar).parse("the saw saw Emma")
+    assert (grammar.brackets(derivation, words, True), parses) == ("(s the N:saw V:saw N:Emma)", 1)
+
+
+@pytest.mark.parametrize("conjuncts", [3, 40])
+def test_conjuncts_have_a_catalan_number_of_parses(conjuncts):
+    parse = Parser(parse_grammar(CONJUNCTS)).parse(" and ".join("x" * conjuncts))
+    assert parse.parses == math.comb(2 * conjuncts - 2, conjuncts - 1) // conjuncts
+
+
+def test_the_choice_of_parse_does_not_depend_on_the_hash_seed(sh):
+    script = (
+        f"import cpg\nparser = cpg.Parser(cpg.parse_grammar({CONJUNCTS!r}))\n"
+        "print(parser.parses('x and x and x and x', 5), parser.grammar.terminals)"
+    )
+    runs = [sh(f"{sys.executable} -", stdin=script, PYTHONHASHSEED=seed) for seed in "123"]
+    assert len({run.stdout for run in runs}) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ('s: "very" s | "big"', lambda n: "very " * n + "big"),
+        ('s: s "indeed" | "big"', lambda n: "big" + " indeed" * n),
+        ('s: "(" s ")" | "big"', lambda n: "( " * n + "big" + " )" * n),
+        # Two parses, so the chart does the work.
+        ('s: "very" s | a | b\na: "big" -> big\nb: "big" -> big', lambda n: "very " * n + "big"),
+        (
+            's: s "indeed" | a | b\na: "big" -> big\nb: "big" -> big',
+            lambda n: "big" + " indeed" * n,
+        ),
+    ],
+)
+def test_a_sentence_2000_deep_translates_explains_and_saves(text, phrase, tmp_path):
+    rows = [(phrase(n), "V " * n + "BIG") for n in range(3)]
+    cpg.learn(parse_grammar(text), rows).save(tmp_path / "model.json")
+    model, sentence = cpg.load(tmp_path / "model.json"), phrase(2000)
+    assert model.translate(sentence) == "V " * 2000 + "BIG"
+    explanation = model.explain(sentence)
+    assert explanation.parts[-1].depth >= 2000
+    assert str(explanation).endswith("= " + model.translate(sentence))
+
+
+def test_an_explanation_shows_each_program_and_why_there_is_no_output():
+    model = cpg.learn(parse_grammar(COMMANDS), [("walk", "W"), ("walk twice", "W W")])
+    assert str(model.explain("walk twice")).splitlines() == [
+        "s: walk twice  =>  W W",
+        "  | x twice -> x x  (taught by: walk twice)",
+        "  VERB: walk  =>  W",
+        "    | walk -> W  (taught by: walk)",
+        "= W W",
+    ]
+    refused = model.explain("jump twice")
+    assert (refused.output, refused.reason) == (None, 'No example taught the word VERB "jump".')
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "x" + " and x" * limits.SENTENCE_WORDS,
+        "x" + ",x" * limits.SENTENCE_WORDS,
+        "x" * (limits.SENTENCE_CHARACTERS + 1),
+    ],
+    ids=["spaced", "unspaced", "one word"],
+)
+def test_a_sentence_past_the_limit_is_refused(sentence):
+    with pytest.raises(LimitError, match="A sentence may have"):
+        Parser(parse_grammar(CONJUNCTS + ' | s "," s')).parse(sentence)
+
+
+def test_a_forest_past_the_limit_is_refused_and_the_parser_goes_on(monkeypatch):
+    monkeypatch.setattr(limits, "FOREST_EDGES", 10_000)
+    parser = Parser(parse_grammar(CONJUNCTS))
+    with pytest.raises(LimitError, match="too long for a grammar this ambiguous"):
+        parser.parse(" and ".join("x" * 2000))
+    assert parser.parse("x and x and x").parses == 2
+
+
+def test_caches_stay_bounded(monkeypatch):
+    monkeypatch.setattr(limits, "CACHE_ENTRIES", 10)
+    parser = Parser(parse_grammar("s: INT+" + COMMON))
+    for n in range(1, 60):
+        assert parser.parse(f"{n} " * n).parses == 1
+    assert len(parser._shapes) <= 11 and len(parser.lexer._kinds) <= 11
