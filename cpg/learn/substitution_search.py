@@ -1,14 +1,16 @@
 """Substitution programs by search. A parse fixes all of the output but the slots, so each slot's
 filler is read off the target, and the search is only for where it came from."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cpg.grammar.grammar import Grammar, Node
 from cpg.learn.cases import Case
 from cpg.learn.search import Budget, Fits, Learned, Run, Search
+from cpg.model.model import MOST_RIVALS
 from cpg.model.semantics import Programs, Untaught
 from cpg.model.substitution import GAP, HOLE, SLOT, Place, Substitution
 
@@ -72,8 +74,26 @@ def search_slots(
         problem = _SlotProblem(grammar, semantics, known, delays)
         runs = [[problem.start(reading) for reading in each] for each in readings]
         if fits := Search(problem, budget).cheapest(runs):
-            return fits
+            return _one_doubt_a_module(fits)
     return None
+
+
+def _one_doubt_a_module(fits: Fits) -> Fits:
+    """A rival replaces whole modules, so doubts about the slots of one have to be multiplied."""
+    groups: list[tuple[set[str], list[list[Learned]]]] = []
+    for doubt in fits.doubts:
+        modules, doubts = {module for pick in doubt for module, _ in pick}, [doubt]
+        for group in [group for group in groups if group[0] & modules]:
+            groups.remove(group)
+            modules, doubts = modules | group[0], group[1] + doubts
+        groups.append((modules, doubts))
+    joined = replace(fits, doubts=[])
+    for _, doubts in groups:
+        if math.prod(map(len, doubts)) > MOST_RIVALS:
+            joined.undecided.update(*(pick for doubt in doubts for pick in doubt))
+        else:
+            joined.doubts.append(list(Fits(doubts=doubts).each()))
+    return joined
 
 
 class _Undecided(Exception):
