@@ -4,6 +4,9 @@
     item(rule, dot + 1, i, k)     += item(rule, dot, i, j) * constituent(type, j, k)
 
 An item whose dot is at the end is a constituent. What is then computed is the solver's business.
+
+Under right recursion, one constituent completes a chain of others, most of which no parse uses.
+As in Leo (1991), the chart jumps to the chain's top, and fills in the chain only if it is used.
 """
 
 from collections.abc import Iterable
@@ -19,6 +22,15 @@ from cpg.grammar.lexer import Kind
 # The dot that an edge moves, and what it moves over: ~terminal, a rule, or None for any rule.
 Label = tuple[int, int | None]
 _Item = tuple[int, int, tuple[int, ...]]  # Dot, origin, and its node (none before the first dot).
+_LONG = 16  # Words in a constituent, past which it pays to look for a chain above it.
+
+
+class _Jump(NamedTuple):
+    """The label of an edge that stands for a chain, from the constituent at its foot."""
+
+    origin: int
+    head: int
+    over: int | None
 
 
 class Forest(NamedTuple):
@@ -41,6 +53,7 @@ class Chart:
         self._edges = 0
         self._by_rule = by_rule
         self._waiting: list[dict[int, list[_Item]]] = []
+        self._tops: dict[tuple[int, int], _Item | None] = {}
         dots = self._dots
         scanned: list[tuple[list[_Item], int]] = []
         for position, kind in enumerate((*kinds, -1 if open_ended else dots.end)):
@@ -49,8 +62,11 @@ class Chart:
             if not scanned or position == len(kinds):
                 break
         expected = sum(1 << ~symbol for _, symbol in scanned) | dots.end * (goal is not None)
-        graph, self._graph, self._waiting = self._graph, [], []
-        return Forest(graph, goal if position == len(kinds) else None, position, expected)
+        goal = goal if position == len(kinds) else None
+        if goal is not None and self._tops:
+            self._fill_chains(goal)
+        graph, self._graph, self._waiting, self._tops = self._graph, [], [], {}
+        return Forest(graph, goal, position, expected)
 
     def _column(
         self, position: int, kind: Kind, scanned: list[tuple[list[_Item], int]]
@@ -64,7 +80,7 @@ class Chart:
         empties: dict[int, list[tuple[int | None, int]]] = {}
         agenda: list[_Item] = []
 
-        def add(dot: int, origin: int, label: Label, tails: tuple[int, ...]) -> None:
+        def add(dot: int, origin: int, label: Label | _Jump, tails: tuple[int, ...]) -> None:
             merged = symbols[dot] == COMPLETE and not by_rule
             key = (-heads[rules[dot]] if merged else dot, origin)
             node = nodes.get(key)
@@ -76,9 +92,7 @@ class Chart:
                 graph[node].append((label, tails))
 
         def advance(items: list[_Item], over: int | None, child: tuple[int, ...]) -> None:
-            self._edges += len(items)
-            if self._edges > limits.FOREST_EDGES:
-                raise LimitError("The sentence is too long for a grammar this ambiguous.")
+            self._count(len(items))
             for dot, origin, before in items:
                 if ahead[dot + 1] & kind:
                     add(dot + 1, origin, (dot, over), before + child)
@@ -105,8 +119,66 @@ class Chart:
                 head, over = heads[rules[dot]], rules[dot] if by_rule else None
                 if origin == position:
                     empties.setdefault(head, []).append((over, node[0]))
-                advance(self._waiting[origin][head], over, node)
+                if position - origin <= _LONG or not (top := self._top(origin, head)):
+                    advance(self._waiting[origin][head], over, node)
+                elif ahead[top[0] + 1] & kind:
+                    add(top[0] + 1, top[1], _Jump(origin, head, over), node)
         return goal
+
+    def _count(self, edges: int) -> None:
+        self._edges += edges
+        if self._edges > limits.FOREST_EDGES:
+            raise LimitError("The sentence is too long for a grammar this ambiguous.")
+
+    def _top(self, origin: int, head: int) -> _Item | None:
+        """The last of a chain of items, each the only one that waits for the one before."""
+        dots, chain, key = self._dots, [], (origin, head)
+        while key not in self._tops:
+            items = self._waiting[key[0]].get(key[1], [])
+            if len(items) == 1 and dots.symbol[items[0][0] + 1] == COMPLETE:
+                chain.append((key, items[0]))
+                key = items[0][1], dots.heads[dots.rule[items[0][0]]]
+            else:
+                self._tops[key] = None
+        top = self._tops[key]
+        for key, item in reversed(chain):
+            top = self._tops[key] = top or item
+        return top
+
+    def _fill_chains(self, goal: int) -> None:
+        """Replace each jump under the goal with the constituents that it passed over."""
+        graph, todo, seen = self._graph, [goal], {goal}
+        while todo:
+            node = todo.pop()
+            edges, graph[node] = graph[node], []
+            made: dict[tuple[int, int], int] = {}
+            for label, tails in edges:
+                if isinstance(label, _Jump):
+                    self._fill_chain(label, tails, node, made)
+                else:
+                    graph[node].append((label, tails))
+            new = {tail for _, tails in graph[node] for tail in tails} - seen
+            seen |= new
+            todo += new
+
+    def _fill_chain(
+        self, jump: _Jump, child: tuple[int, ...], top: int, made: dict[tuple[int, int], int]
+    ) -> None:
+        """Go up until the top, or a constituent that another jump has made."""
+        graph, (origin, head, over) = self._graph, jump
+        while True:
+            self._count(1)
+            item = dot, start, before = self._waiting[origin][head][0]
+            edge = (dot, over), before + child
+            key = origin, head
+            node = top if item is self._tops[key] else made.setdefault(key, len(graph))
+            if node < len(graph):
+                graph[node].append(edge)
+                return
+            graph.append([edge])
+            rule = self._dots.rule[dot]
+            origin, head, child = start, self._dots.heads[rule], (node,)
+            over = rule if self._by_rule else None
 
     def _predict(self, symbol: int, kind: Kind) -> list[int]:
         if (symbol, kind) not in self._predictions:

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
+from cpg.deduction.hypergraph import Edge, Hypergraph, schedule
+from cpg.deduction.semirings import BOOLEAN
+from cpg.deduction.solver import solve
 from cpg.grammar.grammar import Grammar
 
 COMPLETE = 0  # The symbol after the last dot. Types are positive, and terminals are ~index.
@@ -51,24 +54,44 @@ class Dots:
 
     def _lookahead(self, root: int) -> list[int]:
         """For each dot, the terminals that may follow it: the FIRST and FOLLOW sets, as bits."""
-        empty = self.end << 1
-        first = [0] * (root + 1)
-        rest = [empty] * len(self.symbol)
-        follow = [0] * root + [self.end]
-        ahead = [0] * len(self.symbol)
-        before = None
-        while before != (before := first + follow):
-            for dot in reversed(range(len(self.symbol))):
-                symbol, rule = self.symbol[dot], self.rule[dot]
-                head = self.heads[rule]
-                if symbol != COMPLETE:
-                    own = first[symbol] if symbol > 0 else 1 << ~symbol
-                    rest[dot] = own & ~empty | (rest[dot + 1] if own & empty else 0)
-                if dot == self.first_dot[rule]:
-                    first[head] |= rest[dot]
-            for dot in range(len(self.symbol)):
-                after = follow[self.heads[self.rule[dot]]] if rest[dot] & empty else 0
-                ahead[dot] = rest[dot] & ~empty | after
-                if dot and self.symbol[dot - 1] > 0:
-                    follow[self.symbol[dot - 1]] |= ahead[dot]
-        return ahead
+        wordless: Hypergraph = [[] for _ in range(root + 1)]
+        for head, body in zip(self.heads, self.bodies):
+            if all(symbol > 0 for symbol in body):
+                wordless[head].append((None, tuple(body)))
+        nullable = solve(wordless, BOOLEAN, lambda _: True)
+
+        first: Hypergraph = [[] for _ in range(root + 1)]
+        for head, body in zip(self.heads, self.bodies):
+            for symbol in body:
+                first[head].append((0, (symbol,)) if symbol > 0 else (1 << ~symbol, ()))
+                if symbol < 0 or not nullable[symbol]:
+                    break
+        firsts = _unions(first)
+
+        follow: Hypergraph = [*([] for _ in range(root)), [(self.end, ())]]
+        rests = []  # From the last dot back: what starts the rest, and the head if it may be empty.
+        for symbol, rule in zip(reversed(self.symbol), reversed(self.rule)):
+            if symbol == COMPLETE:
+                rest: Edge = (0, (self.heads[rule],))
+            elif symbol < 0:
+                rest = (1 << ~symbol, ())
+            else:
+                follow[symbol].append(rest)
+                bits, heads = rest if nullable[symbol] else (0, ())
+                rest = (firsts[symbol] | bits, heads)
+            rests.append(rest)
+        follows = _unions(follow)
+        return [bits | follows[heads[0]] if heads else bits for bits, heads in reversed(rests)]
+
+
+def _unions(graph: Hypergraph) -> list[int]:
+    """For each node, the union of the labels on all the edges under it."""
+    unions = [0] * len(graph)
+    for step in schedule(graph):
+        nodes, bits = [step] if isinstance(step, int) else step, 0
+        for node in nodes:
+            for label, tails in graph[node]:
+                bits = reduce(or_, [unions[tail] for tail in tails], bits | label)
+        for node in nodes:
+            unions[node] = bits
+    return unions

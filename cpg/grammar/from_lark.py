@@ -49,7 +49,8 @@ def from_lark(
     lines, written = _definition_lines(text), set(re.findall(r"\w+", text))
     rules = []
     for rule in lark_rules:
-        body, arguments, marks = [], [], []
+        body: list[str] = []
+        arguments, marks = [], []
         for symbol in rule.expansion:
             name, argument = str(symbol.name), True
             if symbol.is_term:
@@ -75,9 +76,16 @@ def from_lark(
         alias = " ".join([str(rule.alias), *marks]) if rule.alias else ""
         priority = rule.options.priority or 0
         line = lines.get(head.partition("{")[0], 0)
+        # `s: s WS` adds nothing but parses.
         if body != [head] or len(rule.expansion) == 1:
             rules.append(Rule(head, tuple(body), tuple(arguments), alias, False, priority, line))
     _check_classes(terminals, lexicon, text, source)
+    defined = {rule.head for rule in rules} | terminals.keys()
+    for name, line in [(start, lines.get(start, 0)), *((s, r.line) for r in rules for s in r.body)]:
+        if name not in defined:
+            raise GrammarError(
+                f"{source}, line {line}: {name} has no rule. A template needs its arguments."
+            )
     unique = {rule.name: rule for rule in own_repetitions(rules)}
     ignore = tuple(t.pattern.to_regexp() for t in lark_terminals if t.name in ignored)
     return Grammar(start, tuple(name_modules(unique.values())), tuple(terminals.values()), ignore)
@@ -116,7 +124,7 @@ def _explain(error: Exception, text: str, source: str) -> str:
         )
     if isinstance(error, UnexpectedToken):
         signs = {"_COLON": "colon", "_RPAR": ")", "_RBRA": "]", "_RBRACE": "}"}
-        hint = "".join(f" Is a {s} missing?" for name, s in signs.items() if name in error.expected)
+        hint = "".join(f" Is a {s} missing?" for name, s in signs.items() if name in error.accepts)
         found = error.token.strip() or "end of the line"
         return f"{source}, line {error.line}: unexpected {found} at column {error.column}.{hint}"
     if isinstance(error, OSError):
@@ -204,6 +212,7 @@ def _terminal(definition: Any) -> Terminal:
     else:
         return Terminal(name, pattern=regexp, priority=definition.priority)
     listed = sorted(" ".join((word.lower() if ignore_case else word).split()) for word in words)
+    listed = list(filter(None, listed)) or [""]
     return Terminal(name, dict.fromkeys(listed), None, ignore_case, definition.priority)
 
 

@@ -87,7 +87,8 @@ class Generator:
         """
         path = self._path(rule) if rule is not None else []
         rules = self.grammar.rules
-        steps, words = [], []
+        steps: list[int] = []
+        words: list[str] = []
         # A rule to finish, or a symbol with its slack and its place on the path to the rule.
         stack: list[int | tuple[str, float, int]] = [(self.grammar.start, slack, len(path) - 1)]
         spare, idle = 0.0, 0  # Idle counts the rules chosen since the last word.

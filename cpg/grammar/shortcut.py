@@ -92,7 +92,8 @@ class Shortcut:
         return state.after[symbol]
 
     def _act(self, state: _State, kind: Kind) -> Action:
-        dots, action = self._dots, None
+        dots = self._dots
+        action: Action | None = None
         for dot in state.dots.get(COMPLETE, ()):
             if dots.ahead[dot] & kind:
                 rule = dots.rule[dot]

@@ -1,5 +1,7 @@
 """Grammars and lexicons as users write them, and the mistakes that they make."""
 
+import re
+
 import pytest
 from lark import load_grammar as internals
 from lark.lexer import PatternRE, PatternStr
@@ -92,6 +94,7 @@ def test_a_long_repeat_is_counted_exactly():
         ("s: A\n%declare A", "line 1: A is declared, but no lexicon"),
         ("s: a\n%declare a", "line 2: only a class"),
         ("s: A\n%import nowhere.A", "line 2: cannot import nowhere.lark"),
+        ('s: "a" f\nf{x}: x', "line 1: f has no rule. A template needs its arguments"),
         ("// nothing", "has no rules"),
         ('s: f{"a"}\nf{x}: x | f{g{x}}\ng{x}: x x', "template f expands without end"),
         ('s: f{"a"}\nf{x}: x | h{g{x}}\nh{x}: f{x}\ng{x}: x x', "template f expands without end"),
@@ -148,6 +151,9 @@ SAVED = {
     "no final newline": str.rstrip,
     "commas": lambda text: text.replace("\t", ","),
     "semicolons": lambda text: text.replace("\t", ";"),
+    "quoted cells": lambda text: re.sub(r"[^\t\n]+(?=\t)|(?<=\t)\w+", r'"\g<0>"', text),
+    "other columns": lambda text: re.sub(r"(?m)^([\w ]+)\t(\w+)", r"\2\tnote\t\1", text),
+    "no-break space": lambda text: text.replace("New York", "New\u00a0York"),
     "no header": lambda text: text.removeprefix("word\tclass\tlemma\n"),
     "comment": lambda text: "# A comment, and no more.\n" + text,
 }
@@ -174,10 +180,20 @@ def test_a_word_with_a_lemma_stands_for_it_and_one_without_is_learned(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("line", "word"),
+    [(",\tP", ","), ('",",P', ","), (", P", ","), ('"\tP', '"'), ("a,b\tp", "a,b")],
+)
+def test_a_word_may_be_punctuation(line, word, tmp_path):
+    (tmp_path / "words").write_text(line)
+    assert read_lexicon(tmp_path / "words") == {"P": {word: None}}
+
+
+@pytest.mark.parametrize(
     ("lexicon", "message"),
     [
         (LEXICON + "dog\n", "words.tsv, line 5: expected a word, its class"),
         (LEXICON + "a\tNOUN\tb\tc\n", "words.tsv, line 5: expected a word, its class"),
+        (LEXICON + "dog\tNOUN.\n", "words.tsv, line 5: expected a word, its class"),
         (LEXICON + "ran\tVERB\tran\n", "line 5: 'ran' already has a lemma"),
         ("cat\tNOUN\n", "VERB is declared, but no lexicon gives it any words"),
     ],

@@ -117,8 +117,15 @@ def score(grammar, weights, derivation):
     return total
 
 
+@pytest.fixture(scope="module", params=[0, 16], ids=["jumping chains", "walking chains"])
+def chains(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cpg.grammar.chart._LONG", request.param)
+        yield
+
+
 @given(grammars(), st.integers(0, 2))
-def test_count_and_best_parses_equal_brute_force(grammar, weighted):
+def test_count_and_best_parses_equal_brute_force(chains, grammar, weighted):
     rng, rules = Random(0), range(len(grammar.rules))
     features = [[], [(r,) for r in rules], list(itertools.product(rules, range(3), rules))]
     weights = {feature: rng.randint(-3, 3) for feature in features[weighted]}

@@ -111,6 +111,21 @@ def test_a_sentence_2000_deep_translates_explains_and_saves(text, phrase, tmp_pa
     assert str(explanation).endswith("= " + model.translate(sentence))
 
 
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ('s: list "," "and" "x"\nlist: "x" | "x" "," list', "x , " * 2000 + "and x"),
+        ('s: many "v"\nmany: "v" many | "v"', "v " * 4000),
+    ],
+    ids=["list", "last word"],
+)
+def test_right_recursion_that_one_word_cannot_decide_has_a_linear_forest(
+    text, sentence, monkeypatch
+):
+    monkeypatch.setattr(limits, "FOREST_EDGES", 30 * 4000)
+    assert Parser(parse_grammar(text)).parse(sentence).parses == 1
+
+
 def test_an_explanation_shows_each_program_and_why_there_is_no_output():
     model = cpg.learn(parse_grammar(COMMANDS), [("walk", "W"), ("walk twice", "W W")])
     assert str(model.explain("walk twice")).splitlines() == [
