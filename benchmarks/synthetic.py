@@ -47,6 +47,19 @@ class Synthetic:
         lines += [f"{c}: " + " | ".join(f'"{w}"' for w in ws) for c, ws in self.words.items()]
         return "\n".join([*lines, *PATTERNS.values(), '%ignore " "', ""])
 
+    def translate(self, nodes):
+        """The output for a parse, given as its nodes with the root last. It knows no groups."""
+        values = {}
+        for node in nodes:
+            if node.rule is None:
+                values[node] = self.words.get(node.type, {}).get(node.lemma, [node.lemma])
+                continue
+            body = [name.strip('"') for name in node.rule.body]
+            program = next(program for each, program in self.rules[node.type] if each == body)
+            parts = dict(zip(node.rule.arguments, map(values.get, node.children)))
+            values[node] = [t for s in program for t in (parts[s] if isinstance(s, int) else [s])]
+        return self.space.join(values[nodes[-1]])
+
     def derive(self, symbol, size):
         rng = self.rng
         if symbol in PATTERNS:

@@ -4,6 +4,7 @@ Once the repeats are known, a token's counts are linear equations with few solut
 numbers. Listing them prunes the copy search, and gives it a lower bound that is nearly exact.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from cpg.learn.search import Budget
 
 MOST_SOLUTIONS = 20_000  # A token that has more is left to the search.
 _MOST_CELLS = 5_000_000
-_MOST_HINTS = 6
+_MOST_HINTS = 3
 _TOLERANCE = 1e-5
 
 
@@ -56,20 +57,30 @@ def _starts(owners: Array) -> Array:
     return changed.nonzero()[0]
 
 
-Hint = tuple[dict[int, int], Bags]  # Repeats by link, and the bags that go with them.
+class Hint(NamedTuple):
+    repeats: dict[int, int]  # By link.
+    bags: Bags
+    sure: set[str]  # The modules that are seen so often that no other repeats would fit.
 
 
-def hints(table: Table, budget: Budget) -> list[Hint]:
-    """What the token counts suggest; those with the fewest constants first."""
+def hints(table: Table, budget: Budget) -> Iterator[Hint]:
+    """What the counts suggest, fewest constants first: for all links, then for the sure ones."""
     if not 0 < len(table.links) * sum(len(tally.nodes) for tally in table.tallies) <= _MOST_CELLS:
-        return []
+        return
     equations = Equations(table, budget)
-    found = []
-    for repeats in equations.repeats():
-        budget.spend(len(table.tallies))
-        if bags := _bags(equations.open, *equations.linear(repeats)):
-            found.append((repeats, bags))
-    return sorted(found, key=lambda hint: sum(hint[1].fewest_constants(-1).values()))[:_MOST_HINTS]
+    if not (estimate := equations.estimate()):
+        return
+    every, shown, common = estimate
+    sure = {n.name for n in table.modules if n.module in common and shown.issuperset(n.links)}
+    cautious = [{link: n for link, n in each.items() if link in shown} for each in every]
+    for candidates in every, [each for each in cautious if each not in every]:
+        found = []
+        for repeats in {frozenset(each.items()): each for each in candidates}.values():
+            budget.spend(len(table.tallies))
+            if bags := _bags(equations.open, *equations.linear(repeats)):
+                found.append(Hint(repeats, bags, sure))
+        found.sort(key=lambda hint: sum(hint.bags.fewest_constants(-1).values()))
+        yield from found[:_MOST_HINTS]
 
 
 def _bags(modules: Array, uses: Array, counts: Array) -> Bags | None:
@@ -78,7 +89,7 @@ def _bags(modules: Array, uses: Array, counts: Array) -> Bags | None:
         return None
     seen = uses.any(0)
     listed = {}
-    for token in counts.any(0).nonzero()[0].tolist():
+    for token in np.flatnonzero(counts.sum(0)).tolist():
         if (solutions := _solutions(uses[:, seen], counts[:, token])) is not None:
             if not len(solutions):
                 return None

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from cpg.errors import CPGError, LearningError
 from cpg.example import Example
-from cpg.grammar.grammar import Node
+from cpg.grammar.grammar import Derivation, Node
 from cpg.grammar.parser import Parser
+from cpg.model.model import Model
 
 MOST_PARSES = 500
 
@@ -24,6 +25,16 @@ class Case:
     @cached_property
     def trees(self) -> list[list[Node]]:
         return [self._parser.grammar.nodes(each, self.words) for each in self.derivations]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return self._parser.grammar.nodes(self.derivation, self.words)
+
+    def best_parse(self, model: Model) -> Derivation:
+        """The one that the model's weights choose."""
+        if self.parses > 1 and model.weights:
+            return model.parser.parse(self.example.input).derivation
+        return self.derivation
 
     def matches(self, output: str) -> bool:
         return output == self.example.output or output.split() == self.example.output.split()
@@ -53,7 +64,11 @@ def parse_cases(
                 if len(unparsed) > allow_errors:
                     message = f"Cannot learn from {quote(example)}\n{error}"
                     raise LearningError(message, (example.line,)) from None
-    return sorted(cases.values(), key=lambda case: (case.parses, len(case.words))), unparsed
+    return simplest_first(cases.values()), unparsed
+
+
+def simplest_first(cases: Iterable[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: (case.parses, len(case.words)))
 
 
 def contradictions(cases: list[Case]) -> Iterator[list[Case]]:

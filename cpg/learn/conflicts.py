@@ -5,19 +5,33 @@ from collections import Counter
 
 from cpg.errors import LearningError
 from cpg.learn.cases import MOST_PARSES, Case, contradictions
+from cpg.learn.consensus import Consensus, consensus
 from cpg.learn.cover import min_cover
 from cpg.learn.exact import Exact
 from cpg.learn.search import OutOfTime
+from cpg.model.copy import Copy
 from cpg.model.model import Model
 
-_SMALLER_TRIES = 400
+_SMALLER_TRIES = 100
+_A_CROWD = 12  # Fewer rows cannot outvote one.
+_STEPS_TO_PROVE = 70_000
+_ADVICE = "Correct the rows or the grammar, or leave rows out with --allow-errors N."
 
 
 def learn_despite(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
-    """A model of all but at most `allowed` rows, and the rows left out.
+    """A model of all but at most `allowed` rows, and the rows left out."""
+    if isinstance(exact.semantics, Copy) and exact.semantics.constants and len(cases) >= _A_CROWD:
+        with exact.budget.at_most(_STEPS_TO_PROVE):
+            return _by_proof(exact, cases, allowed)
+        if (found := consensus(exact, cases)) is not None:
+            if len(found.outvoted) > allowed:
+                raise _outvoted_error(found, allowed)
+            return found.model, found.outvoted
+    return _by_proof(exact, cases, allowed)
 
-    Each conflict must lose a row, so the fewest to leave out are a minimum cover of the conflicts.
-    """
+
+def _by_proof(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
+    """Each conflict must lose a row, so the fewest to leave out are a minimum cover of them."""
     conflicts = list(contradictions(cases))
     found = _fewest(exact, cases, conflicts, allowed, None)
     if found is None:
@@ -83,7 +97,7 @@ def _conflicting(exact: Exact, cases: list[Case]) -> bool:
 def _smallest(exact: Exact, cases: list[Case], conflict: list[Case]) -> list[Case]:
     """No row of the conflict is spare, but one of them may conflict with fewer other rows."""
     for size in range(len(conflict) - 1):
-        for others in itertools.islice(itertools.combinations(cases, size), _SMALLER_TRIES // 4):
+        for others in itertools.islice(itertools.combinations(cases, size), _SMALLER_TRIES):
             for case in conflict:
                 if case not in others and _conflicting(exact, [*others, case]):
                     return [*others, case]
@@ -107,8 +121,25 @@ def _conflict_error(
         lines.append(f"At stake: {'; '.join(_at_stake(exact, conflict)) or 'no rule'}")
     if any(case.parses > MOST_PARSES for case in conflict):
         lines.append(f"Only a row's best {MOST_PARSES} parses are tried; add priorities.")
-    lines.append("Correct the rows or the grammar, or leave rows out with --allow-errors N.")
+    lines.append(_ADVICE)
     return LearningError("\n".join(lines), tuple(case.example.line for case in conflict))
+
+
+def _outvoted_error(found: Consensus, allowed: int) -> LearningError:
+    model, but = found.model, f" but {allowed}" if allowed else ""
+    lines = [f"No model was found for every row{but}. The other rows agree against these:"]
+    at_stake: dict[str, None] = {}
+    for case in sorted(found.outvoted, key=lambda case: case.example.line):
+        texts = model.semantics.trace(model.grammar, model.programs, case.nodes)
+        lines += [f"  {case}", f"    The others give: {texts[-1][:200]}"]
+        # The lowest rule or word whose output is not in the label, or else the highest.
+        parts = [
+            (n.module, text) for n, text in zip(case.nodes, texts) if n.module in model.programs
+        ]
+        missing = [module for module, text in parts if text not in case.example.output]
+        at_stake |= dict.fromkeys(map(str, missing[:1] or [module for module, _ in parts[-1:]]))
+    lines += [f"At stake: {'; '.join(at_stake) or 'no rule'}", _ADVICE]
+    return LearningError("\n".join(lines), tuple(sorted(c.example.line for c in found.outvoted)))
 
 
 def _at_stake(exact: Exact, conflict: list[Case]) -> list[str]:

@@ -1,13 +1,13 @@
 """Copy programs by search: write each output from left to right, a step at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpg.learn.copy_table import END, Need, Table
 from cpg.learn.debts import Debts, debts_of
 from cpg.learn.lookahead import GAP, Sketch, Tree, can_give
 from cpg.learn.search import Learned, Run
-from cpg.model.copy import PASS, SLICES, Slice
+from cpg.model.copy import PASS, SLICES, Slice, children_of
 
 if TYPE_CHECKING:
     from cpg.learn.bags import Bags, Hint
@@ -38,11 +38,11 @@ class CopyProblem:
         self._steps = [list(program) for program in table.programs]
         self._targets = list(table.targets)
         self._history: list[tuple[_State, Sketch]] = []
-        self._repeats, bags = hint or ({}, None)
+        self._repeats, bags = hint[:2] if hint else ({}, None)
         used = {link: times > 0 for link, times in self._repeats.items()}
         closed = [need for need in table.modules if self._steps[need.module]]
         for need in closed:
-            children = _children(self._steps[need.module][:-1])
+            children = children_of(self._steps[need.module][:-1])
             used |= {link: child in children for child, link in enumerate(need.links)}
         self._state = self._with_debts(
             _State(
@@ -142,7 +142,7 @@ class CopyProblem:
         _, _, _, silent_repeats, debts, _ = self._state
         assert debts
         steps, space = self._steps[need.module], self._space
-        children, used = self._kept(need), _children(steps)
+        children, used = self._kept(need), children_of(steps)
         writing = [run.state for run in waiting if run.state[3][0][0] == need.module]
         ahead = {target[at] if at < len(target) else END for target, _, at, _ in writing}
         tokens = dict.fromkeys(ahead if writing else waiting[0].state[0])
@@ -224,7 +224,3 @@ class CopyProblem:
             return 0
         counted = bags.fewest_constants(scope) if bags else {}
         return CONSTANT * debts.fewest_constants(scope, counted)
-
-
-def _children(steps: Iterable[Any]) -> set[int]:
-    return {step if type(step) is int else step.child for step in steps if type(step) is not str}

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,18 @@ def search_copy(
     A search that runs long is put off, and tried with hints, so that it holds up no other.
     """
 
+    def search(table: Table, hint: "Hint | None") -> Fits | None:
+        fits = Search(CopyProblem(table, hint), budget).cheapest(table.runs)
+        if fits and hint:  # A hint may be wrong about rare modules, so those are learned again.
+            sure = {module: p for module, p in fits.agreed.items() if module in hint.sure}
+            with budget.at_most(STEPS_AIDED // 4):
+                if again := search(Table(table.space, cases, {**frozen, **sure}), None):
+                    return replace(again, agreed=again.agreed | sure)
+        if fits and table.space.units:  # Where some unit rules add constants, any may.
+            seen = {node.module for case in cases for tree in case.trees for node in tree}
+            fits.undecided |= _open_units(grammar) - seen - frozen.keys()
+        return fits
+
     def attempts() -> Iterator[_Attempt]:
         for space in _spaces(grammar, semantics, cases, bool(frozen)):
             table = Table(space, cases, frozen)
@@ -50,10 +62,7 @@ def search_copy(
         table, hint, steps = attempt
         unfinished.append(attempt)
         with budget.at_most(steps):
-            if fits := Search(CopyProblem(table, hint), budget).cheapest(table.runs):
-                if table.space.units:  # Where some unit rules add constants, an unseen one may too.
-                    seen = {node.module for case in cases for tree in case.trees for node in tree}
-                    fits.undecided |= _open_units(grammar) - seen - frozen.keys()
+            if fits := search(table, hint):
                 return table.space.style, fits
             unfinished.pop()
     return None
@@ -68,7 +77,9 @@ def _spaces(grammar: Grammar, semantics: Copy, cases: list[Case], resumed: bool)
             for token in case.example.output.split()
         )
         styles = [replace(semantics, spaced=spaced) for spaced in (not glued, glued)]
-    cuts = [(style, style.tokens) for style in styles]
+    cuts: list[tuple[Copy, Callable[[str], list[str]]]] = [
+        (style, style.tokens) for style in styles
+    ]
     # Letters and digits may run together too, as in 21 for `twenty one`.
     cuts += [(style, list) for style in styles if not style.spaced and not style.slices]
     units = _open_units(grammar)

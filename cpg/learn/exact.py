@@ -1,13 +1,14 @@
 """The exact learner: the simplest models that reproduce every example."""
 
+import contextlib
 import itertools
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cpg.errors import CPGError
+from cpg.errors import CPGError, LimitError
 from cpg.grammar.grammar import Grammar
-from cpg.learn.cases import Case
+from cpg.learn.cases import Case, simplest_first
 from cpg.learn.copy_search import search_copy
 from cpg.learn.dictionary_search import search_dictionary
 from cpg.learn.search import Budget, Fits, Learned, merge
@@ -16,7 +17,7 @@ from cpg.learn.weights import reproduces, with_weights
 from cpg.model.copy import Copy
 from cpg.model.model import MOST_RIVALS, Model
 from cpg.model.questions import probes
-from cpg.model.semantics import Programs, Semantics
+from cpg.model.semantics import Programs, Semantics, Untaught
 from cpg.model.substitution import Substitution
 
 FEW = 100  # Up to this many examples are searched all at once.
@@ -43,7 +44,7 @@ class Exact:
             more = list(itertools.islice(doubtful, max(10, len(active) // 4)))
             if not more:
                 return _without_equivalent_rivals(model)
-            active = sorted(active + more, key=lambda case: (case.parses, len(case.words)))
+            active = simplest_first(active + more)
         return active
 
     def fit(self, cases: list[Case]) -> Model | None:
@@ -53,7 +54,7 @@ class Exact:
         elif isinstance(semantics, Copy):
             found = search_copy(self.grammar, semantics, cases, self.frozen, self.budget)
             semantics, fits = found or (semantics, None)
-        return fits and self._model(semantics, fits, cases)
+        return self._model(semantics, fits, cases) if fits else None
 
     def _sample(self, cases: list[Case]) -> list[Case]:
         uses: Counter[str | None] = Counter()
@@ -126,11 +127,8 @@ class Exact:
 
 
 def translates(model: Model, case: Case) -> bool:
-    derivation = case.derivation
-    if case.parses > 1 and model.weights:
-        derivation = model.parser.parse(case.example.input).derivation
     try:
-        return case.matches(model.translate_parse(derivation, case.words))
+        return case.matches(model.translate_parse(case.best_parse(model), case.words))
     except CPGError:
         return False
 
@@ -148,15 +146,24 @@ def _without_equivalent_rivals(model: Model) -> Model:
     """A constant can often move between a rule and its child, and change no translation."""
     if not model.rivals:
         return model
-    modules = {module for rivals in model.rivals for rival in rivals for module in rival}
-    plain = replace(model, rivals=())
-    for derivation, words in itertools.chain(probes(model, modules), probes(model)):
+    sentences = []
+    for derivation, words in itertools.chain(probes(model, model.rivalled), probes(model)):
+        # The examples may have only one word that matches a pattern, and equal words hide an order.
+        classes = [model.grammar.terminals[~step] for step in derivation if step < 0]
+        numbered = [f"{w}{k}" if not c.words else w for k, (w, c) in enumerate(zip(words, classes))]
+        sentence = derivation, numbered
+        with contextlib.suppress(Untaught, LimitError):
+            sentences.append((sentence, model.run(*sentence)))
+
+    def differs(doubt: int, pick: int) -> bool:
+        translate = model.rival(((doubt, pick),))
         try:
-            plain.translate_parse(derivation, words)
-        except CPGError:
-            continue
-        try:
-            model.translate_parse(derivation, words)
-        except CPGError:
-            return model
-    return plain
+            return any(translate(*sentence) != output for sentence, output in sentences)
+        except (Untaught, LimitError):
+            return True
+
+    rivals = [
+        tuple(rival for pick, rival in enumerate(each) if not sentences or differs(doubt, pick))
+        for doubt, each in enumerate(model.rivals)
+    ]
+    return replace(model, rivals=tuple(filter(None, rivals)))

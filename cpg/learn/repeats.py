@@ -10,7 +10,7 @@ Gauss-Newton step on the repeats.
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,12 @@ _SOLVED = 1e-11
 _NEAR = 0.02
 _LIKELY_REPEATS = 1, 2, 3, 4
 _MOST_SCALES = 256
+
+
+class Estimate(NamedTuple):
+    repeats: list[dict[int, int]]  # Alternatives, by link.
+    shown: set[int]  # The links that are seen often enough to be sure of,
+    common: set[int]  # and the modules.
 
 
 class Equations:
@@ -54,20 +60,25 @@ class Equations:
         self.open = np.flatnonzero([not program for program in table.programs])
         self._scale = 1 / (1 + self._counts.sum(1, keepdims=True))
         # A token that is only ever in outputs whose sentence supplies it is taken as copied.
-        supplied = self._uses(np.ones(len(self._nodes))) @ self._known > 0
-        self._constant = ((self._counts > 0) & ~supplied).any(0)
+        supplied: Array = self._uses(np.ones(len(self._nodes))) @ self._known > 0
+        self._constant: Array = np.asarray(((self._counts > 0) & ~supplied).any(0))
 
-    def repeats(self) -> list[dict[int, int]]:
-        """The likely repeats of the links that the counts show. None may be found."""
+    def estimate(self) -> Estimate | None:
         given, values = self._given, np.ones(self._paths.shape[1])
         values[list(given)] = list(given.values())
         solved = self._solve(values, np.array([link not in given for link in range(len(values))]))
         if solved is None:
-            return []
-        shown = {link: float(solved[link]) for link in self._shown(solved)}
-        dropped = {link: 0 for link, times in shown.items() if times < _NEAR}
-        kept = {link: times for link, times in shown.items() if link not in dropped}
-        return [dropped | whole | given for whole in self._rescaled(kept)]
+            return None
+        reached = self._weights(solved) > _NEAR
+        seen, shown = self._evidence(reached)
+        dropped = {link: 0 for link in seen if solved[link] < _NEAR}
+        kept = {link: float(solved[link]) for link in seen if link not in dropped}
+        examples = (self._uses(reached) > 0).sum(0)
+        return Estimate(
+            [dropped | whole | given for whole in self._rescaled(kept)],
+            shown | given.keys(),
+            set(np.flatnonzero(examples >= _ENOUGH_EXAMPLES).tolist()),
+        )
 
     def _rescaled(self, repeats: dict[int, float]) -> list[dict[int, int]]:
         """A type that is used twice as often and writes half as much gives the same counts.
@@ -107,8 +118,8 @@ class Equations:
         uses = self._uses(weights)[rows]
         return uses[:, self.open], self._counts[rows] - uses @ self._known
 
-    def _shown(self, values: Array) -> list[int]:
-        reached = self._weights(values) > 0.01
+    def _evidence(self, reached: Array) -> tuple[list[int], set[int]]:
+        """The links that are seen, commonest first, and those of them that are shown."""
         rows, phrases = defaultdict(set), defaultdict(set)
         shapes = [module for _, module, _, _ in self._nodes]
         for at in reversed(range(len(shapes))):
@@ -117,13 +128,12 @@ class Equations:
                 shapes[at - back] = hash((shapes[at - back], shapes[at]))
                 rows[link].add(row)
                 phrases[link].add(shapes[at])
-        copied = self._known[:, ~self._constant].any(1)[self._modules]
-        marked = self._paths[copied & reached].any(0)  # No constant can stand in for these.
-        return [
-            k
-            for k in rows
-            if marked[k] or (len(rows[k]) >= _ENOUGH_EXAMPLES and len(phrases[k]) > 1)
-        ]
+        copied = (self._known @ ~self._constant)[self._modules] > 0
+        marked = self._paths[copied & reached].sum(0)  # No constant can stand in for these.
+        varied = {k for k in rows if len(rows[k]) >= _ENOUGH_EXAMPLES and len(phrases[k]) > 1}
+        return sorted(rows, key=lambda link: -len(rows[link])), varied | {
+            link for link in rows if marked[link]
+        }
 
     def _weights(self, values: Array) -> Array:
         # Capped, as a step in the wrong direction would overflow in a deep sentence.

@@ -24,14 +24,13 @@ def carried_over(
     grammar = parser.grammar
     words = {t.module(word) or t.name for t in grammar.terminals for word in t.words}
     words |= grammar.terminal_index.keys()
-    rivalled = {module for rivals in old.rivals for rival in rivals for module in rival}
 
     def unchanged(module: str) -> bool:
         before = {(rule.body, rule.arguments) for rule in old.grammar.modules.get(module, ())}
         after = {(rule.body, rule.arguments) for rule in grammar.modules.get(module, ())}
         return bool(before & after) or module in words
 
-    frozen = {m: p for m, p in old.programs.items() if m not in rivalled and unchanged(m)}
+    frozen = {m: p for m, p in old.programs.items() if m not in old.rivalled and unchanged(m)}
     given = {tuple(case.words) for case in new}
     earlier = []
     for example in old.examples:

@@ -122,7 +122,7 @@ class Search:
         runs = self._advance([self._either(parses) for parses in examples])
         if runs is None:
             return None
-        slack = 8
+        slack = 4
         try:
             while True:
                 self._cut = False

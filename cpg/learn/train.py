@@ -9,7 +9,7 @@ from cpg.errors import CPGError, LearningError
 from cpg.example import examples_of
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.parser import Parser
-from cpg.learn.cases import Case, parse_cases, quote
+from cpg.learn.cases import Case, parse_cases, quote, simplest_first
 from cpg.learn.conflicts import learn_despite
 from cpg.learn.curriculum import Progress
 from cpg.learn.exact import Exact, translates
@@ -56,7 +56,7 @@ def learn(
     frozen: Programs = {}
     if resume:
         semantics, frozen, earlier = carried_over(resume, parser, semantics, cases)
-        cases = sorted(earlier + cases, key=lambda case: (case.parses, len(case.words)))
+        cases = simplest_first(earlier + cases)
     if learner == "exact":
         exact = Exact(grammar, semantics, Budget(time_limit), frozen)
         model, dropped = _exactly(exact, cases, allow_errors - len(left_out))
@@ -110,4 +110,4 @@ def _exactly(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list
 def _misparsed(model: Model, case: Case) -> bool:
     if model.undecided or translates(model, case):
         return False
-    return not reproduces(model, case, model.parser.parse(case.example.input).derivation)
+    return not reproduces(model, case, case.best_parse(model))

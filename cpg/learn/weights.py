@@ -34,10 +34,11 @@ def with_weights(model: Model, cases: list[Case]) -> Model:
                 contests[right, wrong] += 1
     if not contests:
         return model
-    described = [
-        (rows, *([_describe(model.grammar, each) for each in side] for side in contest))
-        for contest, rows in contests.items()
-    ]
+
+    def describe(parses: tuple[Derivation, ...]) -> list[_Candidate]:
+        return [_describe(model.grammar, each) for each in parses]
+
+    described = [(rows, describe(good), describe(bad)) for (good, bad), rows in contests.items()]
     weights: Counter[Feature] = Counter()
 
     def score(candidate: _Candidate) -> float:
@@ -54,9 +55,9 @@ def with_weights(model: Model, cases: list[Case]) -> Model:
             kept, fewest = weights.copy(), mistakes
         if not mistakes:
             break
-        for _, right, wrong in sorted(described, key=lambda contest: contest[0]):
-            if lost(right, wrong):
-                better, worse = max(right, key=score), max(wrong, key=score)
+        for _, good, bad in sorted(described, key=lambda contest: contest[0]):
+            if lost(good, bad):
+                better, worse = max(good, key=score), max(bad, key=score)
                 weights.update(better[1])
                 weights.subtract(worse[1])
     return replace(model, weights={feature: float(w) for feature, w in kept.items() if w})
@@ -64,7 +65,8 @@ def with_weights(model: Model, cases: list[Case]) -> Model:
 
 def _describe(grammar: Grammar, derivation: Derivation) -> _Candidate:
     features: Counter[Feature] = Counter()
-    priority, stack = 0, []
+    stack: list[int] = []
+    priority = 0
     for step in derivation:
         if step < 0:
             priority += grammar.terminals[~step].priority

@@ -1,7 +1,7 @@
 """Copy programs (the paper's Algorithm 4), with constants and slices."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +33,11 @@ _PIECES = re.compile(r"[^\W\d]+|\d+|.", re.DOTALL)
 # The value of an untaught module is its name between these, so that it matters only if it
 # reaches the output. No word may contain one.
 _MARK = "\0"
+
+
+def children_of(program: Iterable[Step]) -> set[int]:
+    """The children that a program uses."""
+    return {s if isinstance(s, int) else s.child for s in program if not isinstance(s, str)}
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,10 @@ class Model:
     def parser(self) -> Parser:
         return Parser(self.grammar, self.weights)
 
+    @cached_property
+    def rivalled(self) -> set[str]:
+        return {module for rivals in self.rivals for rival in rivals for module in rival}
+
     def translate(self, sentence: str) -> str:
         """Raises ParseError or UnsettledError, with the reason, rather than guess."""
         words, derivation, _ = self.parser.parse(sentence)
@@ -110,7 +114,9 @@ class Model:
         save(self, path)
 
     @cached_property
-    def _rival(self) -> Callable[[tuple[tuple[int, int], ...]], Translator]:
+    def rival(self) -> Callable[[tuple[tuple[int, int], ...]], Translator]:
+        """The translator with some rivals in place, each given as (doubt, pick)."""
+
         @lru_cache(4 * MOST_RIVALS)
         def translator(picks: tuple[tuple[int, int], ...]) -> Translator:
             programs = dict(self.programs)
@@ -135,7 +141,7 @@ class Model:
         for combination in itertools.islice(itertools.product(*choices), 1, None):
             picks = tuple(pick for pick in combination if pick)
             try:
-                if not too_many and self._rival(picks)(derivation, words) == output:
+                if not too_many and self.rival(picks)(derivation, words) == output:
                     continue
             except Untaught:
                 pass

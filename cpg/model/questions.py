@@ -52,9 +52,8 @@ def probes(model: Model, modules: Iterable[str] | None = None) -> Iterator[Sente
 
 
 def questions(model: Model) -> list[Question]:
-    rivalled = {module for rivals in model.rivals for rival in rivals for module in rival}
     found: dict[str, tuple[tuple[int, ...], Question]] = {}
-    for _, words in [*probes(model), *probes(model, rivalled)]:
+    for _, words in [*probes(model), *probes(model, model.rivalled)]:
         sentence = " ".join(words)
         try:
             parse = model.parser.parse(sentence)

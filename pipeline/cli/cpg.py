@@ -1,5 +1,6 @@
 """The `cpg` command line."""
 
+from .ask import ask
 from .check import check
 from .common import new_app, run_app
 from .deduce import deduce
@@ -19,6 +20,7 @@ app.command("eval")(evaluate)
 app.command()(score)
 app.command()(explain)
 app.command()(check)
+app.command()(ask)
 app.command()(sweep)
 app.command()(deduce)
 

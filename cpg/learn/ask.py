@@ -1,0 +1,126 @@
+"""Which sentences are worth labelling next, for a user who has a grammar and few labels or none."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from random import Random
+from typing import NamedTuple
+
+from cpg.errors import CPGError, LimitError, UnsettledError
+from cpg.example import Example
+from cpg.grammar.generate import Generator
+from cpg.grammar.grammar import Node
+from cpg.learn.cases import Case
+from cpg.model.copy import PASS, Copy, children_of
+from cpg.model.model import Model
+from cpg.model.questions import has_equal_arguments, probes
+
+NEW_A_QUESTION = 2  # More new modules in one sentence leave more ways to share out its output.
+_SLACKS = (0, 0, 0, 0, 0, 0, 1, 1, 2, 2, 4, 8)
+
+_Seen = dict[tuple[str, int], set[str]]  # What each child of each module has written.
+
+
+class _Candidate(NamedTuple):
+    sentence: str
+    length: int
+    unknown: set[Hashable]  # Modules with no program, and doubts between rivals.
+    unconfirmed: set[Hashable]
+    flaws: tuple[bool, bool]  # Equal arguments, and more than one parse.
+
+
+def worth_labelling(
+    model: Model, answers: Iterable[Example], pool: Iterable[Case] | None = None
+) -> list[str]:
+    """A few short sentences that between them use all that is open. Empty if nothing is.
+
+    `model` is what the `answers` taught. The sentences come from the pool, or from the grammar.
+    """
+    answered = [Case(answer, model.parser) for answer in answers]
+    seen: _Seen = defaultdict(set)
+    for case in answered:
+        for place, text in _arguments(model, case.nodes):
+            seen[place].add(text)
+    known = {tuple(case.words) for case in answered}
+    cases = [
+        c for c in (_generated(model) if pool is None else pool) if tuple(c.words) not in known
+    ]
+    return _cover([each for case in cases if (each := _candidate(model, case, seen))])
+
+
+def _generated(model: Model) -> Iterator[Case]:
+    generator, rng = Generator(model.grammar), Random(0)
+    rules = list(filter(generator.usable, range(len(model.grammar.rules))))
+    samples = [generator.sample(rng, rule, slack) for slack in _SLACKS for rule in rules]
+    sentences = (" ".join(w) for _, w in [*samples, *probes(model), *probes(model, model.rivalled)])
+    for sentence in dict.fromkeys(sentences):
+        with contextlib.suppress(CPGError):  # A pattern that no sample word matches.
+            yield Case(Example(sentence, ""), model.parser)
+
+
+def _candidate(model: Model, case: Case, seen: _Seen) -> _Candidate | None:
+    unknown: set[Hashable] = set()
+    unconfirmed: set[Hashable] = set()
+    try:
+        model.translate_parse(case.best_parse(model), case.words)
+    except UnsettledError as error:
+        modules = model.modules_of(case.derivation, case.words)
+        doubts = [k for k, each in enumerate(model.rivals) if any(error.module in r for r in each)]
+        unknown = {*(doubts or [error.module]), *(m for m in modules if m not in model.programs)}
+    except LimitError:
+        return None
+    else:
+        # A constant may be a child's output in disguise, until the child has written another.
+        unconfirmed = {
+            place
+            for place, text in _arguments(model, case.nodes)
+            if len(seen[place]) < 2 and text not in seen[place]
+        }
+    if not unknown and not unconfirmed:
+        return None
+    flaws = has_equal_arguments(case.nodes, case.words), case.parses > 1
+    return _Candidate(case.example.input, len(case.words), unknown, unconfirmed, flaws)
+
+
+def _arguments(model: Model, nodes: list[Node]) -> Iterator[tuple[tuple[str, int], str]]:
+    """What each child writes, for the rules that reach the output and could hide a constant."""
+    if not isinstance(model.semantics, Copy) or not model.semantics.constants:
+        return
+    texts = dict(zip(nodes, model.semantics.trace(model.grammar, model.programs, nodes)))
+    plain = not any(
+        any(isinstance(step, str) for step in program[module not in model.grammar.modules :])
+        for module, program in model.programs.items()
+    )
+    reached = [nodes[-1]]
+    for node in reached:
+        if node.rule:
+            used = children_of(model.programs.get(node.rule.module, PASS))
+            reached += [child for at, child in enumerate(node.children) if at in used]
+            for at, child in enumerate(node.children):
+                # If rules only copy and words mean one token, it is enough that each rule has been seen.
+                if plain or texts[child]:
+                    yield (node.rule.module, at), "" if plain else texts[child]
+
+
+def _cover(candidates: list[_Candidate]) -> list[str]:
+    """Greedily: the soundest sentence, and of those the one with fewest words for what it adds."""
+    chosen: list[str] = []
+    covered: set[Hashable] = set()
+    # To confirm a program is worth a question only once it has stopped changing.
+    candidates = [each for each in candidates if each.unknown] or candidates
+
+    def new(candidate: _Candidate) -> set[Hashable]:
+        return (candidate.unknown or candidate.unconfirmed) - covered
+
+    def rank(candidate: _Candidate) -> tuple[bool, tuple[bool, bool], int, float]:
+        count = len(new(candidate))
+        useful = min(count, NEW_A_QUESTION) if candidate.unknown else count
+        return not count, candidate.flaws, count - useful, candidate.length / max(useful, 1)
+
+    while candidates := [each for each in candidates if new(each)]:
+        best = min(map(rank, candidates))
+        for candidate in candidates:
+            if rank(candidate) == best:
+                chosen.append(candidate.sentence)
+                covered |= new(candidate)
+    return chosen

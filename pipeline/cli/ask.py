@@ -1,0 +1,130 @@
+"""The `cpg ask` command."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cpg.errors import CPGError, DataError
+
+from .common import AsJson, TaskName, note, open_task, option, plural, print_json
+
+if TYPE_CHECKING:
+    from cpg.example import Example
+    from cpg.grammar.grammar import Grammar
+    from cpg.learn.cases import Case
+
+MOST_SENTENCES = 30_000  # Of a file of unlabelled ones, the shortest.
+
+
+def ask(
+    task: TaskName = None,
+    grammar: Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")] = None,
+    lexicon: Annotated[Path | None, option("FILE", "The words of --grammar's classes.")] = None,
+    sentences: Annotated[
+        str | None, option("FILE", "Unlabelled sentences to pick from. By default any.")
+    ] = None,
+    answers: Annotated[
+        Path,
+        typer.Option(
+            "--answers", "--examples", metavar="FILE", help="The answers so far. It need not exist."
+        ),
+    ] = Path("answers.tsv"),
+    out: Annotated[Path | None, option("MODEL", "Save what the answers teach.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the sentences worth translating now, or at a terminal ask for them one by one.
+
+    Add each with its translation to the answers and ask again, until none is listed.
+
+    Example: cpg ask --grammar robot.lark --answers answers.tsv --out robot.json
+    """
+    from cpg import Copy, Model, learn, load_grammar
+    from cpg.learn.ask import worth_labelling
+    from cpg.model.semantics import Semantics
+
+    if grammar and task:
+        raise CPGError("Give a task or --grammar, not both.")
+    if lexicon and not grammar:
+        raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
+    for given in grammar, lexicon, sentences, answers:
+        if out and given and out.resolve() == Path(given).resolve():
+            raise CPGError(f"--out would overwrite {given}. Give the model another name.")
+    semantics: Semantics
+    if grammar:
+        rules, semantics = load_grammar(grammar, lexicon), Copy()
+    else:
+        opened, _ = open_task(task)
+        rules, semantics = opened.grammar, opened.semantics
+    pool = _pool(sentences, rules) if sentences else None
+    prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    if prompting:
+        if answers.suffix.lower() != ".tsv":
+            raise CPGError(f"Answers given at a prompt are saved in a .tsv file, not {answers}.")
+        note(f"Type each translation, or nothing to stop. Answers are saved in {answers}.")
+    while True:
+        rows = _answers(answers)
+        model = learn(rules, rows, semantics=semantics) if rows else Model(rules, semantics, {})
+        if out and rows:
+            model.save(out)
+        questions = worth_labelling(model, rows, pool)
+        if not (prompting and questions and _prompt(questions[0], answers)):
+            break
+    if as_json:
+        saved = str(out) if out and rows else None
+        print_json({"answers": len(rows), "sentences": questions, "model": saved})
+    elif not prompting:
+        print("".join(f"{question}\n" for question in questions), end="")
+    state = f"{plural(len(questions), 'sentence')} to translate" if questions else "nothing is open"
+    note(f"After {plural(len(rows), 'answer')} in {answers}: {state}.")
+
+
+def _pool(source: str, grammar: "Grammar") -> list["Case"]:
+    from heapq import nsmallest
+
+    from cpg.grammar.parser import Parser
+    from cpg.learn.cases import parse_cases
+
+    from ..read import read_examples
+
+    def distinct(rows: Iterable["Example"]) -> Iterable["Example"]:
+        recent: set[str] = set()
+        for row in rows:
+            if row.input not in recent:
+                recent = recent if len(recent) < 10 * MOST_SENTENCES else set()
+                recent.add(row.input)
+                yield row._replace(output="")
+
+    rows = distinct(read_examples(source, unlabelled=True))
+    shortest = nsmallest(MOST_SENTENCES, rows, key=lambda row: len(row.input.split()))
+    cases, unparsed = parse_cases(shortest, Parser(grammar), len(shortest))
+    if not cases:
+        raise DataError(f"No sentence in {source} parses.")
+    if unparsed:
+        count, first = plural(len(unparsed), "sentence"), min(row.line for row in unparsed)
+        note(f"Left out {count} of {source} with no parse, the first on line {first}.")
+    return cases
+
+
+def _answers(path: Path) -> list["Example"]:
+    from ..read import read_examples
+
+    blank = not path.exists() or (path.is_file() and not path.read_bytes().strip())
+    return [] if blank else list(read_examples(path))
+
+
+def _prompt(sentence: str, path: Path) -> bool:
+    """Ask for a translation and save it. False if none is given."""
+    from cpg.files import read_text, write_text
+
+    try:
+        answer = input(f"{sentence}\n> ").replace("\t", " ").strip()
+    except EOFError:
+        return False
+    if answer:
+        lines = read_text(path).rstrip("\n").splitlines() if path.exists() else []
+        more_columns = "\t" * (lines[0].count("\t") - 1) if lines else ""
+        write_text(path, "\n".join([*lines, f"{sentence}\t{answer}{more_columns}\n"]))
+    return bool(answer)
