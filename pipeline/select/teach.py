@@ -29,6 +29,7 @@ SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
 STEPS_A_TRIAL = 30_000
 STEPS_IN_ALL = 500_000
+STEPS_A_CHECK = 20  # What it counts for to try one model on one row, when looking for a swap.
 
 
 def teach(pool: Pool, smallest: list[Row]) -> list[Row]:
@@ -111,6 +112,7 @@ class _Teacher:
 
     def _swapped(self, rows: list[Row], wrong: list[Model], rng: Random) -> list[Row] | None:
         def fits(model: Model, row: Row) -> bool:
+            self.steps -= STEPS_A_CHECK
             return translates(model, self._cases[row.example[:2]])
 
         for out in rng.sample(rows, len(rows)):
