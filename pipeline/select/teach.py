@@ -29,7 +29,7 @@ SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
 STEPS_A_TRIAL = 30_000
 STEPS_IN_ALL = 500_000
-STEPS_A_CHECK = 20  # What it counts for to try one model on one row, when looking for a swap.
+CHECKS_IN_ALL = 30_000  # Of one model on one row, in search of swaps.
 
 
 def teach(pool: Pool, smallest: list[Row]) -> list[Row]:
@@ -38,7 +38,7 @@ def teach(pool: Pool, smallest: list[Row]) -> list[Row]:
     best = teacher.pruned(teacher.completed(new_types(pool), math.inf) or [])
     rng = Random(0)
     for _ in range(TRIES):
-        if len(best) <= len(smallest) or teacher.steps < 0:
+        if len(best) <= len(smallest) or teacher.steps < 0 or teacher.checks < 0:
             break
         kept = rng.sample(best, max(0, len(best) - rng.choice(REPLACED)))
         rows = [*rng.sample(pool.sample, min(COLUMNS, len(pool.sample))), *smallest, *best]
@@ -68,6 +68,7 @@ class _Teacher:
         self._types = {name for key in self._usable for name in self._rows[key].types}
         self._last: tuple[object, Model | None] = None, None
         self.steps: float = STEPS_IN_ALL
+        self.checks = CHECKS_IN_ALL
 
     def may_use(self, row: Row) -> bool:
         return row.example[:2] in self._usable
@@ -112,7 +113,7 @@ class _Teacher:
 
     def _swapped(self, rows: list[Row], wrong: list[Model], rng: Random) -> list[Row] | None:
         def fits(model: Model, row: Row) -> bool:
-            self.steps -= STEPS_A_CHECK
+            self.checks -= 1
             return translates(model, self._cases[row.example[:2]])
 
         for out in rng.sample(rows, len(rows)):
