@@ -16,6 +16,7 @@ from cpg.model.model import Model
 from cpg.model.questions import has_equal_arguments, probes
 
 NEW_A_QUESTION = 2  # More new modules in one sentence leave more ways to share out its output.
+FEW_QUESTIONS = 4
 _SLACKS = (0, 0, 0, 0, 0, 0, 1, 1, 2, 2, 4, 8)
 
 _Seen = dict[tuple[str, int], set[str]]  # What each child of each module has written.
@@ -24,7 +25,7 @@ _Seen = dict[tuple[str, int], set[str]]  # What each child of each module has wr
 class _Candidate(NamedTuple):
     sentence: str
     length: int
-    unknown: set[Hashable]  # Modules with no program, and doubts between rivals.
+    unknown: set[Hashable]  # Modules with no program, and doubts between rivals by number.
     unconfirmed: set[Hashable]
     flaws: tuple[bool, bool]  # Equal arguments, and more than one parse.
 
@@ -45,7 +46,24 @@ def worth_labelling(
     cases = [
         c for c in (_generated(model) if pool is None else pool) if tuple(c.words) not in known
     ]
-    return _cover([each for case in cases if (each := _candidate(model, case, seen))])
+    candidates = [each for case in cases if (each := _candidate(model, case, seen))]
+    # Rivals multiply as constants are met, so they are settled before much more is asked.
+    few = _has_constants(model) and any(each.unknown for each in candidates)
+    chosen = _cover(candidates, NEW_A_QUESTION if _is_plain(model) and not model.undecided else 1)
+    return chosen[: max(FEW_QUESTIONS, len(answered) // 4) if few else None]
+
+
+def _has_constants(model: Model) -> bool:
+    return isinstance(model.semantics, Copy) and model.semantics.constants
+
+
+def _is_plain(model: Model) -> bool:
+    """Whether, as in the paper, rules only copy and no word means more than one token."""
+    return not _has_constants(model) or not any(
+        isinstance(step, str)
+        for module, program in model.programs.items()
+        for step in program[module not in model.grammar.modules :]
+    )
 
 
 def _generated(model: Model) -> Iterator[Case]:
@@ -84,26 +102,23 @@ def _candidate(model: Model, case: Case, seen: _Seen) -> _Candidate | None:
 
 def _arguments(model: Model, nodes: list[Node]) -> Iterator[tuple[tuple[str, int], str]]:
     """What each child writes, for the rules that reach the output and could hide a constant."""
-    if not isinstance(model.semantics, Copy) or not model.semantics.constants:
+    if not _has_constants(model):
         return
     texts = dict(zip(nodes, model.semantics.trace(model.grammar, model.programs, nodes)))
-    plain = not any(
-        any(isinstance(step, str) for step in program[module not in model.grammar.modules :])
-        for module, program in model.programs.items()
-    )
+    plain = _is_plain(model)
     reached = [nodes[-1]]
     for node in reached:
         if node.rule:
             used = children_of(model.programs.get(node.rule.module, PASS))
             reached += [child for at, child in enumerate(node.children) if at in used]
             for at, child in enumerate(node.children):
-                # If rules only copy and words mean one token, it is enough that each rule has been seen.
+                # In a plain model it is enough that each rule has been seen.
                 if plain or texts[child]:
                     yield (node.rule.module, at), "" if plain else texts[child]
 
 
-def _cover(candidates: list[_Candidate]) -> list[str]:
-    """Greedily: the soundest sentence, and of those the one with fewest words for what it adds."""
+def _cover(candidates: list[_Candidate], most_new: int) -> list[str]:
+    """Greedily: doubts first, by the soundest sentence with the fewest words for what it adds."""
     chosen: list[str] = []
     covered: set[Hashable] = set()
     # To confirm a program is worth a question only once it has stopped changing.
@@ -112,10 +127,17 @@ def _cover(candidates: list[_Candidate]) -> list[str]:
     def new(candidate: _Candidate) -> set[Hashable]:
         return (candidate.unknown or candidate.unconfirmed) - covered
 
-    def rank(candidate: _Candidate) -> tuple[bool, tuple[bool, bool], int, float]:
+    def rank(candidate: _Candidate) -> tuple[bool, bool, tuple[bool, bool], int, float]:
         count = len(new(candidate))
-        useful = min(count, NEW_A_QUESTION) if candidate.unknown else count
-        return not count, candidate.flaws, count - useful, candidate.length / max(useful, 1)
+        useful = min(count, most_new) if candidate.unknown else count
+        settles = all(isinstance(each, int) for each in new(candidate))
+        return (
+            not count,
+            not settles,
+            candidate.flaws,
+            count - useful,
+            candidate.length / max(useful, 1),
+        )
 
     while candidates := [each for each in candidates if new(each)]:
         best = min(map(rank, candidates))

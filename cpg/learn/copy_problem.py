@@ -40,6 +40,7 @@ class CopyProblem:
         self._history: list[tuple[_State, Sketch]] = []
         self._repeats, bags = hint[:2] if hint else ({}, None)
         used = {link: times > 0 for link, times in self._repeats.items()}
+        used |= {need.link: True for need in table.links if not self._space.drops}
         closed = [need for need in table.modules if self._steps[need.module]]
         for need in closed:
             children = children_of(self._steps[need.module][:-1])

@@ -47,9 +47,14 @@ def search_copy(
     def attempts() -> Iterator[_Attempt]:
         for space in _spaces(grammar, semantics, cases, bool(frozen)):
             table = Table(space, cases, frozen)
-            countable = space.constants and not semantics.slices
-            yield table, None, STEPS_UNAIDED if countable else math.inf
-            if unfinished and unfinished[-1][0] is table:
+            yield table, None, math.inf if semantics.slices else STEPS_UNAIDED
+            if not unfinished or unfinished[-1][0] is not table:
+                continue
+            if not space.constants:  # A few long examples can have too many fits that drop a child.
+                unfinished.pop()
+                yield Table(space._replace(drops=False), cases, frozen), None, math.inf
+                yield table, None, math.inf
+            else:
                 from cpg.learn.bags import hints  # It loads scipy, which takes a while.
 
                 yield from ((table, hint, STEPS_AIDED) for hint in hints(table, budget))

@@ -21,6 +21,7 @@ class Space(NamedTuple):
     tokens: Callable[[str], list[str]]
     constants: bool = True
     empty_words: bool = True
+    drops: bool = True
     units: frozenset[str] = frozenset()  # The unit rules that may do more than pass a child on.
 
 

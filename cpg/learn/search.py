@@ -208,11 +208,14 @@ class Search:
                     bound = fits.cost
             if need is not None:
                 problem.undo(need)
+                if ties and not bound and need[0] in ties[-1].undecided:
+                    # It has too many fits to list, so rather than look for more, trust none.
+                    return Fits(undecided=_modules(ties))
         if not ties and need is not None:
             self._failures[need] += 1
         return merge(ties) if ties else None
 
-    def _next(self, runs: list[Run]) -> tuple[Hashable, list[Run]]:
+    def _next(self, runs: list[Run]) -> tuple[Any, list[Run]]:
         waiting: dict[Hashable, list[Run]] = {}
         for run in runs:
             waiting.setdefault(run.need, []).append(run)
@@ -235,6 +238,11 @@ def _scope(runs: list[Run]) -> int:
     return scope
 
 
+def _modules(ties: list[Fits]) -> set[Any]:
+    picks = (pick for fits in ties for doubt in fits.doubts for pick in doubt)
+    return set().union(*picks, *(fits.undecided.union(fits.agreed) for fits in ties))
+
+
 def merge(ties: list[Fits]) -> Fits:
     """The union of sets of models."""
     if len(ties) == 1:
@@ -251,9 +259,7 @@ def merge(ties: list[Fits]) -> Fits:
         for fits in ties
     ]
     if sum(math.prod(map(len, fits.doubts)) for fits in own) > MOST_RIVALS:
-        for fits in own:
-            undecided.update(fits.agreed, *(pick for doubt in fits.doubts for pick in doubt))
-        return Fits(ties[0].cost, agreed, shared, undecided)
+        return Fits(ties[0].cost, agreed, shared, undecided | _modules(own))
     models = ({k: v for k, v in m.items() if k not in undecided} for f in own for m in f.each())
     distinct = list({frozenset(model.items()): model for model in models}.values())
     if len(distinct) == 1:

@@ -159,13 +159,14 @@ class Copy:
             return lambda *_: _MARK + module + _MARK
         space = " " * self.spaced
         slices = [step for step in program if isinstance(step, Slice)]
-        fields = [
-            step.replace("{", "{{").replace("}", "}}") + space
-            if isinstance(step, str)
-            else f"{{{len(slices) + places[step] if isinstance(step, int) else slices.index(step)}}}"
-            for step in program
-        ]
-        write = "".join(fields).format
+
+        def field(step: Step) -> str:
+            if isinstance(step, str):
+                return step.replace("{", "{{").replace("}", "}}") + space
+            at = len(slices) + places[step] if isinstance(step, int) else slices.index(step)
+            return f"{{{at}}}"
+
+        write = "".join(map(field, program)).format
 
         def cut(value: str, part: str) -> str:
             if _MARK in value:
