@@ -84,7 +84,7 @@ def _candidate(model: Model, case: Case, seen: _Seen) -> _Candidate | None:
     except UnsettledError as error:
         modules = model.modules_of(case.derivation, case.words)
         doubts = [k for k, each in enumerate(model.rivals) if any(error.module in r for r in each)]
-        unknown = {*(doubts or [error.module]), *(m for m in modules if m not in model.programs)}
+        unknown.update(doubts if doubts else [error.module], set(modules) - model.programs.keys())
     except LimitError:
         return None
     else:

@@ -14,7 +14,7 @@ from cpg.model.model import Model
 
 _SMALLER_TRIES = 100
 _A_CROWD = 12  # Fewer rows cannot outvote one.
-_STEPS_TO_PROVE = 70_000
+_STEPS_TO_PROVE = 50_000
 _ADVICE = "Correct the rows or the grammar, or leave rows out with --allow-errors N."
 
 

@@ -59,6 +59,10 @@ class CopyProblem:
     def closed(self) -> int:
         return self._state.closed
 
+    @property
+    def feasible(self) -> bool:
+        return self._state.debts is not None
+
     def _with_debts(self, state: _State) -> _State:
         table, space = self._table, self._space
         written = [table.token_set(steps) for steps in self._steps]

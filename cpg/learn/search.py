@@ -18,6 +18,7 @@ from typing import Any, Protocol
 
 from cpg.model.model import MOST_RIVALS
 
+MOST_RIVALS_OF_ONE = 32  # A rule whose children write the same can order them in any way.
 Learned = dict[Any, Any]
 
 
@@ -258,8 +259,10 @@ def merge(ties: list[Fits]) -> Fits:
         )
         for fits in ties
     ]
-    if sum(math.prod(map(len, fits.doubts)) for fits in own) > MOST_RIVALS:
-        return Fits(ties[0].cost, agreed, shared, undecided | _modules(own))
+    differing = _modules(own)
+    most = MOST_RIVALS if len(differing) > 1 else MOST_RIVALS_OF_ONE
+    if sum(math.prod(map(len, fits.doubts)) for fits in own) > most:
+        return Fits(ties[0].cost, agreed, shared, undecided | differing)
     models = ({k: v for k, v in m.items() if k not in undecided} for f in own for m in f.each())
     distinct = list({frozenset(model.items()): model for model in models}.values())
     if len(distinct) == 1:
