@@ -126,7 +126,7 @@ class _SlotProblem:
             if (module, slot) not in self._chosen:
                 raise _Undecided((module, slot), group, offered)
             source = self._chosen[module, slot]
-            if source and not self._fits(reading, group, offered, source):
+            if source and not self._fits(source, reading, group, offered):
                 raise Untaught(module)
             return source
 
@@ -140,7 +140,7 @@ class _SlotProblem:
         return len(fillers) == len(reading.wanted)
 
     @staticmethod
-    def _fits(reading: Reading, group: list[Place], offered: list[list[Place]], at: Place) -> bool:
+    def _fits(at: Place, reading: Reading, group: list[Place], offered: list[list[Place]]) -> bool:
         if at[1] >= len(offered[at[0]]):
             return False
         source = offered[at[0]][at[1]]
@@ -149,7 +149,7 @@ class _SlotProblem:
     def options(self, need: tuple[str, Place], waiting: list[Run]) -> Iterator[tuple[int, Any]]:
         states = [run.state for run in waiting]
         places = [(c, k) for c, objects in enumerate(states[0][2]) for k in range(len(objects))]
-        sources = [at for at in places if all(self._fits(*state, at) for state in states)]
+        sources = [at for at in places if all(self._fits(at, *state) for state in states)]
         if need[1][1] == GAP:  # Binding a gap to the hole is the same as letting it ride up.
             sources = [(c, k) for c, k in sources if any(s[2][c][k] != HOLE for s in states)]
         yield from ((0, source) for source in sources)
