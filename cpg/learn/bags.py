@@ -79,7 +79,7 @@ def hints(table: Table, budget: Budget) -> Iterator[Hint]:
             budget.spend(len(table.tallies))
             if bags := _bags(equations.open, *equations.linear(repeats)):
                 found.append(Hint(repeats, bags, sure))
-        found.sort(key=lambda hint: sum(hint.bags.fewest_constants(-1).values()))
+        found.sort(key=lambda h: (-len(h.repeats), sum(h.bags.fewest_constants(-1).values())))
         yield from found[:_MOST_HINTS]
 
 

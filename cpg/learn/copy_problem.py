@@ -37,7 +37,7 @@ class CopyProblem:
         self._priced = self._space.constants or self._space.style.slices
         self._steps = [list(program) for program in table.programs]
         self._targets = list(table.targets)
-        self._history: list[tuple[_State, Sketch]] = []
+        self._history: list[_State] = []
         self._repeats, bags = hint[:2] if hint else ({}, None)
         used = {link: times > 0 for link, times in self._repeats.items()}
         used |= {need.link: True for need in table.links if not self._space.drops}
@@ -54,6 +54,7 @@ class CopyProblem:
             )
         )
         self._sketches = [self._sketch(need) for need in table.modules]
+        self._stale: set[int] = set()  # Modules that have changed since they were sketched.
 
     @property
     def closed(self) -> int:
@@ -179,16 +180,15 @@ class CopyProblem:
     def choose(self, need: Need, option: Any) -> Learned:
         closed, kept, dropped, silent_repeats, debts, bags = state = self._state
         assert debts
-        self._history.append((state, self._sketches[need.module]))
+        self._history.append(state)
+        self._stale.add(need.module)
         if need.link >= 0:
             kept, dropped = kept | option << need.link, dropped | (not option) << need.link
             self._state = self._with_debts(state._replace(kept=kept, dropped=dropped))
-            self._sketches[need.module] = self._sketch(need)
             return {}
         step, silent = option
         steps = self._steps[need.module]
         steps.append(step)
-        self._sketches[need.module] = self._sketch(need)
         if step is END:
             closed, debts = closed | 1 << need.module, debts.without(need.module)
             bags = bags.without(need.module) if bags and debts else None
@@ -211,6 +211,11 @@ class CopyProblem:
         return [*known, GAP], [child for child in whole if child not in steps]
 
     def _possible(self, need: Need) -> bool:
+        if not self._space.constants:  # Then a wrong program fails too soon for this to pay.
+            return True
+        while self._stale:
+            module = self._stale.pop()
+            self._sketches[module] = self._sketch(self._table.modules[module])
         targets = self._targets
         for at, (scope, root, target) in enumerate(targets):
             if scope >> need.module & 1 and not can_give(root, self._sketches, target):
@@ -219,7 +224,8 @@ class CopyProblem:
         return True
 
     def undo(self, need: Need) -> None:
-        self._state, self._sketches[need.module] = self._history.pop()
+        self._state = self._history.pop()
+        self._stale.add(need.module)
         if need.link < 0:
             self._steps[need.module].pop()
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cpg.learn.bags import Hint
 
 STEPS_UNAIDED = 4000  # After these, token counts are worth the time that they take.
+STEPS_WITH_DROPS = 1000
 STEPS_AIDED = 60_000
 _GLUED = re.compile(r"\w[(\[{,:=)\]}]|[(\[{,=]\w|\w[+*^|;]\w")
 
@@ -62,7 +63,8 @@ class _Searcher:
     def _attempts(self, spaces: Iterable[Space], unfinished: deque[_Attempt]) -> Iterator[_Attempt]:
         for space in spaces:
             table = Table(space, self.cases, self.frozen)
-            yield table, None, math.inf if space.style.slices else STEPS_UNAIDED
+            steps = STEPS_UNAIDED if space.constants else STEPS_WITH_DROPS
+            yield table, None, math.inf if space.style.slices else steps
             if not unfinished or unfinished[-1][0] is not table:
                 continue
             if space.constants:
@@ -78,7 +80,8 @@ class _Searcher:
             yield table, hint, 4 * steps if unfinished else math.inf
 
     def _search(self, table: Table, hint: "Hint | None") -> Fits | None:
-        fits = Search(CopyProblem(table, hint), self.budget).cheapest(table.runs)
+        search = Search(CopyProblem(table, hint), self.budget, follow_up=table.space.constants)
+        fits = search.cheapest(table.runs)
         if fits and hint:  # A hint may be wrong about rare modules, so those are learned again.
             sure = {module: p for module, p in fits.agreed.items() if module in hint.sure}
             rest = Table(table.space, self.cases, {**self.frozen, **sure})

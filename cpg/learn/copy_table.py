@@ -28,7 +28,7 @@ class Space(NamedTuple):
 class Need(NamedTuple):
     name: str
     module: int
-    links: range  # One for each child.
+    links: tuple[int, ...]  # One for each child.
     link: int = -1  # Whether this link's child is used at all; if -1, the module's next step.
 
 
@@ -104,7 +104,7 @@ class Table:
     def _number(self, key: object, arity: int, program: tuple[Any, ...] | None) -> int:
         if key not in self._numbers:
             number = self._numbers[key] = len(self.modules)
-            need = Need(str(key), number, range(len(self.links), len(self.links) + arity))
+            need = Need(str(key), number, tuple(range(len(self.links), len(self.links) + arity)))
             self.modules.append(need)
             self.links += [need._replace(link=link) for link in need.links]
             cut = (self.space.tokens(s) if type(s) is str else [s] for s in program or ())

@@ -107,7 +107,9 @@ class Equations:
             sizes = [len(whole(scale)) for scale in scales]
             best = max(sizes)
             scales = [s for s, size in zip(scales, sizes) if size == best][:_MOST_SCALES]
-        return [whole(scale) for scale in scales]
+        # Where the counts leave a link free, the likeliest repeat is one.
+        once = dict.fromkeys(repeats, 1)
+        return [each for scale in scales for each in (once | whole(scale), whole(scale))]
 
     def linear(self, repeats: dict[int, int]) -> tuple[Array, Array]:
         """The open modules' uses and the counts left to them, in the examples that these settle."""

@@ -1,8 +1,7 @@
 """Branch and bound for all the cheapest ways to fit some examples.
 
 Every example runs until it needs a choice that has not been made: the next step of a program,
-say. So that a wrong choice fails at once, the search follows it up until something is finished,
-and otherwise makes the choice that most examples wait for and that has failed most.
+say. The choice that most examples wait for is made first, so that a wrong one fails at once.
 Examples that no longer share an open module are solved apart, which keeps independent ties from
 multiplying.
 """
@@ -111,8 +110,9 @@ _Search = Generator[Any, Fits | None, Fits | None]
 
 
 class Search:
-    def __init__(self, problem: Problem, budget: Budget) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, budget: Budget, follow_up: bool = False) -> None:
+        """With `follow_up`, what a choice leads to is chosen next, until something is finished."""
+        self._problem, self._follow_up = problem, follow_up
         self._budget = budget
         self._failures: Counter[Hashable] = Counter()
         self._cut = False
@@ -199,7 +199,7 @@ class Search:
             learned = {} if need is None else problem.choose(need, option)
             moved = self._advance([option] if need is None else waiting)
             if moved is not None:
-                self._recent = set() if learned else {run.need for run in moved}
+                self._recent = {run.need for run in moved if self._follow_up and not learned}
                 solve = self._apart if learned or len(moved) < len(waiting) else self._together
                 fits = yield solve(moved + rest, bound - cost)
                 if fits:
@@ -223,13 +223,12 @@ class Search:
         unparsed = waiting.pop(None, [])
         if not waiting:
             return None, [min(unparsed, key=lambda run: len(run.parses))]
-
-        def rank(item: tuple[Hashable, list[Run]]) -> tuple[int, bool, int]:
-            need, some = item
-            weight = len(some) * (1 + self._failures.get(need, 0))
-            return some[0].urgency, need in self._recent, weight
-
-        return max(waiting.items(), key=rank)
+        needs, recent, failures = list(waiting.items()), self._recent, self._failures
+        ranks = [
+            (some[0].urgency, need in recent, len(some) * (1 + failures.get(need, 0)))
+            for need, some in needs
+        ]
+        return needs[ranks.index(max(ranks))]
 
 
 def _scope(runs: list[Run]) -> int:
