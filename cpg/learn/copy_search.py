@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -88,6 +88,10 @@ class _Searcher:
             with self.budget.at_most(STEPS_AIDED // 4):
                 if again := self._search(rest, None):
                     return replace(again, agreed=again.agreed | sure)
+            # That took too long, so what rests on a single example is not trusted.
+            uses = Counter(m for case in self.cases for m in {node.module for node in case.nodes})
+            fits.undecided |= {module for module in fits.agreed if uses[module] == 1}
+            fits.undecided |= {m for each in fits.doubts for m in each[0] if uses[m] == 1}
         if fits and table.space.units:  # Where some unit rules add constants, any may.
             seen = {node.module for case in self.cases for tree in case.trees for node in tree}
             fits.undecided |= _open_units(self.grammar) - seen - self.frozen.keys()

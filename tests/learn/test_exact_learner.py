@@ -108,6 +108,7 @@ def assert_generalises(task, count=60, shortest=1):
     seen = {word for sentence, _ in examples for word in sentence.split()}
     listed = {word for words in task.words.values() for word in words}
     deeper = [pair for pair in task.examples(20, 30, 90) if listed & set(pair[0].split()) <= seen]
+    assert deeper
     assert outcomes(model, deeper) == {"right": len(deeper)}
 
 
@@ -168,6 +169,14 @@ def test_a_unit_rule_is_not_guessed_once_another_writes_constants():
     assert [model.translate("say 7"), model.translate("say z")] == ["int 7", "z !"]
     with pytest.raises(UnsettledError, match="ESCAPED_STRING"):
         model.translate('say "x"')
+
+
+def test_a_model_of_unspaced_outputs_can_be_resumed():
+    text = 's: "put" W "on" W | "take" W\nW: "a" | "b" | "c"'
+    puts = [("put a on b", "place(B, A)"), ("put c on a", "place(A, C)")]
+    old = learn(parse_grammar(text), [*puts, ("take b", "pick(B)"), ("take c", "pick(C)")])
+    new = learn(parse_grammar(text + ' | "d"'), [("take d", "pick(D)")], resume=old)
+    assert new.translate("put d on c") == "place(C, D)"
 
 
 def test_the_time_limit_names_open_rules(scan, fourteen):
