@@ -63,7 +63,7 @@ class _Searcher:
     def _attempts(self, spaces: Iterable[Space], unfinished: deque[_Attempt]) -> Iterator[_Attempt]:
         for space in spaces:
             table = Table(space, self.cases, self.frozen)
-            steps = STEPS_UNAIDED if space.constants else STEPS_WITH_DROPS
+            steps: float = STEPS_UNAIDED if space.constants else STEPS_WITH_DROPS
             yield table, None, math.inf if space.style.slices else steps
             if not unfinished or unfinished[-1][0] is not table:
                 continue
