@@ -6,6 +6,6 @@
 (14, 100.0)
 """
 
-from .api import evaluate, load, score, train
+from .api import evaluate, load, score, select, train
 
-__all__ = ["evaluate", "load", "score", "train"]
+__all__ = ["evaluate", "load", "score", "select", "train"]

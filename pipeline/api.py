@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import datasets
 
     from .report.evaluate import Report
-    from .select.subset import Subset
+    from .selection.subset import Subset
     from .task import Task
     from .workspace import Workspace
 
@@ -46,7 +46,7 @@ def select(
     root: StrPath = ".",
 ) -> "Subset":
     """A few rows to learn from: of a task's training split, or of rows with their `grammar`."""
-    from .select.subset import select
+    from .selection.subset import select
 
     with _opened(data, root, grammar, Copy(), "train") as (task, space):
         return select(task, space, strategy, size=size, seed=seed, query=query)
@@ -58,7 +58,7 @@ def train(
     """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
     from cpg.learn.train import learn
 
-    from .select.subset import select
+    from .selection.subset import select
 
     with _opened(task, root) as (opened, space):
         rows = select(opened, space, opened.strategy) if examples is None else examples

@@ -14,8 +14,8 @@ from cpg.version import VERSION
 
 from .build import Split, build
 from .progress import progress
-from .select.pool import Pool
-from .select.subset import check_strategy, choose
+from .selection.pool import Pool
+from .selection.subset import check_strategy, choose
 from .task import Task
 from .workspace import Workspace, read_record, write_record
 

@@ -22,7 +22,7 @@ from .task import TRAIN, Task
 from .workspace import Workspace, read_record, write_record
 
 if TYPE_CHECKING:
-    from .select.subset import Subset
+    from .selection.subset import Subset
 
 MOST_EXAMPLES = 1_000_000
 
@@ -61,7 +61,7 @@ def curve_path(model: Path) -> Path:
 
 def fewshot(task: Task, space: Workspace, strategy: str, **options: Any) -> "Subset":
     """Select a subset, and keep it as the one to train from."""
-    from .select.subset import select
+    from .selection.subset import select
 
     subset = select(task, space, strategy, **options)
     record = {"from": _pool_digest(task, space), "options": {"strategy": strategy} | options}
@@ -70,7 +70,7 @@ def fewshot(task: Task, space: Workspace, strategy: str, **options: Any) -> "Sub
 
 
 def current_subset(task: Task, space: Workspace) -> "Subset":
-    from .select.subset import Subset
+    from .selection.subset import Subset
 
     record = read_record(space.folder(task) / "subset.json")
     if record.get("from") == _pool_digest(task, space):

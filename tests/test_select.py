@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 import cpg
-from cpg_data.select import pool as pools
-from cpg_data.select.subset import STRATEGIES, choose
+from cpg_data.selection import pool as pools
+from cpg_data.selection.subset import STRATEGIES, choose
 from cpg_data.sources import Rows
 from cpg_data.stats import compare, divergence, profile
 from cpg_data.task import given_task, load_task
@@ -83,7 +83,7 @@ def test_rows_for_a_query_cover_it_and_leave_it_out(pool):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_min_cover_against_every_subset(commands, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("cpg_data.select.covers._SETS_AT_ONCE", 1000 * (seed % 2))
+    monkeypatch.setattr("cpg_data.selection.covers._SETS_AT_ONCE", 1000 * (seed % 2))
     rows = Random(seed).sample(commands, 13)
     pool = pool_of(rows, tmp_path)
     sets = [types_of(pool, row.input) for row in rows]
@@ -106,9 +106,9 @@ def test_small_frames_give_the_same_subsets(commands, tmp_path, monkeypatch):
 
 
 def test_teach_reproduces_rows_outside_its_sample(commands, tmp_path, monkeypatch):
-    monkeypatch.setattr("cpg_data.select.teach.TRIES", 2)
+    monkeypatch.setattr("cpg_data.selection.teach.TRIES", 2)
     for module in "pool", "teach":
-        monkeypatch.setattr(f"cpg_data.select.{module}.SAMPLE_ROWS", 20)
+        monkeypatch.setattr(f"cpg_data.selection.{module}.SAMPLE_ROWS", 20)
     monkeypatch.setattr(pools, "_SHORTEST_A_TYPE", 1)
     rows = Random(2).sample(commands, 2000)
     pool = pool_of(rows, tmp_path)

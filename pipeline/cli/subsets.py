@@ -22,7 +22,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..select.subset import Subset
+    from ..selection.subset import Subset
 
 Format = Annotated[
     str | None,

@@ -107,7 +107,7 @@ def _items(text: str) -> list[str]:
 
 
 def _sizes(text: str, strategy: str) -> list[int | None]:
-    from ..select.subset import check_strategy
+    from ..selection.subset import check_strategy
 
     sizes = []
     for item in _items(text):

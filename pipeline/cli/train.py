@@ -120,7 +120,7 @@ def run(
     Example: cpg run cogs
     """
     from ..build import build
-    from ..select.subset import check_strategy
+    from ..selection.subset import check_strategy
     from ..training import Recipe, fewshot, train_task
     from .reports import show_evaluation
 
@@ -162,6 +162,8 @@ def _show(trained: "Trained", as_json: bool) -> None:
     if questions:
         print(f"\nStill open ({len(questions)}). Sentences that need these get no output:")
         _print_list([f"{q.reason}\n    To settle it, add: {q.sentence}" for q in questions])
+    elif model.signature["learner"] == "gumbel":
+        print("\nNothing is untaught. Only the exact learner checks that no other model fits.")
     else:
         print("\nNothing is left open.")
     curve = f", and its training curve in {curve_path(trained.path)}" * bool(trained.curve)

@@ -8,7 +8,7 @@ from report_tasks import GRAMMAR, ROWS, model_of, small_task
 from cpg_data import sweep as sweeping
 from cpg_data.executor import Workers
 from cpg_data.report.evaluate import evaluate
-from cpg_data.select.subset import select
+from cpg_data.selection.subset import select
 from cpg_data.sweep import Run, plan, sweep
 
 RUNS = plan({"new-types": [None], "random": [1, 12]}, ["exact"], 2)

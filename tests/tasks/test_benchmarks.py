@@ -11,7 +11,7 @@ from cpg.grammar.lexicon import format_lexicon
 from cpg_data.build import build
 from cpg_data.lexicon import derive_lexicon
 from cpg_data.read import read_examples
-from cpg_data.select.subset import select
+from cpg_data.selection.subset import select
 from cpg_data.task import TRAIN, load_task
 
 SLOG_TRAIN = "slog-train-rebuilt.tsv"
