@@ -18,10 +18,10 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/pip install -q -c constraints.txt clingo nltk
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py --write
 
 results: $(READY)
-	$(BIN)/python benchmarks/results.py
+	$(BIN)/python benchmarks/results.py $(SWAP)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -23,28 +23,28 @@ from cpg.model.model import Model
 from .covers import new_types
 from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
 
-TRIES = 100
+TRIES = 40  # Since the last one that found fewer rows.
 REPLACED = (2, 2, 3, 3, 4, 6, 1000)  # How many of the best rows so far one try may replace.
 SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
 STEPS_A_TRIAL = 30_000
 STEPS_IN_ALL = 500_000
-CHECKS_IN_ALL = 30_000  # Of one model on one row, in search of swaps.
+CHECKS_IN_ALL = 100_000  # Of one model on one row, in search of swaps.
+FAILURES_IN_A_ROW = 5  # Trials that run out of steps: fewer rows are then too hard to search.
 
 
 def teach(pool: Pool, smallest: list[Row]) -> list[Row]:
     """Complete the `new-types` rows, then replace some with fewer, down to the smallest cover."""
     teacher = _Teacher(pool)
     best = teacher.pruned(teacher.completed(new_types(pool), math.inf) or [])
-    rng = Random(0)
-    for _ in range(TRIES):
-        if len(best) <= len(smallest) or teacher.steps < 0 or teacher.checks < 0:
-            break
+    rng, tries = Random(0), 0
+    while tries < TRIES and len(best) > len(smallest) and not teacher.is_spent:
+        tries += 1
         kept = rng.sample(best, max(0, len(best) - rng.choice(REPLACED)))
         rows = [*rng.sample(pool.sample, min(COLUMNS, len(pool.sample))), *smallest, *best]
         cover = kept + teacher.covering(kept, rows, rng)
         if len(cover) < len(best) and (found := teacher.improved(cover, len(best) - 1, rng)):
-            best = teacher.pruned(found)
+            best, tries = teacher.pruned(found), 0
     return sorted(teacher.checked_on_all(best), key=shortest_first)
 
 
@@ -67,8 +67,13 @@ class _Teacher:
         self._usable = {case.example[:2] for case in self._lessons}
         self._types = {name for key in self._usable for name in self._rows[key].types}
         self._last: tuple[object, Model | None] = None, None
-        self.steps: float = STEPS_IN_ALL
-        self.checks = CHECKS_IN_ALL
+        self._steps: float = STEPS_IN_ALL
+        self._checks = CHECKS_IN_ALL
+        self._failures = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self._steps < 0 or self._checks < 0 or self._failures >= FAILURES_IN_A_ROW
 
     def may_use(self, row: Row) -> bool:
         return row.example[:2] in self._usable
@@ -113,7 +118,7 @@ class _Teacher:
 
     def _swapped(self, rows: list[Row], wrong: list[Model], rng: Random) -> list[Row] | None:
         def fits(model: Model, row: Row) -> bool:
-            self.checks -= 1
+            self._checks -= 1
             return translates(model, self._cases[row.example[:2]])
 
         for out in rng.sample(rows, len(rows)):
@@ -129,7 +134,7 @@ class _Teacher:
     def pruned(self, rows: list[Row]) -> list[Row]:
         for row in sorted(rows, key=shortest_first):
             rest = [other for other in rows if other is not row]
-            if rest and not self._lacking(rest) and self.steps >= 0:
+            if rest and not self._lacking(rest) and self._steps >= 0:
                 rows = self.completed(rest, len(rest)) or rows
         return rows
 
@@ -161,7 +166,8 @@ class _Teacher:
             exact, model = self._exact(steps), None
             with contextlib.suppress(OutOfTime):
                 model = exact.learn(self._cases_of(rows))
-            self.steps -= steps - exact.budget.steps if steps < math.inf else 0
+            self._steps -= steps - exact.budget.steps if steps < math.inf else 0
+            self._failures = 0 if model else self._failures + 1
             self._last = (rows, steps), model if isinstance(model, Model) else None
         return self._last[1]
 
