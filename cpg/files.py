@@ -19,12 +19,18 @@ def read_text(path: StrPath, error: type[CPGError] = DataError) -> str:
         raise error(f"Cannot read {path}: {problem.strerror}.") from None
 
 
+def is_stream(path: Path) -> bool:
+    """A device or a pipe. /dev/stdout is one even when the shell points it at a file."""
+    special = path.exists() and not path.is_file() and not path.is_dir()
+    return special or path.parent in (Path("/dev"), Path("/dev/fd"))
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a temporary name to write to, which becomes `path` if the block ends well."""
     final = Path(path)
-    if final.exists() and not final.is_file() and not final.is_dir():
-        yield final  # A device or a pipe, such as /dev/stdout, must not be renamed over.
+    if is_stream(final):
+        yield final  # It must not be renamed over.
         return
     final = final.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
@@ -34,6 +40,10 @@ def replacing(path: StrPath) -> Iterator[Path]:
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(final)
+    except OSError as problem:
+        if problem.filename == str(temporary):  # The user knows only the final name.
+            problem.filename = os.fspath(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -58,11 +58,15 @@ def train(
     """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
     from cpg.learn.train import learn
 
+    from .build import build
     from .selection.subset import select
+    from .task import TRAIN
 
     with _opened(task, root) as (opened, space):
-        rows = select(opened, space, opened.strategy) if examples is None else examples
-        return learn(opened.grammar, rows, semantics=opened.semantics, **options)
+        if examples is None:
+            chosen = select(opened, space, opened.strategy).examples
+            examples = build(opened, space, [TRAIN])[TRAIN].with_rivals(chosen)
+        return learn(opened.grammar, examples, semantics=opened.semantics, **options)
 
 
 def evaluate(

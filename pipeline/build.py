@@ -66,6 +66,16 @@ class Split:
             chosen = frame.filter(pl.col("status") == status) if status else frame
             yield from map(Example._make, chosen.drop("status").iter_rows())
 
+    def with_rivals(self, examples: Sequence[Example]) -> tuple[Example, ...]:
+        """Add the rows that give one of these inputs another output, for the learner to name."""
+        rows = {row[:2]: row for row in examples}
+        if self.record.get("two_outputs"):
+            inputs = {row.input for row in examples}
+            for row in self.examples("parsed"):
+                if row.input in inputs:
+                    rows.setdefault(row[:2], row)
+        return tuple(rows.values())
+
 
 def build(
     task: Task,
@@ -147,11 +157,25 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
         "parsed": statuses["parsed"],
         "ambiguous": statuses["ambiguous"],
         "set_aside": dict(reasons),
+        "two_outputs": _two_outputs(path),
         "unparsed": statuses["unparsed"],
         "first_unparsed": samples,
         "types": dict(sorted(types.items())),  # With how many rows have each.
         "parquet_sha256": sha256_of(path),
     }
+
+
+def _two_outputs(path: Path) -> list[int]:
+    """The first two lines that give one input different outputs, if any do."""
+    rows = pl.scan_parquet(path, glob=False).filter(status="parsed")
+    light = rows.select("line", pl.col("input", "output").hash())
+    parts = list(frames_of(light))
+    if not parts:
+        return []
+    ordered = pl.concat(parts).sort("input", "line").with_columns(before=pl.col("line").shift())
+    same = {name: pl.col(name) == pl.col(name).shift() for name in ("input", "output")}
+    found = ordered.filter(same["input"], ~same["output"]).bottom_k(1, by="line")
+    return [line for row in found["before", "line"].rows() for line in row]
 
 
 def _counts(values: pl.Series) -> dict[str, int]:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg.files import replacing, write_text
+from cpg.files import is_stream, replacing, write_text
 
 from .executor import chunks
 from .read_columns import may_be_header
-from .read_table import CSV_HEADER, FORMULA
+from .read_table import CSV_HEADER, CSV_QUOTED, FORMULA
 
 if TYPE_CHECKING:
     import datasets
@@ -56,7 +56,7 @@ def export(
             _write_dataset(splits, out.resolve(), forget)
         else:
             _write_file(splits, out, format, query, forget)
-        if not provenance or not (out.is_file() or out.is_dir()):  # A pipe has no "beside".
+        if not provenance or is_stream(out):  # A pipe has no "beside".
             return [out]
         write_text(beside, record)
     except OSError as problem:
@@ -84,6 +84,8 @@ def spreadsheet_text(cell: str) -> str:
 def format_of(out: Path, format: str | None) -> str:
     choices = ", ".join(FORMATS)
     if format is None:
+        if is_stream(out) and not out.suffix:
+            return "tsv"
         if out.suffix.lower() not in SUFFIXES:
             raise DataError(f"Cannot tell a format from the name {out}. Give --format: {choices}.")
         return SUFFIXES[out.suffix.lower()]
@@ -142,6 +144,8 @@ def _tsv(examples: Iterable[Example]) -> Iterator[str]:
         _refuse("".join(example[:3]), "\t\r\n", number, example, "a tab or a line break")
         if number == 1 and may_be_header(example[:3]):
             raise DataError(f"Row 1 ({example.input!r}) would be read as a header. Use jsonl.")
+        if any(CSV_QUOTED.match(cell.strip()) for cell in example[:2]):
+            raise DataError(f"Row {number} has quotes that would look like CSV's. Use jsonl.")
         yield "\t".join(example[:3]) + "\n"
 
 

@@ -18,7 +18,7 @@ from .read import read_examples
 from .settings import Settings
 from .sources import files_of
 from .task import TRAIN, Task
-from .workspace import Workspace, read_record
+from .workspace import Workspace
 
 Frame = frozenset[str]
 
@@ -58,7 +58,7 @@ def derive_lexicon(task: Task, space: Workspace, file: StrPath | None = None) ->
 
 def _training_rows(task: Task, space: Workspace, file: StrPath | None) -> Iterable[Example]:
     """Not through `task.splits`, which loads the grammar and so needs the lexicon."""
-    file = file or read_record(space.folder(task) / "manifest.json").get("swapped", {}).get(TRAIN)
+    file = file or space.swaps(task).get(TRAIN)
     if file:
         return read_examples(file)
     return files_of(task.split_tables.table(TRAIN), task.table("download")).examples(space.raw)

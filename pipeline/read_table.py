@@ -17,6 +17,8 @@ Row = tuple[str | None, str, str, int]
 CSV_HEADER = ["input", "output", "category"]
 # What a spreadsheet would run, with any apostrophes before it, so that one more can be undone.
 FORMULA = re.compile(r"['\s]*[=+\-@]")
+# A cell with quotes in it, as a CSV writer saves it: "say ""hi""".
+CSV_QUOTED = re.compile(r'"[^"]*+(""[^"]*+)++"$')
 
 
 def table_rows(
@@ -49,12 +51,14 @@ def table_rows(
             cells = (cells + [""] * width)[:width]
         if cells == header:
             raise DataError(f"{path}, line {line}: the header is repeated. Remove this line.")
-        yield (
-            None if source is None else cells[source],
-            "" if target is None else cells[target],
-            "" if category is None else cells[category],
-            line,
-        )
+        text = None if source is None else cells[source]
+        output = "" if target is None else cells[target]
+        if not layout.quoted and (CSV_QUOTED.match(text or "") or CSV_QUOTED.match(output)):
+            raise DataError(
+                f"{path}, line {line}: a cell has doubled quotes, as spreadsheets and pandas write "
+                "them, but in TSV quotes are text. Save it as CSV or JSON Lines."
+            )
+        yield text, output, "" if category is None else cells[category], line
 
 
 def _widths(sample: list[Cells], wanted: Wanted) -> tuple[int, int]:

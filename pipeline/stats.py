@@ -67,7 +67,6 @@ def divergence(train: Counter[str], test: Counter[str], alpha: float) -> float:
 
 
 def _profile(describer: Describer, sentences: list[str]) -> Profile:
-
     found = Profile(len(sentences))
     for sentence in sentences:
         try:

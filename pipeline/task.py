@@ -18,8 +18,9 @@ from cpg.model.semantics import Semantics
 from cpg.model.store import digest, grammar_digest
 from cpg.model.substitution import Entry, Layout, Substitution
 
+from .read import paired_targets
 from .settings import Settings
-from .sources import Files, Source, source_of
+from .sources import Source, source_of
 
 FORMAT = 1
 TRAIN = "train"
@@ -63,11 +64,12 @@ class Task:
 
     @property
     def inputs(self) -> list[Path]:
-        """The user's own files, which no output may replace."""
-        sources = [source for source in self.splits.values() if isinstance(source, Files)]
-        data = [file for source in sources for file in (source.file, source.targets)]
+        """The files that the task names. It loads no grammar, whose lexicon may not exist yet."""
+        splits = self.split_tables.tables().values()
+        data = [file for each in splits for file in (*each.paths("file"), *each.paths("targets"))]
         own = [*(each.file for each in self.files), self.path("grammar"), self.path("lexicon")]
-        return [file for file in (*own, *data) if isinstance(file, Path)]
+        dictionary = self.table("programs").paths("dictionary")
+        return [file for file in (*own, *dictionary, *data, *map(paired_targets, data)) if file]
 
     def text(self, key: str) -> str:
         """One of description, credit, supplied, derived and learned."""

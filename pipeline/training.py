@@ -1,6 +1,7 @@
 """A task's current subset and model, each made again when what it came from has changed."""
 
 import contextlib
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from cpg import limits
 from cpg.errors import DataError, ModelError
 from cpg.example import Example
+from cpg.files import is_stream
 from cpg.grammar.grammar import Grammar
 from cpg.learn.curriculum import Progress
 from cpg.learn.train import learn
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from .selection.subset import Subset
 
 MOST_EXAMPLES = 1_000_000
+_GONE = "read from a pipe"  # In a recipe, in place of the name of a file.
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,13 @@ class Trained:
     examples: tuple[Example, ...]
     curve: list[Progress]  # Of the Gumbel trainer.
 
+    @property
+    def saves_curve(self) -> bool:
+        return bool(self.curve) and not is_stream(self.path)
+
     def save(self) -> None:
         self.model.save(self.path)
-        if self.curve and self.path.is_file():
+        if self.saves_curve:
             record = {"model": _identity(self.model), "columns": Progress._fields}
             write_record(curve_path(self.path), record | {"steps": self.curve})
 
@@ -124,7 +131,9 @@ def train_task(task: Task, space: Workspace, recipe: Recipe, out: Path | None = 
     with space.lock(task) as folder:
         if out:  # It is also the task's current model, so that `cpg eval` scores it.
             replace(trained, path=own).save()
-        made = {"model": _identity(trained.model), "recipe": asdict(recipe)}
+        if recipe.examples and is_stream(Path(recipe.examples)):  # It cannot be read again.
+            recipe = replace(recipe, examples=_GONE)
+        made = {"model": _identity(trained.model), "recipe": asdict(recipe), "task": task.digest}
         write_record(folder / "training.json", made | {"from": _inputs(task, examples)})
     space.remember(task)
     return trained
@@ -140,13 +149,17 @@ def current_model(task: Task, space: Workspace, path: Path | None = None) -> Tra
         return _opened(model, path, tuple(rows) if same else model.examples)
     record = read_record(space.folder(task) / "training.json")
     recipe, path = Recipe(**record.get("recipe", {})), space.folder(task) / "model.json"
+    saved = _saved(path, record.get("model"))
+    if recipe.examples and not os.path.exists(recipe.examples):
+        if saved and record.get("task") == task.digest:
+            return _opened(saved, path, saved.examples)
+        raise DataError(
+            f"The model of {task.name} must be trained again, and its examples are gone "
+            f"({recipe.examples}). Run `cpg train`."
+        )
     examples, provenance = _examples(task, space, recipe)
-    if record.get("from") == _inputs(task, examples):
-        with contextlib.suppress(ModelError):
-            model = load(path)
-            if record["model"] == _identity(model):
-                model = replace(model, signature={**model.signature, **provenance})
-                return _opened(model, path, examples)
+    if saved and record.get("from") == _inputs(task, examples):
+        return _opened(replace(saved, signature={**saved.signature, **provenance}), path, examples)
     return train_task(task, space, recipe)
 
 
@@ -172,8 +185,16 @@ def _examples(
     from .build import build
 
     subset = current_subset(task, space)
-    data = build(task, space, [TRAIN])[TRAIN].digest
-    return subset.examples, {"task": task.name, "strategy": subset.strategy, "data": data}
+    split = build(task, space, [TRAIN])[TRAIN]
+    provenance = {"task": task.name, "strategy": subset.strategy, "data": split.digest}
+    return split.with_rivals(subset.examples), provenance
+
+
+def _saved(path: Path, identity: str | None) -> Model | None:
+    with contextlib.suppress(ModelError):
+        if identity == _identity(model := load(path)):
+            return model
+    return None
 
 
 def _opened(model: Model, path: Path, examples: tuple[Example, ...]) -> Trained:

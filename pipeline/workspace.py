@@ -31,6 +31,14 @@ class Workspace:
         suffix = "" if task.is_built_in or here else f"-{digest(str(task.folder))[:6]}"
         return self.root / "derived" / (task.name + suffix)
 
+    def swaps(self, task: Task) -> dict[str, str]:
+        """The local files that the last build took in place of splits."""
+        return dict(read_record(self.folder(task) / "manifest.json").get("swapped", {}))
+
+    def inputs(self, task: Task) -> list[Path]:
+        """The user's own files, which no output may replace."""
+        return [*task.inputs, *map(Path, self.swaps(task).values())]
+
     @contextmanager
     def lock(self, task: Task) -> Iterator[Path]:
         """The task's folder, for this process alone. The lock dies with the process."""

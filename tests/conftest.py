@@ -39,6 +39,17 @@ def space(mirror, tmp_path_factory):
 
 
 @pytest.fixture
+def cluster():
+    """A real Dask scheduler and two worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:  # fmt: skip
+        yield cluster
+
+
+@pytest.fixture
 def sh(tmp_path):
     """Run a shell command in an empty folder, as a user would, and check its exit status."""
 

@@ -113,8 +113,7 @@ def test_processes_write_the_same_rows(tmp_path, monkeypatch):
     assert pl.read_parquet(one.path).height == 7706
 
 
-def test_a_cluster_writes_the_same_rows_though_a_worker_is_killed(sh, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_builds_the_same_though_a_worker_is_killed(cluster, sh, tmp_path, monkeypatch):
     monkeypatch.setattr("cpg_data.build.ROWS_A_CHUNK", 500)
     scan = load_task("scan")
     rows = tuple(scan.splits["test"].rows(None, scan.grammar))
@@ -129,13 +128,9 @@ def test_a_cluster_writes_the_same_rows_though_a_worker_is_killed(sh, tmp_path, 
         task = given_task("t", scan.grammar, scan.semantics, {"test": source(rows)})
         return build(task, Workspace(tmp_path / place, workers))["test"].record
 
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:  # fmt: skip
-        remote = Workers(scheduler=cluster.scheduler_address)
-        assert record(Deadly, "remote", remote) == record(Rows, "here", Workers(1))
-        assert "100.0" in sh(f"cpg run robot --scheduler {cluster.scheduler_address}").stdout
+    remote = Workers(scheduler=cluster.scheduler_address)
+    assert record(Deadly, "remote", remote) == record(Rows, "here", Workers(1))
+    assert "100.0" in sh(f"cpg run robot --scheduler {cluster.scheduler_address}").stdout
 
 
 def test_a_changed_download_is_refused_on_every_use(tmp_path, mirror, monkeypatch):

@@ -48,7 +48,7 @@ def test_the_papers_pipeline_works_as_typed(sh, mirror):
 
 
 def test_run_needs_no_network(sh, tmp_path):
-    assert "100.0" in sh("cpg run").stdout
+    assert re.search("(?s)100.0.*from 14 examples", sh("cpg run").stdout)
     assert (tmp_path / "derived/scan/report.html").is_file()
     assert not (tmp_path / "raw").exists()
 
@@ -145,6 +145,11 @@ def test_exports_keep_order_and_provenance(sh, tmp_path):
         ("cpg predict --model none.json", "Cannot read none.json"),
         ("cpg predict --model m.json none.txt", "no such file"),
         ("cpg-data init t && cpg-data fewshot t --out t/train.tsv", "would overwrite"),
+        ("cpg-data init t && cpg eval t --html t/test.tsv", "would overwrite"),
+        ("cpg-data init t && cpg-data lexicon t --out t/grammar.lark", "would overwrite"),
+        ("echo 'a.' > p.dyna; cpg deduce p.dyna --dot p.dyna", "would overwrite"),
+        ("mkdir d; cpg train robot --out d", "Cannot use d: Is a directory"),
+        ("cpg-data fewshot robot --format tsv", "goes with --out"),
         ("cpg train --grammar g.lark", "--examples"),
         ("cpg train robot --examples m.json --out m.json", "would overwrite"),
         ("printf 'a: b\\nb: (\\n' > g; cpg train --grammar g --examples m.json", "line"),

@@ -170,25 +170,20 @@ def test_workers_end_with_their_parent(tmp_path, ending):
                 os.killpg(parent.pid, signal.SIGKILL)
 
 
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:  # fmt: skip
-        workers = Workers(scheduler=cluster.scheduler_address)
-        items = [[Example(str(number), "")] for number in range(40)]
-        whole = list(workers.map(remember, items, shared=[]))
-        assert_each_kept_its_copy(whole)
-        assert os.getpid() not in processes_of(whole)
-        with pytest.raises(ParseError, match="no 3"):
-            list(workers.map(refuse, range(9), shared=3))
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cluster):
+    workers = Workers(scheduler=cluster.scheduler_address)
+    items = [[Example(str(number), "")] for number in range(40)]
+    whole = list(workers.map(remember, items, shared=[]))
+    assert_each_kept_its_copy(whole)
+    assert os.getpid() not in processes_of(whole)
+    with pytest.raises(ParseError, match="no 3"):
+        list(workers.map(refuse, range(9), shared=3))
 
-        results = workers.map(remember, items, shared=[])
-        half = list(itertools.islice(results, 20))
-        os.kill(half[-1][1], signal.SIGKILL)
-        for run in whole, [*half, *results]:
-            assert [item[0].input for item, _, _ in run] == [str(number) for number in range(40)]
+    results = workers.map(remember, items, shared=[])
+    half = list(itertools.islice(results, 20))
+    os.kill(half[-1][1], signal.SIGKILL)
+    for run in whole, [*half, *results]:
+        assert [item[0].input for item, _, _ in run] == [str(number) for number in range(40)]
 
 
 def test_a_scheduler_that_cannot_be_reached(monkeypatch):

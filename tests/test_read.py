@@ -108,6 +108,7 @@ def test_categories_and_lines(write, name, text):
         ("a.tsv", "1\ta\tA\tc\n", "line 1: there are 4 fields"),
         ("a.tsv", "Title\t\t\na\tA\tc\nb\tB\tc\n", "line 1 looks like a title"),
         ("a.tsv", '"a"\t"A"\n"b"\t"B"\n', "line 1: every cell is in quotes"),
+        ("a.tsv", 'a\tA\nb\t"say ""hi"""\n', "line 2: a cell has doubled quotes"),
         ("a.jsonl", '// rows\n["a", "A"]\n', "line 1: not valid JSON"),
         ("a.tsv", "a\tA\n\tB\n", "line 2: the input is empty"),
         ("a.tsv", "sentence\tamr\na\tA\n", "line 1: .*--output-column"),

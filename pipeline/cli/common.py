@@ -16,6 +16,8 @@ from cpg.errors import CPGError
 from cpg.version import VERSION
 
 if TYPE_CHECKING:
+    from cpg.model.model import Model
+
     from ..task import Task
     from ..workspace import Workspace
 
@@ -30,6 +32,9 @@ TaskName = Annotated[
         metavar="[TASK]", help="A built-in task or a task folder. By default the one built last."
     ),
 ]
+ModelFile = Annotated[
+    Path | None, option("FILE", "The model. By default that of the task built last.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[
     int | None, option("N", "Processes to use. By default every core, once that pays.", min=1)
@@ -42,7 +47,7 @@ Swaps = Annotated[
 ]
 
 
-def swapped_files(swaps: list[str] | None) -> dict[str, str]:
+def parse_swaps(swaps: list[str] | None) -> dict[str, str]:
     for swap in swaps or []:
         if not all(swap.partition("=")):
             raise CPGError(f"--split takes NAME=FILE, such as train=rows.tsv, not {swap!r}.")
@@ -64,10 +69,24 @@ def open_task(
     return task, space
 
 
-def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path | str | None]) -> None:
+def open_model(path: Path | None) -> "Model":
+    """By default that of the task built last."""
+    if path is not None:
+        from cpg.model.store import load
+
+        return load(path)
+    from ..training import current_model
+
+    return current_model(*open_task(None)).model
+
+
+def claim_output(out: Path | None, inputs: Iterable[Path | str | None]) -> None:
+    """Refuse to write over an input. A file sent to standard output has it to itself."""
     for given in inputs:
         if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
             raise CPGError(f"That would overwrite {given}. Give the output another name.")
+    if out == Path("/dev/stdout"):
+        sys.stdout = sys.stderr
 
 
 def note(message: str) -> None:
@@ -144,7 +163,9 @@ def run_app(app: typer.Typer) -> None:
         sys.exit(130)
     except (CPGError, OSError, MemoryError) as error:
         # Python would try again at exit to write what is left, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, OSError) and error.filename:
+            note(f"Error: Cannot use {error.filename}: {error.strerror}.")
+        elif not isinstance(error, BrokenPipeError):
             note(f"Error: {str(error) or 'out of memory.'}")
         sys.exit(1)

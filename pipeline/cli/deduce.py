@@ -10,6 +10,8 @@ import typer
 
 from cpg.files import write_text
 
+from .common import AsJson, claim_output, note
+
 
 def deduce(
     file: Annotated[
@@ -45,7 +47,7 @@ def deduce(
     dot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the hypergraph for Graphviz.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Solve a weighted logic program, and print TERM = VALUE lines.
 
@@ -58,6 +60,7 @@ def deduce(
     from cpg.deduction.hypergraph import collector_paused
     from cpg.deduction.terms import ATOM, show
 
+    claim_output(dot, [file, *(facts or []), *(each.partition("=")[2] for each in facts or [])])
     with collector_paused():
         is_path = Path(file).suffix or (Path(file).exists() and not Path(file).is_dir())
         program = Program.load(file) if is_path else Program.shipped(file, example=not facts)
@@ -68,13 +71,13 @@ def deduce(
             else:
                 program.add_tsv(source)
         if undefined := program.undefined():
-            print(f"Warning: no fact or rule defines {', '.join(undefined)}.", file=sys.stderr)
+            note(f"Warning: no fact or rule defines {', '.join(undefined)}.")
         solution = program.solve(semiring)
         if dot:  # First, since the drawing helps to find a cycle that has no value.
             write_text(dot, solution.dot(query))
         answers = solution.query(query)
         if not answers:
-            print(f"Nothing matches {query or 'any rule'}.", file=sys.stderr)
+            note(f"Nothing matches {query or 'any rule'}.")
         proofs = dict(zip(answers, solution.proofs_of(answers, top or 1))) if proof or top else {}
         if as_json:
             sys.set_int_max_str_digits(0)  # Counts of proofs can be very long.

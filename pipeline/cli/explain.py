@@ -8,14 +8,12 @@ import typer
 
 from cpg.files import write_text
 
-from .common import AsJson, note, open_task, option, print_json, refuse_to_overwrite
+from .common import AsJson, ModelFile, claim_output, note, open_model, option, print_json
 
 
 def explain(
     sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="In quotes.")],
-    model: Annotated[
-        Path | None, option("FILE", "The model. By default that of the task built last.")
-    ] = None,
+    model: ModelFile = None,
     svg: Annotated[Path | None, option("FILE", "Also draw the tree here.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -27,15 +25,8 @@ def explain(
     """
     from dataclasses import asdict
 
-    from cpg.model.store import load
-
-    refuse_to_overwrite(svg, [model])
-    if model is None:
-        from ..training import current_model
-
-        opened = current_model(*open_task(None)).model
-    else:
-        opened = load(model)
+    claim_output(svg, [model])
+    opened = open_model(model)
     explanation = opened.explain(sentence)
     if svg:
         from ..report.derivation import derivation_svg

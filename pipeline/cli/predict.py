@@ -3,14 +3,13 @@
 import json
 import re
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cpg.errors import CPGError, DataError
 
-from .common import AsJson, InputColumn, Jobs, note, open_task, option
+from .common import AsJson, InputColumn, Jobs, ModelFile, note, open_model
 
 if TYPE_CHECKING:
     from cpg.model.model import Model
@@ -25,9 +24,7 @@ def predict(
             metavar="[FILE]", help="One sentence a line, or a table. By default standard input."
         ),
     ] = None,
-    model: Annotated[
-        Path | None, option("FILE", "The model. By default that of the task built last.")
-    ] = None,
+    model: ModelFile = None,
     input_column: InputColumn = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -39,18 +36,11 @@ def predict(
 
     Example: echo "jump twice" | cpg predict --model derived/scan/model.json
     """
-    from cpg.model.store import load
-
     from ..executor import Workers
     from ..progress import progress
     from ..read_lines import sentence_bursts
 
-    if model is None:
-        from ..training import current_model
-
-        opened = current_model(*open_task(None)).model
-    else:
-        opened = load(model)
+    opened = open_model(model)
     failed = False
     with progress("Translating", unit="lines", shown=not sys.stdout.isatty()) as advance:
         for burst in sentence_bursts(None if file == "-" else file, input_column):

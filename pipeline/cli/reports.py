@@ -16,12 +16,12 @@ from .common import (
     OutputColumn,
     Scheduler,
     TaskName,
+    claim_output,
     note,
     open_task,
     option,
     print_json,
     print_table,
-    refuse_to_overwrite,
 )
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def evaluate(
     from ..executor import Workers
     from ..training import current_model
 
-    refuse_to_overwrite(html, [model, examples])
+    claim_output(html, [model, examples])
     if examples:
         if task or split or not model:
             raise CPGError("--examples goes with --model, and with no task or --split.")
@@ -75,6 +75,7 @@ def evaluate(
         _deliver(shown, as_json, html, export, [])
         return
     opened, space = open_task(task, jobs, scheduler)
+    claim_output(html, space.inputs(opened))
     trained = current_model(opened, space, model)
     show_evaluation(opened, space, trained, as_json, split, html, export)
 
@@ -112,8 +113,8 @@ def score(
     from ..report.evaluate import score
     from ..report.tables import Comparison
 
-    refuse_to_overwrite(html, predictions)
     opened, space = open_task(task, jobs, scheduler)
+    claim_output(html, [*predictions, *space.inputs(opened)])
     columns = {"input_column": input_column, "output_column": output_column}
     reports = [score(opened, space, file, split, **columns) for file in predictions]
     _deliver(Comparison(reports, seeds), as_json, html, export, [])

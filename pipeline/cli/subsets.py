@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from cpg.errors import CPGError
 from cpg.example import Example
 
 from .common import (
@@ -12,13 +13,13 @@ from .common import (
     Jobs,
     OutputColumn,
     TaskName,
+    claim_output,
     note,
     open_task,
     option,
     plural,
     print_json,
     print_table,
-    refuse_to_overwrite,
 )
 
 if TYPE_CHECKING:
@@ -57,8 +58,10 @@ def fewshot(
 
     if out:
         format_of(out, format)
+    elif format:
+        raise CPGError("--format goes with --out FILE, which may be /dev/stdout.")
     opened, space = open_task(task)
-    refuse_to_overwrite(out, opened.inputs)
+    claim_output(out, space.inputs(opened))
     subset = training.fewshot(opened, space, strategy, size=size, seed=seed, query=query)
     written = export_rows(opened, space, [SUBSET], out, format) if out else []
     if as_json:
@@ -90,7 +93,7 @@ def export(
     from ..provenance import export_rows
 
     opened, space = open_task(task)
-    refuse_to_overwrite(out, opened.inputs)
+    claim_output(out, space.inputs(opened))
     written = export_rows(opened, space, split, out, format)
     if as_json:
         print_json({"written": written})

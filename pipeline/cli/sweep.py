@@ -13,6 +13,7 @@ from .common import (
     Jobs,
     Scheduler,
     TaskName,
+    claim_output,
     note,
     open_task,
     option,
@@ -71,6 +72,8 @@ def sweep(
         if path.suffix.lower() not in _SUFFIXES:
             raise CPGError(f"Cannot tell a format from {path}. End it in {', '.join(_SUFFIXES)}.")
     opened, space = open_task(task, jobs, scheduler)
+    for path in out or []:
+        claim_output(path, space.inputs(opened))
     names = _items(strategies or f"{opened.strategy},random")
     runs = plan({name: _sizes(sizes, name) for name in names}, _items(learners), seeds)
     split = split or held_out(opened, space)[-1]

@@ -14,12 +14,13 @@ from .common import (
     Scheduler,
     Swaps,
     TaskName,
+    claim_output,
     note,
     open_task,
     option,
+    parse_swaps,
     print_json,
     print_table,
-    swapped_files,
 )
 
 _TEMPLATE = "robot"
@@ -42,7 +43,7 @@ def build(
     from ..build import build
 
     opened, space = open_task(task, jobs, scheduler)
-    splits = build(opened, space, files=swapped_files(split))
+    splits = build(opened, space, files=parse_swaps(split))
     records: dict[str, Any] = {n: s.record | {"file": str(s.path)} for n, s in splits.items()}
     if as_json:
         print_json({"task": opened.name, "splits": records})
@@ -55,11 +56,14 @@ def build(
     print()
     for name, record in records.items():
         if record["swapped"]:
-            print(f"{name} is from the local file {record['source']}")
+            new = ", which the task does not have," * (name not in opened.splits)
+            print(f"{name}{new} is from the local file {record['source']}")
         for reason, count in record["set_aside"].items():
             print(f"Set aside in {name} ({count:,}): {reason}")
         for reason in record["first_unparsed"]:
             print(f"Unparsed in {name}, {reason}")
+        if lines := record.get("two_outputs"):
+            print(f"One input has two different outputs in {name}: lines {lines[0]} and {lines[1]}")
     print(f"Built {opened.name} in {space.folder(opened)}")
 
 
@@ -76,7 +80,9 @@ def lexicon(
 
     from ..lexicon import derive_lexicon
 
-    derived = derive_lexicon(*open_task(task))
+    opened, space = open_task(task)
+    claim_output(out, set(space.inputs(opened)) - {opened.path("lexicon")})
+    derived = derive_lexicon(opened, space)
     if out:
         write_text(out, format_lexicon(derived))
         note(f"Wrote {sum(map(len, derived.values())):,} entries to {out}")
@@ -94,6 +100,7 @@ def init(
 
     Example: cpg-data init mytask && cpg run mytask
     """
+    import shlex
     import shutil
     import tempfile
 
@@ -118,7 +125,7 @@ def init(
     if as_json:
         print_json({"task": reference, "files": files})
     else:
-        print(f"Wrote {', '.join(files)} in {name}\nNext: cpg run {reference}")
+        print(f"Wrote {', '.join(files)} in {name}\nNext: cpg run {shlex.quote(reference)}")
 
 
 def tasks(as_json: AsJson = False) -> None:

@@ -16,13 +16,13 @@ from .common import (
     Scheduler,
     Swaps,
     TaskName,
+    claim_output,
     note,
     open_task,
     option,
+    parse_swaps,
     plural,
     print_json,
-    refuse_to_overwrite,
-    swapped_files,
 )
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def train(
         raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
     if not examples and (grammar or targets or input_column or output_column):
         raise CPGError("Give the rows to learn from with --examples FILE.")
-    refuse_to_overwrite(out, [grammar, lexicon, examples, targets, validation])
+    claim_output(out, [grammar, lexicon, examples, targets, validation])
     columns = {"input_column": input_column, "output_column": output_column}
     recipe = training.Recipe(
         learner,
@@ -98,7 +98,7 @@ def train(
         trained = training.train(load(resume).grammar, None, rows, recipe, path)
     else:
         opened, space = open_task(task)
-        refuse_to_overwrite(out, opened.inputs)
+        claim_output(out, space.inputs(opened))
         trained = training.train_task(opened, space, recipe, out)
     _show(trained, as_json)
 
@@ -126,15 +126,18 @@ def run(
 
     opened, space = open_task(task, jobs, scheduler)
     check_strategy(strategy := strategy or opened.strategy)
-    splits = build(opened, space, files=swapped_files(split) or None)
-    note(
-        "Built " + ", ".join(f"{n} ({plural(s.record['rows'], 'row')})" for n, s in splits.items())
-    )
+    splits = build(opened, space, files=parse_swaps(split) or None)
+    note("Built " + ", ".join(f"{name} ({_rows(each.record)})" for name, each in splits.items()))
     subset = fewshot(opened, space, strategy, seed=seed)
     note(f"Selected {plural(len(subset.examples), 'example')} by {strategy}")
     trained = train_task(opened, space, Recipe(learner, seed))
     note(f"Learned {plural(len(trained.model.programs), 'program')}, saved in {trained.path}\n")
     show_evaluation(opened, space, trained, as_json)
+
+
+def _rows(record: dict[str, Any]) -> str:
+    unparsed = record["unparsed"]
+    return plural(record["rows"], "row") + f", {unparsed:,} unparsed" * bool(unparsed)
 
 
 def _show(trained: "Trained", as_json: bool) -> None:
@@ -166,7 +169,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print("\nNothing is untaught. Only the exact learner checks that no other model fits.")
     else:
         print("\nNothing is left open.")
-    curve = f", and its training curve in {curve_path(trained.path)}" * bool(trained.curve)
+    curve = f", and its training curve in {curve_path(trained.path)}" * trained.saves_curve
     print(f"Saved the model in {trained.path}{curve}")
 
 

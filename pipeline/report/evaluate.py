@@ -22,7 +22,7 @@ from ..read import read_predictions
 from ..sources import Files
 from ..task import TRAIN, Task
 from ..training import Trained
-from ..workspace import Workspace, read_record
+from ..workspace import Workspace
 from .blame import Answer, failures
 from .judge import CAUSES, judge
 from .predictions import INPUT_KEY, input_keys, matched
@@ -108,7 +108,7 @@ def score(
 
 def held_out(task: Task, space: Workspace) -> list[str]:
     """The names of every split but train, with those that only a local file gives."""
-    if names := [name for name in task.splits | _swaps(task, space) if name != TRAIN]:
+    if names := [name for name in task.splits | space.swaps(task) if name != TRAIN]:
         return names
     raise DataError(
         f"The task {task.name} has no split to test on. Add one under [splits] in its task.toml, "
@@ -118,12 +118,8 @@ def held_out(task: Task, space: Workspace) -> list[str]:
 
 def swapped_files(task: Task, space: Workspace, splits: list[str]) -> dict[str, str]:
     """The local files that stand in for train or for these splits."""
-    swaps = _swaps(task, space)
+    swaps = space.swaps(task)
     return {name: Path(swaps[name]).name for name in [TRAIN, *splits] if name in swaps}
-
-
-def _swaps(task: Task, space: Workspace) -> dict[str, str]:
-    return dict(read_record(space.folder(task) / "manifest.json").get("swapped", {}))
 
 
 def _unnamed(prediction: object) -> tuple[str | None, str]:

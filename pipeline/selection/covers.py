@@ -1,5 +1,6 @@
 """The strategies that read only the inputs."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import polars as pl
@@ -36,9 +37,20 @@ def new_types(pool: Pool) -> list[Row]:
     for careful in True, False:
         for row in pool.shortest_by_type:
             if not seen.issuperset(row.types) and (not careful or pool.shows_order(row)):
-                chosen.append(row)
+                chosen = [*_without_twin(chosen, row, modules), row]
                 seen.update(row.types)
     return sorted(chosen, key=shortest_first) or pool.shortest_by_type[:1]
+
+
+def _without_twin(chosen: list[Row], row: Row, modules: Container[str]) -> list[Row]:
+    """`look right` takes the place of `look left`, if another sentence has `left`."""
+    for old in chosen:
+        differing = set(old.types) ^ set(row.types)
+        if old.length == row.length and not any(name in modules for name in differing):
+            rest = [each for each in chosen if each is not old]
+            if not differing.difference(row.types, *(each.types for each in rest)):
+                return rest
+    return chosen
 
 
 def new_parses(pool: Pool) -> list[Row]:

@@ -69,6 +69,15 @@ def test_processes_give_the_same_outcomes(tmp_path):
     assert sweep(task, elsewhere, RUNS, "test") == sweep(task, space, RUNS, "test")
 
 
+def test_a_cluster_gives_the_same_sweep(tmp_path, sh, cluster):
+    small_task(tmp_path, train=ROWS)
+    command = "cpg sweep small --strategies new-types,random --sizes own,random:3 --seeds 3 --json"
+    remote = sh(f"{command} --scheduler {cluster.scheduler_address}")
+    assert cluster.scheduler.n_tasks >= 7
+    local = sh(f"rm -r derived && {command} --jobs 1")
+    assert json.loads(remote.stdout) == json.loads(local.stdout)
+
+
 def test_a_run_that_learns_nothing_scores_nothing(tmp_path):
     task, space = small_task(tmp_path, train=[*ROWS[:12], ("walk", "RUN")])
     ((outcome,), _) = sweep(task, space, [Run("all", None, "exact", 0)], "test")

@@ -1,0 +1,44 @@
+"""Commands in orders, and with outputs, that a script might choose."""
+
+import json
+
+import pytest
+
+import cpg
+import cpg_data
+
+
+@pytest.mark.parametrize(
+    "train",
+    ["cp t/train.tsv e.tsv && cpg train t --examples e.tsv && rm e.tsv",
+     "cat t/train.tsv | cpg train t --examples /dev/stdin"],
+)  # fmt: skip
+def test_a_model_outlives_its_examples_until_the_grammar_changes(sh, train):
+    sh(f"cpg-data init t && {train}")
+    assert json.loads(sh("cpg eval --json").stdout)["splits"]["test"]["accuracy"] == 100
+    sh("""sed -i.old 's/"ball"/"ball" | "dax"/' t/grammar.lark""")
+    assert "examples are gone" in sh("cpg eval", status=1).stderr
+
+
+def test_a_file_sent_to_standard_output_has_it_to_itself(sh, tmp_path):
+    rows = sh("cpg-data fewshot robot --size 3 --out /dev/stdout").stdout.splitlines()
+    assert [row.count("\t") for row in rows] == [2, 2, 2]
+    assert "provenance" not in sh("cpg-data export --out /dev/stdout > few.tsv").stderr
+    assert (tmp_path / "few.tsv").read_text().splitlines() == rows
+    sh("cpg-data fewshot --strategy all && cpg train --out /dev/stdout | cat > m.json")
+    assert cpg.load(tmp_path / "m.json").translate("pick up A") == "grab ( A )"
+
+
+def test_a_swapped_file_is_not_written_over(sh):
+    sh("cpg-data init t && cp t/train.tsv mine.tsv && cpg-data build t --split train=mine.tsv")
+    assert "would overwrite" in sh("cpg-data fewshot --out mine.tsv", status=1).stderr
+
+
+def test_selection_does_not_hide_a_second_output(sh, tmp_path):
+    sh("cpg-data init t")
+    (first, *_) = cpg_data.select(tmp_path / "t", root=tmp_path)
+    with (tmp_path / "t/train.tsv").open("a") as file:
+        file.write(f"{first.input}\tother\nnonsense\tX\n")
+    assert f"lines {first.line} and 17" in sh("cpg-data build t").stdout
+    said = sh("cpg run t --strategy new-types", status=1).stderr
+    assert all(part in said for part in (f"line {first.line}:", "line 17:", "1 unparsed"))
