@@ -8,6 +8,7 @@ from cpg.learn.cases import MOST_PARSES, Case, contradictions
 from cpg.learn.consensus import Consensus, consensus
 from cpg.learn.cover import min_cover
 from cpg.learn.exact import Exact
+from cpg.learn.parts import in_parts
 from cpg.learn.search import OutOfTime
 from cpg.model.copy import Copy
 from cpg.model.model import Model
@@ -21,6 +22,8 @@ _ADVICE = "Correct the rows or the grammar, or leave rows out with --allow-error
 def learn_despite(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
     """A model of all but at most `allowed` rows, and the rows left out."""
     if isinstance(exact.semantics, Copy) and exact.semantics.constants and len(cases) >= _A_CROWD:
+        if model := in_parts(exact, cases):
+            return model, []
         with exact.budget.at_most(_STEPS_TO_PROVE):
             return _by_proof(exact, cases, allowed)
         if (found := consensus(exact, cases)) is not None:
@@ -130,12 +133,11 @@ def _outvoted_error(found: Consensus, allowed: int) -> LearningError:
     lines = [f"No model was found for every row{but}. The other rows agree against these:"]
     at_stake: dict[str, None] = {}
     for case in sorted(found.outvoted, key=lambda case: case.example.line):
-        texts = model.semantics.trace(model.grammar, model.programs, case.nodes)
+        nodes = Case(case.example, model.parser).nodes
+        texts = model.semantics.trace(model.grammar, model.programs, nodes)
         lines += [f"  {case}", f"    The others give: {texts[-1][:200]}"]
         # The lowest rule or word whose output is not in the label, or else the highest.
-        parts = [
-            (n.module, text) for n, text in zip(case.nodes, texts) if n.module in model.programs
-        ]
+        parts = [(n.module, text) for n, text in zip(nodes, texts) if n.module in model.programs]
         missing = [module for module, text in parts if text not in case.example.output]
         at_stake |= dict.fromkeys(map(str, missing[:1] or [module for module, _ in parts[-1:]]))
     lines += [f"At stake: {'; '.join(at_stake) or 'no rule'}", _ADVICE]

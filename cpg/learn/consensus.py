@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cpg.errors import CPGError
 from cpg.learn.cases import Case, simplest_first
 from cpg.learn.exact import Exact
+from cpg.learn.parts import in_parts
 from cpg.learn.weights import reproduces
 from cpg.model.model import Model
 
@@ -27,7 +28,8 @@ class Consensus(NamedTuple):
 def consensus(exact: Exact, cases: list[Case]) -> Consensus | None:
     """A model that fits or outvotes every row. None if no sample of the rows leads to one."""
     rng, order = Random(0), list(cases)
-    enough = max(30, 3 * len(exact.grammar.modules))
+    modules = {node.module for case in cases for node in case.nodes}
+    enough = max(30, 3 * len(modules))
     for attempt in range(_TRIES):
         # Samples come in pairs that share no row, so one wrong label spoils only one of them.
         order = order[::-1] if attempt % 2 else rng.sample(order, len(order))
@@ -67,6 +69,8 @@ def _outvoted(model: Model, case: Case, uses: Counter[str]) -> bool:
 
 
 def _learn(exact: Exact, cases: list[Case]) -> Model | None:
+    if model := in_parts(exact, cases):
+        return model
     with exact.budget.at_most(_STEPS):
         learned = exact.learn(simplest_first(cases))
         return learned if isinstance(learned, Model) else None

@@ -148,17 +148,18 @@ class Equations:
         return uses
 
     def _solve(self, values: Array, free: Array) -> Array | None:
+        free = np.flatnonzero(free)
         values, damping = np.maximum(values, _NEVER), 1e-3
-        error, curvature, slope = self._fit(values)
+        error, curvature, slope = self._fit(values, free)
         for _ in range(_MOST_ITERATIONS):
             if error < _SOLVED:
                 return values
-            moving = np.flatnonzero(free & ((values > _NEVER) | (slope > 0)))
+            moving = np.flatnonzero((values[free] > _NEVER) | (slope > 0))
             system = curvature[np.ix_(moving, moving)] + damping * np.eye(len(moving))
             trial = values.copy()
-            trial[moving] += np.linalg.solve(system, slope[moving]).clip(-0.5, 1)
+            trial[free[moving]] += np.linalg.solve(system, slope[moving]).clip(-0.5, 1)
             trial = np.maximum(trial, _NEVER)
-            fitted = self._fit(trial)
+            fitted = self._fit(trial, free)
             if abs(fitted[0] - error) < 1e-4 * error:
                 break
             if fitted[0] < error:
@@ -168,8 +169,8 @@ class Equations:
                 damping *= 8
         return None
 
-    def _fit(self, values: Array) -> tuple[float, Array, Array]:
-        """The squared error with the best bags, and the normal equations of a step from here."""
+    def _fit(self, values: Array, free: Array) -> tuple[float, Array, Array]:
+        """The squared error with the best bags, and the normal equations of the free links."""
         self._budget.spend(len(self._counts))
         weights = self._weights(values)
         uses = self._uses(weights) * self._scale
@@ -177,8 +178,8 @@ class Equations:
         bags, columns = self._known.astype(float), uses[:, self.open]
         unseen = columns.max(0, initial=0) < 1000 * _NEVER * self._scale.min()
         columns[:, unseen] = 0
-        changes = self._paths * (weights[:, None] * self._scale[self._rows]) / values
-        curvature, slope = np.zeros((len(values), len(values))), np.zeros(len(values))
+        changes = self._paths[:, free] * (weights[:, None] * self._scale[self._rows]) / values[free]
+        curvature, slope = np.zeros((len(free), len(free))), np.zeros(len(free))
         for token in range(errors.shape[1]):
             error, writers = errors[:, token], columns[:, :0]
             if self._constant[token] and len(self.open):
@@ -186,9 +187,9 @@ class Equations:
                 error -= columns @ bag
                 writers = columns[:, bag > 1e-9]
             nodes = np.flatnonzero(bags[self._modules, token] > 1e-9)
-            spread = np.zeros((len(error), len(nodes)))
-            spread[self._rows[nodes], range(len(nodes))] = bags[self._modules[nodes], token]
-            change = spread @ changes[nodes]
+            change = np.zeros((len(error), len(free)))
+            written = bags[self._modules[nodes], token, None]
+            np.add.at(change, self._rows[nodes], written * changes[nodes])
             if writers.size:  # What the bags can make up for is no reason to move.
                 basis = np.linalg.qr(writers)[0]
                 change -= basis @ (basis.T @ change)
