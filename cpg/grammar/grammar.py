@@ -27,7 +27,10 @@ class Terminal:
     def module(self, word: str) -> str | None:
         """The name under which the word's meaning is learned; None if it stands for its lemma."""
         word = self.listed(word)
-        return f'{self.name} "{word}"' if self.words.get(word, "") is None else None
+        if self.words.get(word, "") is not None:
+            return None
+        quoted = f' "{word}"'
+        return self.name.removesuffix(quoted) + quoted  # A class that was split ends with its word.
 
 
 @dataclass(frozen=True)

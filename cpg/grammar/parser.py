@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from cpg import limits
@@ -20,6 +20,7 @@ from cpg.grammar.shortcut import Shortcut
 Feature = tuple[int, ...]
 Weights = Mapping[Feature, float]
 PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example says.
+MOST_TIES = 64
 
 _Best = tuple[Derivation, float]  # With the number of parses.
 
@@ -43,6 +44,7 @@ class Parser:
         self._by_rule = any(len(feature) > 1 for feature in self.weights)
         self._cost = cache(self._edge_cost)
         self._shapes: dict[tuple[Kind, ...], _Best] = {}
+        self._tied = lru_cache(limits.CACHE_ENTRIES // MOST_TIES)(self._tied_for_best)
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
@@ -64,7 +66,21 @@ class Parser:
             return [derivation]
         forest = self._forest(kinds)
         assert forest
-        return self._ranked(forest, most)
+        return [derivation for _, derivation in self._ranked(forest, most)]
+
+    def best_parses(self, sentence: str) -> list[Derivation]:
+        """The best parse, and then others with the same score."""
+        _, kinds, (derivation, count) = self._read(sentence)
+        tied = self._tied if len(kinds) <= limits.CACHED_WORDS else self._tied_for_best
+        return [derivation] if count == 1 else tied(kinds)
+
+    def _tied_for_best(self, kinds: tuple[Kind, ...]) -> list[Derivation]:
+        forest = self._forest(kinds)
+        assert forest
+        ranked = self._ranked(forest, 2)
+        if ranked[0][0] == ranked[-1][0]:
+            ranked = self._ranked(forest, MOST_TIES)
+        return [derivation for cost, derivation in ranked if cost == ranked[0][0]]
 
     def _read(self, sentence: str) -> tuple[list[str], tuple[Kind, ...], _Best]:
         """The first of three readings that parses.
@@ -112,15 +128,15 @@ class Parser:
             count = solve(graph, COUNTING, lambda _: 1, goal)[goal]
         except Diverges:
             count = math.inf
-        return self._ranked(forest, 1)[0], count
+        return self._ranked(forest, 1)[0][1], count
 
-    def _ranked(self, forest: Forest, most: int) -> list[Derivation]:
+    def _ranked(self, forest: Forest, most: int) -> list[tuple[float, Derivation]]:
         assert forest.goal is not None
         try:
             ranked = k_best(forest.graph, self._cost, forest.goal, most)
         except Diverges:  # Going round a cycle of rules gains priority, so take the fewest steps.
             ranked = k_best(forest.graph, lambda _: 1, forest.goal, most)
-        return [self._chart.derivation(labels) for _, labels in ranked]
+        return [(cost, self._chart.derivation(labels)) for cost, labels in ranked]
 
     def _edge_cost(self, label: Label) -> float:
         dot, over = label

@@ -3,6 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -42,11 +43,12 @@ def worth_labelling(
     for case in answered:
         for place, text in _arguments(model, case.nodes):
             seen[place].add(text)
+    nested = {pair for case in answered for pair in _nested_operators(model, case)}
     known = {tuple(case.words) for case in answered}
     cases = [
         c for c in (_generated(model) if pool is None else pool) if tuple(c.words) not in known
     ]
-    candidates = [each for case in cases if (each := _candidate(model, case, seen))]
+    candidates = [each for case in cases if (each := _candidate(model, case, seen, nested))]
     # Rivals multiply as constants are met, so they are settled before much more is asked.
     few = _has_constants(model) and any(each.unknown for each in candidates)
     chosen = _cover(candidates, NEW_A_QUESTION if _is_plain(model) and not model.undecided else 1)
@@ -76,11 +78,11 @@ def _generated(model: Model) -> Iterator[Case]:
             yield Case(Example(sentence, ""), model.parser)
 
 
-def _candidate(model: Model, case: Case, seen: _Seen) -> _Candidate | None:
+def _candidate(model: Model, case: Case, seen: _Seen, nested: set[Hashable]) -> _Candidate | None:
     unknown: set[Hashable] = set()
     unconfirmed: set[Hashable] = set()
     try:
-        model.translate_parse(case.best_parse(model), case.words)
+        case.translation(model)
     except UnsettledError as error:
         modules = model.modules_of(case.derivation, case.words)
         doubts = [k for k, each in enumerate(model.rivals) if any(error.module in r for r in each)]
@@ -94,10 +96,25 @@ def _candidate(model: Model, case: Case, seen: _Seen) -> _Candidate | None:
             for place, text in _arguments(model, case.nodes)
             if len(seen[place]) < 2 and text not in seen[place]
         }
+        unconfirmed |= _nested_operators(model, case) - nested
     if not unknown and not unconfirmed:
         return None
     flaws = has_equal_arguments(case.nodes, case.words), case.parses > 1
     return _Candidate(case.example.input, len(case.words), unknown, unconfirmed, flaws)
+
+
+def _nested_operators(model: Model, case: Case) -> set[Hashable]:
+    """Pairs such as the `plus` and `times` of `e: e OP e`, which may have their own precedence."""
+    if case.parses == 1 or not isinstance(model.semantics, Copy):
+        return set()
+    operators = sorted(
+        (word.start, word.module)
+        for node in case.nodes
+        if any(child.type == node.type for child in node.children)
+        for word in node.children
+        if word.module and not word.children and word.type != node.type
+    )
+    return set(pairwise(module for _, module in operators))
 
 
 def _arguments(model: Model, nodes: list[Node]) -> Iterator[tuple[tuple[str, int], str]]:

@@ -5,11 +5,12 @@ from functools import cached_property
 
 from cpg.errors import CPGError, LearningError
 from cpg.example import Example
-from cpg.grammar.grammar import Derivation, Node
-from cpg.grammar.parser import Parser
+from cpg.grammar.grammar import Node
+from cpg.grammar.parser import MOST_TIES, Parser
 from cpg.model.model import Model
 
 MOST_PARSES = 500
+FEW_PARSES = 16  # An example with more is slow to search, and prunes little.
 
 
 class Case:
@@ -30,11 +31,18 @@ class Case:
     def nodes(self) -> list[Node]:
         return self._parser.grammar.nodes(self.derivation, self.words)
 
-    def best_parse(self, model: Model) -> Derivation:
-        """The one that the model's weights choose."""
-        if self.parses > 1 and model.weights:
-            return model.parser.parse(self.example.input).derivation
-        return self.derivation
+    def look_further(self, parser: Parser) -> bool:
+        """Add the parses that another parser prefers, and say whether any was new."""
+        known = set(self.derivations)
+        new = [each for each in parser.parses(self.example.input, MOST_TIES) if each not in known]
+        self.derivations = self.derivations + new
+        vars(self).pop("trees", None)
+        return bool(new)
+
+    def translation(self, model: Model) -> str:
+        if self.parses > 1:  # The model's weights choose the parse.
+            return model.translate(self.example.input)
+        return model.translate_parse(self.derivation, self.words)
 
     def matches(self, output: str) -> bool:
         return output == self.example.output or output.split() == self.example.output.split()

@@ -217,8 +217,10 @@ class CopyProblem:
             module = self._stale.pop()
             self._sketches[module] = self._sketch(self._table.modules[module])
         targets = self._targets
-        for at, (scope, root, target) in enumerate(targets):
-            if scope >> need.module & 1 and not can_give(root, self._sketches, target):
+        for at, (scope, roots, target) in enumerate(targets):
+            if scope >> need.module & 1 and not any(
+                can_give(root, self._sketches, target) for root in roots
+            ):
                 targets.insert(0, targets.pop(at))  # It is likely to refute the next one too.
                 return False
         return True

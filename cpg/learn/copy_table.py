@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cpg.grammar.grammar import Node
-from cpg.learn.cases import Case
+from cpg.learn.cases import FEW_PARSES, Case
 from cpg.learn.debts import Outline, Tally
 from cpg.learn.lookahead import Tree
-from cpg.learn.search import Run
+from cpg.learn.search import Run, scope_of
 from cpg.model.copy import Copy
 from cpg.model.semantics import Programs
 
@@ -45,11 +45,10 @@ class Table:
         self.modules: list[Need] = []
         self.links: list[Need] = []
         self.programs: list[list[Any]] = []  # Empty for those that are to be learned.
-        # An example that has several parses promises nothing about any module, and is not in these.
         self.outlines: list[Outline] = []
-        self.tallies: list[Tally] = []
-        self.targets: list[tuple[int, Tree, str]] = []  # Each with its modules and its tree.
-        self.runs = [[self._run(case, nodes) for nodes in case.trees] for case in cases]
+        self.tallies: list[Tally] = []  # Only of the examples that have one parse.
+        self.targets: list[tuple[int, list[Tree], str]] = []  # Each with its modules and trees.
+        self.runs = [self._add(case) for case in cases]
 
     def token(self, token: str) -> int:
         return self._tokens.setdefault(token, len(self._tokens))
@@ -64,8 +63,19 @@ class Table:
         """One character for a token, so that outputs can be searched as strings."""
         return chr(1 + self.token(token))
 
-    def _run(self, case: Case, nodes: list[Node]) -> Run:
-        root, scope = self._tree(nodes), 0
+    def _add(self, case: Case) -> list[Run]:
+        target = self.space.tokens(case.example.output)
+        roots = [self._tree(nodes) for nodes in case.trees]
+        runs, modules, tallies = zip(*(self._run(root, target) for root in roots))
+        if len(roots) <= FEW_PARSES:
+            self.outlines.append(Outline(self.token_set(target), list(modules)))
+            self.targets.append((scope_of(runs), roots, "".join(map(self.letter, target))))
+        if len(roots) == 1:
+            self.tallies += tallies
+        return list(runs)
+
+    def _run(self, root: Tree, target: list[str]) -> tuple[Run, dict[int, int], Tally]:
+        scope = 0
         modules: dict[int, int] = {}
         pending: dict[tuple[int, int], None] = {}
         queue, tally = [(root, 0)], [(root[0], 0, 0)]
@@ -76,12 +86,8 @@ class Table:
                 pending[link, links] = None
                 tally.append((child[0], len(queue) - at, link))
                 queue.append((child, links | 1 << link))
-        target = self.space.tokens(case.example.output)
-        if len(case.trees) == 1:
-            self.outlines.append(Outline(self.token_set(target), modules))
-            self.tallies.append(Tally(self.constants(target), tally))
-            self.targets.append((scope, root, "".join(map(self.letter, target))))
-        return Run(scope, (target, tuple(pending), 0, (root, 0, 0, 0, None)))
+        run = Run(scope, (target, tuple(pending), 0, (root, 0, 0, 0, None)))
+        return run, modules, Tally(self.constants(target), tally)
 
     def _tree(self, nodes: list[Node]) -> Tree:
         trees: dict[Node, Tree] = {}

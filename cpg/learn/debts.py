@@ -13,7 +13,7 @@ class Outline(NamedTuple):
     """An example, with no order."""
 
     tokens: int
-    modules: dict[int, int]  # By the links that lead to them from the root.
+    parses: list[dict[int, int]]  # The modules of each, by the links that lead to them.
 
 
 class Tally(NamedTuple):
@@ -62,13 +62,16 @@ def debts_of(
     """None if no programs can fit. Only the `free` modules may write more than they have."""
     allowed = [-(free >> module & 1) for module in range(len(written))]
     reached = []
-    for tokens, modules in outlines:
-        surely = possibly = 0
-        for links, some in modules.items():
-            if not links & dropped:
-                possibly |= some
-                if not links & ~kept:
-                    surely |= some
+    for tokens, parses in outlines:
+        surely, possibly = -1, 0
+        for modules in parses:
+            in_this = 0
+            for links, some in modules.items():
+                if not links & dropped:
+                    possibly |= some
+                    if not links & ~kept:
+                        in_this |= some
+            surely &= in_this
         unpaid = tokens
         for module in bits(possibly):
             unpaid &= ~written[module]

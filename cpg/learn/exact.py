@@ -3,17 +3,20 @@
 import contextlib
 import itertools
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from cpg.errors import CPGError, LimitError
+from cpg.example import Example
 from cpg.grammar.grammar import Grammar
-from cpg.learn.cases import Case, simplest_first
+from cpg.learn.cases import FEW_PARSES, MOST_PARSES, Case, simplest_first
 from cpg.learn.copy_search import search_copy
 from cpg.learn.dictionary_search import search_dictionary
 from cpg.learn.search import Budget, Fits, Learned, merge
 from cpg.learn.substitution_search import search_slots
-from cpg.learn.weights import reproduces, with_weights
+from cpg.learn.weights import reproduces, weighted_by_word, with_weights
 from cpg.model.copy import Copy
 from cpg.model.model import MOST_RIVALS, Model
 from cpg.model.questions import probes
@@ -36,14 +39,18 @@ class Exact:
 
         The search sees a few, and then those that its answer gets wrong or leaves open.
         """
-        active = cases if len(cases) <= FEW else self._sample(cases)
+        plain = [case for case in cases if case.parses <= FEW_PARSES] or cases[:FEW_PARSES]
+        active = plain if len(plain) <= FEW else self._sample(plain)
         while model := self.fit(active):
             model = with_weights(model, cases)
             seen = set(active)
-            doubtful = (case for case in cases if case not in seen and not _explains(model, case))
+            doubtful = _unexplained(model, [case for case in cases if case not in seen], cases)
             more = list(itertools.islice(doubtful, max(10, len(active) // 4)))
             if not more:
-                return _without_equivalent_rivals(model)
+                # Ambiguous rows are kept too, or a resumed model would lose its weights.
+                ambiguous = [case for case in cases if case.parses > 1 and case not in seen]
+                examples = _shortest_first(active + ambiguous[:FEW])
+                return _without_equivalent_rivals(replace(model, examples=examples))
             active = simplest_first(active + more)
         return active
 
@@ -59,16 +66,18 @@ class Exact:
     def _sample(self, cases: list[Case]) -> list[Case]:
         uses: Counter[str | None] = Counter()
         shapes: Counter[tuple[int, ...]] = Counter()
+        # A frozen substitution program may yet meet new slots.
+        known = {None, *(self.frozen if isinstance(self.semantics, Copy) else ())}
         sample = []
         for case in cases:
             shapes[case.derivation] += 1
             if shapes[case.derivation] <= EXAMPLES_A_MODULE or isinstance(self.semantics, Copy):
                 nodes = self.grammar.nodes(case.derivation, case.words)
-                modules = set(map(self.semantics.module, nodes)) - {None}
+                modules = set(map(self.semantics.module, nodes)).difference(known)
                 if any(uses[module] < EXAMPLES_A_MODULE for module in modules):
                     uses.update(modules)
                     sample.append(case)
-        return sample
+        return sample or cases[:1]
 
     def _substitution(self, semantics: Substitution, cases: list[Case]) -> Fits | None:
         known = {**semantics.supplied(), **self.frozen}
@@ -122,15 +131,30 @@ class Exact:
         programs = dict(
             sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0]))
         )
-        examples = tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
+        examples = _shortest_first(cases)
         return Model(self.grammar, semantics, programs, tuple(rivals), undecided, {}, examples)
+
+
+def _shortest_first(cases: list[Case]) -> tuple[Example, ...]:
+    return tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
 
 
 def translates(model: Model, case: Case) -> bool:
     try:
-        return case.matches(model.translate_parse(case.best_parse(model), case.words))
+        return case.matches(case.translation(model))
     except CPGError:
         return False
+
+
+def _unexplained(model: Model, new: list[Case], cases: list[Case]) -> Iterator[Case]:
+    """If a case has too many parses to try, only the final weights may find the right one."""
+    final = cache(
+        lambda: weighted_by_word(model, [c for c in cases if c.parses <= MOST_PARSES], 0)[0]
+    )
+    for case in new:
+        crowded = case.parses > MOST_PARSES
+        if not _explains(model, case) and not (crowded and translates(final(), case)):
+            yield case
 
 
 def _explains(model: Model, case: Case) -> bool:

@@ -127,7 +127,7 @@ class Search:
         try:
             while True:
                 self._cut = False
-                fits = _unrolled(self._apart(runs, self._problem.at_least(_scope(runs)) + slack))
+                fits = _unrolled(self._apart(runs, self._problem.at_least(scope_of(runs)) + slack))
                 if fits or not self._cut:
                     return fits
                 slack += slack // 2
@@ -138,7 +138,7 @@ class Search:
 
     @staticmethod
     def _either(parses: list[Run]) -> Run:
-        return Run(_scope(parses), None, parses=tuple(parses)) if parses[1:] else parses[0]
+        return Run(scope_of(parses), None, parses=tuple(parses)) if parses[1:] else parses[0]
 
     def _advance(self, runs: Iterable[Run]) -> list[Run] | None:
         moved = []
@@ -179,7 +179,7 @@ class Search:
         problem = self._problem
         if not runs:
             return Fits()
-        if problem.at_least(_scope(runs)) > bound:
+        if problem.at_least(scope_of(runs)) > bound:
             self._cut = True
             return None
         need, waiting = self._next(runs)
@@ -231,7 +231,7 @@ class Search:
         return needs[ranks.index(max(ranks))]
 
 
-def _scope(runs: list[Run]) -> int:
+def scope_of(runs: Iterable[Run]) -> int:
     scope = 0
     for run in runs:
         scope |= run.scope

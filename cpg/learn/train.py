@@ -12,10 +12,10 @@ from cpg.grammar.parser import Parser
 from cpg.learn.cases import Case, parse_cases, quote, simplest_first
 from cpg.learn.conflicts import learn_despite
 from cpg.learn.curriculum import Progress
-from cpg.learn.exact import Exact, translates
+from cpg.learn.exact import Exact
 from cpg.learn.resume import carried_over
 from cpg.learn.search import Budget, OutOfTime
-from cpg.learn.weights import reproduces
+from cpg.learn.weights import weighted_by_word
 from cpg.model.copy import Copy
 from cpg.model.model import Model
 from cpg.model.semantics import Programs, Semantics
@@ -92,11 +92,8 @@ def _exactly(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list
     except LearningError as error:
         kept = "\nThe programs of the resumed model were kept as they are." * bool(exact.frozen)
         raise LearningError(f"{error}{kept}", error.lines) from None
-    misparsed = [
-        case
-        for case in cases
-        if case.parses > 1 and case not in dropped and _misparsed(model, case)
-    ]
+    believed = [case for case in cases if case not in dropped]
+    model, misparsed = weighted_by_word(model, believed, allowed - len(dropped))
     if len(dropped) + len(misparsed) > allowed:
         raise LearningError(
             f"No rule weights choose the right parse of every ambiguous row. {len(misparsed)} "
@@ -105,9 +102,3 @@ def _exactly(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list
             tuple(case.example.line for case in misparsed),
         )
     return model, dropped + misparsed
-
-
-def _misparsed(model: Model, case: Case) -> bool:
-    if model.undecided or translates(model, case):
-        return False
-    return not reproduces(model, case, case.best_parse(model))

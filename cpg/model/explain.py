@@ -45,7 +45,7 @@ def explain(model: Model, sentence: str) -> Explanation:
     words, derivation, parses = model.parser.parse(sentence)
     output, reason = None, ""
     try:
-        output = model.translate_parse(derivation, words)
+        output = model.translate(sentence)
     except UnsettledError as error:
         reason = str(error)
     nodes = model.grammar.nodes(derivation, words)

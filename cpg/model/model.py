@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from cpg.errors import UnsettledError
 from cpg.example import Example
 from cpg.files import StrPath
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parser import Parser, Weights
+from cpg.grammar.parser import MOST_TIES, Parser, Weights
 from cpg.model.semantics import Programs, Semantics, Translator, Untaught
 
 if TYPE_CHECKING:
@@ -48,17 +49,27 @@ class Model:
 
     def translate(self, sentence: str) -> str:
         """Raises ParseError or UnsettledError, with the reason, rather than guess."""
-        words, derivation, _ = self.parser.parse(sentence)
-        return self.translate_parse(derivation, words)
+        words, derivation, parses = self.parser.parse(sentence)
+        output = self.translate_parse(derivation, words)
+        if parses > 1:
+            for other in self.parser.best_parses(sentence)[1:]:
+                if self.translate_parse(other, words) != output:
+                    raise self._ambiguous(derivation, other, words)
+        return output
 
     def translate_parse(self, derivation: Derivation, words: list[str]) -> str:
         try:
             output = self.run(derivation, words)
         except Untaught as missing:
             raise self.unsettled(missing.module) from None
-        if self.rivals:
+        if self.rivals and (" ".join(words), output) not in self._labelled:
             self._check_rivals(derivation, words, output)
         return output
+
+    @cached_property
+    def _labelled(self) -> set[tuple[str, str]]:
+        """Every rival reproduces these, if need be by another parse."""
+        return {(" ".join(example.input.split()), example.output) for example in self.examples}
 
     @cached_property
     def run(self) -> Translator:
@@ -144,7 +155,8 @@ class Model:
                 if not too_many and self.rival(picks)(derivation, words) == output:
                     continue
             except Untaught:
-                pass
+                if self._by_another_parse(self.rival(picks), words) == {output}:
+                    continue
             rival = self.rivals[picks[-1][0]][picks[-1][1]]
             module = next(module for module in rival if module in used)
             raise UnsettledError(
@@ -152,6 +164,25 @@ class Model:
                 f"`{self._show(module, rival[module])}`, and this sentence depends on which.",
                 module,
             )
+
+    def _by_another_parse(self, rival: Translator, words: list[str]) -> set[str]:
+        """A rival may have read the examples with other rules, and then reads this so too."""
+        outputs = set()
+        for derivation in self.parser.parses(" ".join(words), MOST_TIES):
+            with suppress(Untaught):
+                outputs.add(rival(derivation, words))
+        return outputs
+
+    def _ambiguous(self, one: Derivation, other: Derivation, words: list[str]) -> UnsettledError:
+        parts = [self.grammar.nodes(each, words) for each in (one, other)]
+        shared = {(node.module, node.start, node.end) for node in parts[1]}
+        own = [n for n in parts[0] if n.module and (n.module, n.start, n.end) not in shared]
+        trees = [self.grammar.brackets(each, words, classes=True)[:300] for each in (one, other)]
+        return UnsettledError(
+            f"The examples do not choose between two parses that translate differently: "
+            f"{trees[0]} and {trees[1]}. Add an example like this one, or a priority.",
+            str((own or parts[0])[-1].module),
+        )
 
     def _show(self, module: str, program: Any) -> str:
         return "unknown" if program is None else self.semantics.show(self.grammar, module, program)

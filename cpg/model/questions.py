@@ -57,7 +57,7 @@ def questions(model: Model) -> list[Question]:
         sentence = " ".join(words)
         try:
             parse = model.parser.parse(sentence)
-            model.translate_parse(parse.derivation, parse.words)
+            model.translate(sentence)
         except UnsettledError as error:
             nodes = model.grammar.nodes(parse.derivation, parse.words)
             used = model.modules_of(parse.derivation, parse.words)

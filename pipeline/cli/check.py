@@ -147,7 +147,7 @@ def _print_model(model: "Model", learned: dict[str, Any]) -> None:
     _section(
         "Still open",
         (
-            f"{each.reason}\n    To settle it, translate: {each.sentence}"
+            f"{each.reason}\n    To settle it, translate: {each.sentence or '(no words)'}"
             for each in learned["open"]
         ),
     )
