@@ -12,7 +12,7 @@ import polars as pl
 
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
-from cpg.files import StrPath, replacing, write_text
+from cpg.files import StrPath, is_stream, replacing, write_text
 from cpg.model.store import digest
 from cpg.version import VERSION
 
@@ -23,7 +23,7 @@ from .parquet import frames_of, write_frames
 from .progress import progress
 from .sources import Files, Source, named_source
 from .task import TRAIN, Task, check_split_name
-from .workspace import Workspace, read_record, write_record
+from .workspace import Workspace, write_record
 
 SCHEMA: dict[str, Any] = {
     "input": pl.String,
@@ -82,18 +82,25 @@ def build(
     space: Workspace,
     only: Sequence[str] | None = None,
     files: Mapping[str, StrPath] | None = None,
+    **columns: str | None,
 ) -> dict[str, Split]:
     """Build the splits that are missing or stale; by default, of them all.
 
-    `files` swaps local files in for splits, from now on. None keeps the swaps made before.
+    `files` swaps local files in for splits, from now on, to be read with the `columns`. None keeps
+    the swaps made before.
     """
     sources, _ = dict(task.splits), task.digest  # A faulty task leaves no folder behind.
     with space.lock(task) as folder:
-        manifest = read_record(folder / "manifest.json")
+        manifest = space.manifest(task)
         swaps = manifest.get("swapped", {})
-        if files is not None:
+        if files is None:
+            columns = manifest.get("columns", {})
+            _require(task, {n: file for n, file in swaps.items() if not only or n in only})
+        else:
             swaps = {check_split_name(name): _from_anywhere(file) for name, file in files.items()}
-        sources |= {n: named_source(file) for n, file in swaps.items() if not only or n in only}
+        sources |= {
+            n: named_source(f, **columns) for n, f in swaps.items() if not only or n in only
+        }
         records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources | swaps}
         built = {}
         for name in sources if only is None else only:
@@ -109,7 +116,8 @@ def build(
             if record.get("inputs") != digest(inputs) or not _intact(path, record):
                 counts = _write(task, space, name, source, path)
                 records[name] = inputs | counts | {"inputs": digest(inputs)}
-            current = {"task": task.reference, "swapped": swaps, "splits": dict(records)}
+            current: dict[str, Any] = {"task": task.reference, "swapped": swaps, "columns": columns}
+            current["splits"] = dict(records)
             if current != manifest:
                 write_record(folder / "manifest.json", manifest := current)
             built[name] = Split(name, path, records[name])
@@ -117,7 +125,18 @@ def build(
     return built
 
 
+def _require(task: Task, swaps: dict[str, str]) -> None:
+    for name, file in swaps.items():
+        if os.path.isabs(file) and not any(map(os.path.exists, (file, file.rpartition(":")[0]))):
+            raise DataError(
+                f"The split {name} was swapped for {file}, which is gone. "
+                f"`cpg-data build {task.reference}` goes back to the task's own files."
+            )
+
+
 def _from_anywhere(name: StrPath) -> str:
+    if is_stream(Path(name)):
+        raise DataError(f"Later commands read a split again, so it cannot be the pipe {name}.")
     return os.path.abspath(name) if os.path.exists(name) else str(name)
 
 
@@ -167,12 +186,16 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
 
 def _two_outputs(path: Path) -> list[int]:
     """The first two lines that give one input different outputs, if any do."""
-    rows = pl.scan_parquet(path, glob=False).filter(status="parsed")
-    light = rows.select("line", pl.col("input", "output").hash())
-    parts = list(frames_of(light))
+    rows = pl.scan_parquet(path, glob=False)
+    light = rows.select("line", "status", pl.col("input", "output").hash())
+    parts = [frame.filter(status="parsed").drop("status") for frame in frames_of(light)]
     if not parts:
         return []
-    ordered = pl.concat(parts).sort("input", "line").with_columns(before=pl.col("line").shift())
+    # Sorting one column to find the repeats takes far less memory than grouping every row.
+    keys = pl.concat([part["input"] for part in parts]).sort()
+    repeated = keys.filter(keys == keys.shift()).unique().implode()
+    ordered = pl.concat(parts).filter(pl.col("input").is_in(repeated)).sort("input", "line")
+    ordered = ordered.with_columns(before=pl.col("line").shift())
     same = {name: pl.col(name) == pl.col(name).shift() for name in ("input", "output")}
     found = ordered.filter(same["input"], ~same["output"]).bottom_k(1, by="line")
     return [line for row in found["before", "line"].rows() for line in row]

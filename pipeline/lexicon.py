@@ -58,9 +58,10 @@ def derive_lexicon(task: Task, space: Workspace, file: StrPath | None = None) ->
 
 def _training_rows(task: Task, space: Workspace, file: StrPath | None) -> Iterable[Example]:
     """Not through `task.splits`, which loads the grammar and so needs the lexicon."""
-    file = file or space.swaps(task).get(TRAIN)
     if file:
         return read_examples(file)
+    if swapped := space.swaps(task).get(TRAIN):
+        return read_examples(swapped, **space.manifest(task).get("columns", {}))
     return files_of(task.split_tables.table(TRAIN), task.table("download")).examples(space.raw)
 
 

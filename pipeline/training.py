@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -139,7 +139,13 @@ def train_task(task: Task, space: Workspace, recipe: Recipe, out: Path | None = 
     return trained
 
 
-def current_model(task: Task, space: Workspace, path: Path | None = None) -> Trained:
+def current_model(
+    task: Task,
+    space: Workspace,
+    path: Path | None = None,
+    *,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Trained:
     """The model in the file or, by default, the task's own, trained first if need be."""
     if path is not None:
         model = load(path)
@@ -160,6 +166,8 @@ def current_model(task: Task, space: Workspace, path: Path | None = None) -> Tra
     examples, provenance = _examples(task, space, recipe)
     if saved and record.get("from") == _inputs(task, examples):
         return _opened(replace(saved, signature={**saved.signature, **provenance}), path, examples)
+    why = "its grammar or examples have changed" if saved else "it has no model yet"
+    tell(f"Training {task.name} ({recipe.learner}, {provenance['strategy']}), as {why}")
     return train_task(task, space, recipe)
 
 

@@ -31,9 +31,12 @@ class Workspace:
         suffix = "" if task.is_built_in or here else f"-{digest(str(task.folder))[:6]}"
         return self.root / "derived" / (task.name + suffix)
 
+    def manifest(self, task: Task) -> dict[str, Any]:
+        return read_record(self.folder(task) / "manifest.json")
+
     def swaps(self, task: Task) -> dict[str, str]:
         """The local files that the last build took in place of splits."""
-        return dict(read_record(self.folder(task) / "manifest.json").get("swapped", {}))
+        return dict(self.manifest(task).get("swapped", {}))
 
     def inputs(self, task: Task) -> list[Path]:
         """The user's own files, which no output may replace."""

@@ -42,3 +42,18 @@ def test_selection_does_not_hide_a_second_output(sh, tmp_path):
     assert f"lines {first.line} and 17" in sh("cpg-data build t").stdout
     said = sh("cpg run t --strategy new-types", status=1).stderr
     assert all(part in said for part in (f"line {first.line}:", "line 17:", "1 unparsed"))
+
+
+def test_a_swapped_file_keeps_its_columns_and_is_missed(sh, tmp_path):
+    (tmp_path / "rows.csv").write_text("done;said\ngrab ( A );pick up A\n")
+    sh("cpg-data build robot --split test=rows.csv --input-column said --output-column done")
+    scored = json.loads(sh("cpg eval --json").stdout)["splits"]["test"]
+    assert (scored["rows"], scored["right"]) == (1, 1)
+    assert "cpg-data build robot" in sh("rm rows.csv && cpg eval", status=1).stderr
+    assert "pipe" in sh("cpg-data build robot --split test=/dev/stdin", status=1).stderr
+
+
+def test_a_model_is_not_replaced_in_silence(sh):
+    assert "no model yet" in sh("cpg eval robot").stderr
+    assert "Training" not in sh("cpg eval").stderr
+    assert "examples have changed" in sh("cpg-data fewshot --size 3 && cpg eval").stderr

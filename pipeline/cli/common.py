@@ -29,7 +29,7 @@ def option(metavar: str, help: str, **settings: Any) -> Any:
 TaskName = Annotated[
     str | None,
     typer.Argument(
-        metavar="[TASK]", help="A built-in task or a task folder. By default the one built last."
+        metavar="TASK", help="A built-in task or a task folder. By default the one built last."
     ),
 ]
 ModelFile = Annotated[
@@ -47,7 +47,12 @@ Swaps = Annotated[
 ]
 
 
-def parse_swaps(swaps: list[str] | None) -> dict[str, str]:
+def parse_swaps(swaps: list[str] | None, *columns: str | None) -> dict[str, str]:
+    if any(columns) and not swaps:
+        raise CPGError(
+            "A column goes with --split NAME=FILE. For the task's own files, set input_column and "
+            "output_column under [splits] in task.toml."
+        )
     for swap in swaps or []:
         if not all(swap.partition("=")):
             raise CPGError(f"--split takes NAME=FILE, such as train=rows.tsv, not {swap!r}.")
@@ -77,7 +82,7 @@ def open_model(path: Path | None) -> "Model":
         return load(path)
     from ..training import current_model
 
-    return current_model(*open_task(None)).model
+    return current_model(*open_task(None), tell=note).model
 
 
 def claim_output(out: Path | None, inputs: Iterable[Path | str | None]) -> None:

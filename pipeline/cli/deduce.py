@@ -49,7 +49,7 @@ def deduce(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Solve a weighted logic program, and print TERM = VALUE lines.
+    """Solve a weighted logic program. It prints TERM = VALUE lines.
 
     Shipped programs: reachability, shortest-path, edit-distance, edit-alignment,
     edit-symbol-costs, edit-transposition, cky, cky-viterbi and cky-log.

@@ -17,9 +17,10 @@ def explain(
     svg: Annotated[Path | None, option("FILE", "Also draw the tree here.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a sentence's parse, with each rule's program, its output so far and what taught it.
+    """Show how a sentence's output is built.
 
-    The exit status is 1 if the model gives the sentence no output.
+    Each rule has its program, its output so far and what taught it. The exit status is 1 if the
+    model gives the sentence no output.
 
     Example: cpg explain --model derived/scan/model.json "jump left twice" --svg tree.svg
     """
@@ -38,14 +39,8 @@ def explain(
     else:
         print(explanation)
         if parses > 1:
-            count = (
-                f"{parses:,}"
-                if parses < 1e12
-                else "infinitely many"
-                if parses == math.inf
-                else "very many"
-            )
-            print(f"This is the best of {count} parses.")
+            many = "infinitely many" if parses == math.inf else "very many"
+            print(f"This is the best of {f'{parses:,}' if parses < 1e30 else many} parses.")
     if svg:
         note(f"Wrote {svg}")
     raise typer.Exit(int(explanation.output is None))

@@ -21,7 +21,7 @@ def predict(
     file: Annotated[
         str | None,
         typer.Argument(
-            metavar="[FILE]", help="One sentence a line, or a table. By default standard input."
+            metavar="FILE", help="One sentence a line, or a table. By default standard input."
         ),
     ] = None,
     model: ModelFile = None,

@@ -57,9 +57,10 @@ def evaluate(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a model's accuracy by split, group and category, and blame its errors on rules.
+    """Show a model's accuracy by split, group and category.
 
-    For a task, it writes report.json, report.md and report.html in derived/TASK.
+    It blames errors on rules and, for a task, writes report.json, report.md and report.html in
+    derived/TASK.
 
     Example: cpg eval cogs --split gen
     """
@@ -76,7 +77,7 @@ def evaluate(
         return
     opened, space = open_task(task, jobs, scheduler)
     claim_output(html, space.inputs(opened))
-    trained = current_model(opened, space, model)
+    trained = current_model(opened, space, model, tell=note)
     show_evaluation(opened, space, trained, as_json, split, html, export)
 
 
@@ -85,7 +86,7 @@ def score(
     predictions: Annotated[
         list[str],
         typer.Argument(
-            metavar="PREDICTIONS...",
+            metavar="PREDICTIONS",
             help="One prediction a line, or a table with an input and a prediction column.",
         ),
     ],
@@ -104,7 +105,7 @@ def score(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give any other system's predictions the report that eval gives a model.
+    """Give any system's predictions the report of eval.
 
     Several files are compared side by side.
 

@@ -86,7 +86,7 @@ def export(
     format: Format = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write splits or the selected subset for other tools, with their provenance beside them.
+    """Write splits or the subset for other tools. Their provenance goes beside them.
 
     Example: cpg-data export cogs --split fewshot --out prompt.txt
     """
@@ -115,7 +115,7 @@ def stats(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show type coverage by split, and what a test split has that the training rows lack.
+    """Show type coverage by split. Also show what a test split has that the training rows lack.
 
     By default the rows are those of train, and of the subset if one has been selected.
 
@@ -146,6 +146,8 @@ def stats(
     compared = {}
     for name, each in rows.items():
         own = profile(describer, each, space.workers)
+        if own.unparsed:
+            note(f"{own.unparsed:,} of the {plural(own.rows, 'row')} of {name} do not parse.")
         compared[name] = {test: compare(own, tests[test]) for test in tests}
     coverage = {name: each.record["types"] for name, each in splits.items()}
     if as_json:
@@ -177,13 +179,9 @@ def _show_subset(subset: "Subset") -> None:
 
 def _show_comparison(name: str, results: dict[str, dict[str, Any]]) -> None:
     def cell(value: Any) -> object:
-        return (
-            len(value)
-            if isinstance(value, list)
-            else f"{value:.3f}"
-            if type(value) is float
-            else value
-        )
+        if isinstance(value, list):
+            return len(value)
+        return f"{value:.3f}" if isinstance(value, float) else value
 
     keys = list(next(iter(results.values())))
     table = [(key.replace("_", " "), *(cell(r[key]) for r in results.values())) for key in keys]

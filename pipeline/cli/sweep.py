@@ -56,9 +56,10 @@ def sweep(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train on strategies x sizes x seeds x learners, and plot accuracy against examples.
+    """Plot accuracy against the number of examples.
 
-    Each run is kept as it ends, so the same command goes on after an interruption.
+    It trains on strategies x sizes x seeds x learners. Each run is kept as it ends, so the same
+    command goes on after an interruption.
 
     Example: cpg sweep cogs --strategies new-types,random --sizes 22,100,500 --seeds 5
     """

@@ -10,7 +10,9 @@ from cpg.files import write_text
 
 from .common import (
     AsJson,
+    InputColumn,
     Jobs,
+    OutputColumn,
     Scheduler,
     Swaps,
     TaskName,
@@ -29,21 +31,26 @@ _TEMPLATE = "robot"
 def build(
     task: TaskName = None,
     split: Swaps = None,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Download and verify a task's splits, parse every row, and write Parquet to derived/.
+    """Download, verify and parse a task's splits.
 
-    CPG_MIRROR, a folder or URL laid out as OWNER/REPO/PATH, replaces GitHub. A file given with
-    --split stays in use until the next build.
+    The rows go to derived/ as Parquet. CPG_MIRROR, a folder or URL laid out as OWNER/REPO/PATH,
+    replaces GitHub. A file given with --split stays in use until the next build.
 
     Example: cpg-data build cogs
     """
     from ..build import build
 
     opened, space = open_task(task, jobs, scheduler)
-    splits = build(opened, space, files=parse_swaps(split))
+    files = parse_swaps(split, input_column, output_column)
+    splits = build(
+        opened, space, None, files, input_column=input_column, output_column=output_column
+    )
     records: dict[str, Any] = {n: s.record | {"file": str(s.path)} for n, s in splits.items()}
     if as_json:
         print_json({"task": opened.name, "splits": records})
@@ -72,7 +79,7 @@ def lexicon(
     out: Annotated[Path | None, option("FILE", "Write it here, and not on the screen.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Derive a task's word classes and lemmas from its training split alone.
+    """Derive word classes and lemmas from the training split.
 
     Example: cpg-data lexicon cogs --out lexicon.tsv
     """
@@ -96,7 +103,7 @@ def init(
     name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")],
     as_json: AsJson = False,
 ) -> None:
-    """Write a commented task folder that runs as it is: robot commands to function calls.
+    """Write a commented task folder that runs as it is.
 
     Example: cpg-data init mytask && cpg run mytask
     """

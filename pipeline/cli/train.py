@@ -61,7 +61,7 @@ def train(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a model from a few examples, and list what they leave open.
+    """Learn a model, and list what its examples leave open.
 
     Example: cpg train --grammar robot.lark --examples train.tsv --out robot.json
     """
@@ -104,13 +104,15 @@ def train(
 
 
 def run(
-    task: Annotated[str, typer.Argument(metavar="[TASK]", help="A task or its folder.")] = "scan",
+    task: Annotated[str, typer.Argument(metavar="TASK", help="A task or its folder.")] = "scan",
     strategy: Annotated[
         str | None, option("NAME", "How to select. By default as the task says.")
     ] = None,
     learner: Learner = "exact",
     seed: Seed = 0,
     split: Swaps = None,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -126,7 +128,10 @@ def run(
 
     opened, space = open_task(task, jobs, scheduler)
     check_strategy(strategy := strategy or opened.strategy)
-    splits = build(opened, space, files=parse_swaps(split) or None)
+    files = parse_swaps(split, input_column, output_column) or None
+    splits = build(
+        opened, space, None, files, input_column=input_column, output_column=output_column
+    )
     note("Built " + ", ".join(f"{name} ({_rows(each.record)})" for name, each in splits.items()))
     subset = fewshot(opened, space, strategy, seed=seed)
     note(f"Selected {plural(len(subset.examples), 'example')} by {strategy}")
