@@ -79,10 +79,8 @@ def evaluate(
         return evaluate(task, space, model, splits)
 
 
-def score(
-    task: StrPath, predictions: StrPath | list[str], split: str, *, root: StrPath = "."
-) -> "Report":
-    """The same report for any other system's predictions: a file, or one string a row."""
+def score(task: StrPath, predictions: Data, split: str, *, root: StrPath = ".") -> "Report":
+    """The same report for any other system's predictions: a file, strings in order, or rows."""
     from .report.evaluate import score
 
     with _opened(task, root) as (opened, space):

@@ -59,6 +59,8 @@ def export(
         if not provenance or is_stream(out):  # A pipe has no "beside".
             return [out]
         write_text(beside, record)
+    except BrokenPipeError:  # The reader has all that it wants.
+        raise
     except OSError as problem:
         raise DataError(f"Cannot write {out}: {problem.strerror or problem}.") from None
     return [out, beside]

@@ -57,3 +57,8 @@ def test_a_model_is_not_replaced_in_silence(sh):
     assert "no model yet" in sh("cpg eval robot").stderr
     assert "Training" not in sh("cpg eval").stderr
     assert "examples have changed" in sh("cpg-data fewshot --size 3 && cpg eval").stderr
+
+
+def test_an_export_into_a_closed_pipe_ends_quietly(sh):
+    done = sh("cpg-data export scan --split test --out /dev/stdout | head -1")
+    assert (done.stdout.count("\n"), done.stderr) == (1, "")

@@ -77,11 +77,11 @@ def evaluate(
 def score(
     task: Task,
     space: Workspace,
-    predictions: StrPath | Iterable[str],
+    predictions: StrPath | Iterable[Any],
     split: str | None = None,
     **columns: str | None,
 ) -> Report:
-    """Score a file that `read_predictions` reads with the `columns`, or one string for each row."""
+    """Score a file that `read_predictions` reads with the `columns`, or predictions in memory."""
     if split is None:
         split, *others = held_out(task, space)
         if others:
@@ -90,7 +90,8 @@ def score(
     if isinstance(predictions, str | os.PathLike):
         name, rows = os.fspath(predictions), read_predictions(predictions, **columns)
     else:
-        name, rows = "The list", map(_unnamed, predictions)
+        items = predictions.to_dicts() if isinstance(predictions, pl.DataFrame) else predictions
+        name, rows = "The list", map(_prediction, items)
     with matched(rows, built, name) as given:
         frames = given.beside_targets(built)
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
@@ -122,10 +123,16 @@ def swapped_files(task: Task, space: Workspace, splits: list[str]) -> dict[str, 
     return {name: Path(swaps[name]).name for name in [TRAIN, *splits] if name in swaps}
 
 
-def _unnamed(prediction: object) -> tuple[str | None, str]:
-    if not isinstance(prediction, str):
-        raise DataError(f"A prediction must be a string, not {str(prediction)[:100]}.")
-    return None, prediction.strip()
+def _prediction(item: object) -> tuple[str | None, str]:
+    match item:
+        case {"input": str(text), "prediction": str(output)} | (str(text), str(output)):
+            return text, output.strip()
+        case {"prediction": str(output)} | str(output):
+            return None, output.strip()
+    raise DataError(
+        "A prediction must be a string, a pair of input and prediction, or a row with those "
+        f"columns, not {str(item)[:100]}."
+    )
 
 
 def _split_report(

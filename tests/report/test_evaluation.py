@@ -191,3 +191,15 @@ def test_a_model_of_another_grammar_is_not_given_the_tasks_account(tmp_path):
     assert evaluate(task, space, model_of(task)).knowledge["supplied"] == "the grammar"
     other = learn(parse_grammar('start: "walk"'), [("walk", "WALK")])
     assert "not the task's" in evaluate(task, space, other).knowledge["supplied"]
+
+
+def test_predictions_may_be_pairs_a_frame_or_a_dataset(tmp_path):
+    import datasets
+    import polars as pl
+
+    import cpg_data
+
+    test = cpg_data.load("robot", root=tmp_path)["test"]
+    columns = {"input": list(test["input"])[::-1], "prediction": list(test["output"])[::-1]}
+    for rows in zip(*columns.values()), pl.DataFrame(columns), datasets.Dataset.from_dict(columns):
+        assert cpg_data.score("robot", rows, "test", root=tmp_path).accuracy("test") == 100
