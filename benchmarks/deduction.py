@@ -125,11 +125,3 @@ def _edit_distance(length: int) -> dict[str, Any]:
         return row[-1]
 
     return _race(f"Edit distance, {length} x {length}", with_rules, "a Python loop", loop)
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(
-            f"{row['name']}: {row['seconds']:.2f} s; {row['peer']}: {row['peer_seconds']:.2f} s; "
-            f"{row['target']}: {'met' if row['met'] else 'MISSED'}"
-        )

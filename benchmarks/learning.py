@@ -1,7 +1,4 @@
-"""The exact learner and `ask`, on generated tasks and on the benchmarks.
-
-Run: python benchmarks/learning.py
-"""
+"""The exact learner and `ask`, on generated tasks and on the benchmarks."""
 
 import contextlib
 import time
@@ -63,8 +60,7 @@ def interview(grammar: Any, semantics: Any, answer: Callable[[str], str], pool: 
 
 
 def _row(name: str, seconds: float, target: str, met: bool) -> dict[str, Any]:
-    row = {"name": name, "seconds": seconds, "peer": None, "peer_seconds": None}
-    return row | {"target": target, "met": met}
+    return {"name": name, "seconds": seconds, "target": target, "met": met}
 
 
 def _generated(kind: str, makers: list[Any], seeds: int) -> dict[str, Any]:
@@ -122,9 +118,3 @@ def _asked(grammar: Any, semantics: Any, scan: dict[str, str], kind: str) -> dic
     name = f"ask on SCAN, {kind}: {len(answers)} questions, {right:,} of {len(scan):,} right"
     met = len(answers) <= 14 and right == len(scan)
     return _row(name, seconds, "100% in at most 14 questions", met)
-
-
-if __name__ == "__main__":
-    for row in measure():
-        verdict = "met" if row["met"] else "MISSED"
-        print(f"{row['name']}: {row['seconds']:.2f} s; {row['target']}: {verdict}")

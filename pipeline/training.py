@@ -100,6 +100,7 @@ def train(
 ) -> Trained:
     """Learn a model, and save it. If learning fails, the file that was there stays."""
     curve: list[Progress] = []
+    columns: dict[str, Any] = recipe.reading | {"targets": None}
     with progress("Training", unit="steps") as advance:
 
         def record(step: Progress) -> None:
@@ -115,7 +116,7 @@ def train(
             resume=load(recipe.resume) if recipe.resume else None,
             allow_errors=recipe.allow_errors,
             time_limit=recipe.time_limit,
-            validation=read_examples(recipe.validation) if recipe.validation else (),
+            validation=read_examples(recipe.validation, **columns) if recipe.validation else (),
             progress=record,
         )
     model = replace(model, signature={**model.signature, **(provenance or {})})

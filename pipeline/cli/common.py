@@ -114,14 +114,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     from rich.table import Table
     from rich.text import Text
 
+    from ..report.cells import cell_text, numeric_columns
+
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for at, name in enumerate(header):
-        cells = [str(row[at]).strip("%").translate({44: None, 46: None}) for row in rows]
-        numeric = all(cell.isdigit() or cell in ("", "-") for cell in cells)
+    for name, numeric in zip(map(cell_text, header), numeric_columns(header, rows)):
         table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(f"{c:,}" if type(c) is int else str(c)) for c in row))
+        table.add_row(*(Text(cell_text(cell)) for cell in row))
     # In a pipe, a row stays on one line.
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
     if title:

@@ -179,13 +179,12 @@ def _deliver(
 
 def _show(shown: "Comparison") -> None:
     from ..report import wording
-    from ..report.formats import cell_text
     from ..report.tables import causes
 
     summary, *details = shown.tables()
     for table in *details, summary:  # The headline is last, where a terminal leaves it in view.
-        rows = [list(map(cell_text, row)) for row in table.rows[:_ROWS_SHOWN]]
-        print_table(list(map(cell_text, table.header)), rows, table.title)
+        rows = table.rows[:_ROWS_SHOWN]
+        print_table(table.header, rows, table.title)
         if more := len(table.rows) - len(rows):
             print(f"... and {more:,} more, which --json lists")
         print()

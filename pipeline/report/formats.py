@@ -5,9 +5,9 @@ import io
 import re
 
 from ..export import spreadsheet_text
+from .cells import cell_text, numeric_columns
 from .tables import Table
 
-_UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -22,18 +22,13 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 }
 
 
-def cell_text(cell: object) -> str:
-    """On one line, with no character that a terminal or XML would act on."""
-    return f"{cell:,}" if type(cell) is int else _UNSAFE.sub(" ", str(cell))
-
-
 def markdown_text(text: object) -> str:
     # An underscore inside a word is safe as it is.
     return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell_text(text))
 
 
 def as_markdown(table: Table, notes: list[str]) -> str:
-    rule = ["---:" if numeric else "---" for numeric in numeric_columns(table)]
+    rule = ["---:" if numeric else "---" for numeric in numeric_columns(table.header, table.rows)]
     header, *rows = ([markdown_text(cell) for cell in row] for row in table.grid)
     lines = [f"| {' | '.join(row)} |\n" for row in [header, rule, *rows]]
     return "".join(lines + [f"\n{markdown_text(note)}\n" for note in notes])
@@ -55,17 +50,12 @@ def as_latex(table: Table, notes: list[str]) -> str:
         return cell_text(cell).translate(str.maketrans(_LATEX))
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table.grid)
-    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    columns = "".join(
+        "r" if numeric else "l" for numeric in numeric_columns(table.header, table.rows)
+    )
     feet = [rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {escaped(n)}}} \\" for n in notes]
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
     return "\n".join([*lines, r"\bottomrule", *feet, r"\end{tabular}", ""])
-
-
-def numeric_columns(table: Table) -> list[bool]:
-    return [
-        at > 0 and all(re.fullmatch(r"[\d.–-]*", str(row[at])) for row in table.rows)
-        for at in range(len(table.header))
-    ]
 
 
 FORMATS = {".md": as_markdown, ".csv": as_csv, ".tex": as_latex}

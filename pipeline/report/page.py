@@ -9,9 +9,9 @@ from cpg.example import Example
 from cpg.model.model import Model
 
 from . import figures, wording
+from .cells import numeric_columns
 from .charts import COLOURS
 from .differences import differences
-from .formats import numeric_columns
 from .render import render
 from .result import Report
 from .tables import Comparison, causes, spread

@@ -5,7 +5,7 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
-from .formats import cell_text
+from .cells import cell_text
 from .result import per_cent
 
 

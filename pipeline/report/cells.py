@@ -1,0 +1,19 @@
+"""How a table's cells are shown, in the terminal and in files."""
+
+import re
+from collections.abc import Sequence
+
+_UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+
+
+def cell_text(cell: object) -> str:
+    """On one line, with no character that a terminal or XML would act on."""
+    return f"{cell:,}" if type(cell) is int else _UNSAFE.sub(" ", str(cell))
+
+
+def numeric_columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[bool]:
+    """These stand to the right. The first column names the rows, whatever it holds."""
+    return [
+        at > 0 and all(re.fullmatch(r"[\d.,–-]*", str(row[at])) for row in rows)
+        for at in range(len(header))
+    ]
