@@ -16,26 +16,39 @@ from cpg.model.model import Model
 _SMALLER_TRIES = 100
 _A_CROWD = 12  # Fewer rows cannot outvote one.
 _STEPS_TO_PROVE = 50_000
+_STEPS_TO_NARROW = 8000  # Once no model fits, a vote is quicker than a long proof of why.
+_NO_CONSTANTS = (
+    "Constants are off, so rules only copy and a word means at most one token. "
+    "They are on with --grammar, or `constants = true` in the task."
+)
 _ADVICE = "Correct the rows or the grammar, or leave rows out with --allow-errors N."
 
 
 def learn_despite(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
     """A model of all but at most `allowed` rows, and the rows left out."""
+    conflicts = list(contradictions(cases))
     if isinstance(exact.semantics, Copy) and exact.semantics.constants and len(cases) >= _A_CROWD:
         if model := in_parts(exact, cases):
             return model, []
         with exact.budget.at_most(_STEPS_TO_PROVE):
-            return _by_proof(exact, cases, allowed)
+            if conflicts:
+                return _by_proof(exact, cases, conflicts, allowed)
+            if isinstance(learned := exact.learn(cases), Model):
+                return learned, []
+            with exact.budget.at_most(_STEPS_TO_NARROW):
+                conflicts.append(_irreducible(exact, learned))
+                return _by_proof(exact, cases, conflicts, allowed)
         if (found := consensus(exact, cases)) is not None:
             if len(found.outvoted) > allowed:
                 raise _outvoted_error(found, allowed)
             return found.model, found.outvoted
-    return _by_proof(exact, cases, allowed)
+    return _by_proof(exact, cases, conflicts, allowed)
 
 
-def _by_proof(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
+def _by_proof(
+    exact: Exact, cases: list[Case], conflicts: list[list[Case]], allowed: int
+) -> tuple[Model, list[Case]]:
     """Each conflict must lose a row, so the fewest to leave out are a minimum cover of them."""
-    conflicts = list(contradictions(cases))
     found = _fewest(exact, cases, conflicts, allowed, None)
     if found is None:
         raise _conflict_error(exact, cases, conflicts, allowed)
@@ -124,6 +137,8 @@ def _conflict_error(
         lines.append(f"At stake: {'; '.join(_at_stake(exact, conflict)) or 'no rule'}")
     if any(case.parses > MOST_PARSES for case in conflict):
         lines.append(f"Only a row's best {MOST_PARSES} parses are tried; add priorities.")
+    if not same_input and isinstance(exact.semantics, Copy) and not exact.semantics.constants:
+        lines.append(_NO_CONSTANTS)
     lines.append(_ADVICE)
     return LearningError("\n".join(lines), tuple(case.example.line for case in conflict))
 

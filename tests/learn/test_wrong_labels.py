@@ -85,3 +85,16 @@ def test_three_wrong_labels_among_3000_cogs_rows(cogs_rows, spoil):
     model = learn(task.grammar, rows, semantics=task.semantics, allow_errors=3)
     assert left_out(model) == sorted(rows[k].line for k in wrong)
     assert outcomes(model, tests) == {"right": len(tests)}
+
+
+def test_a_conflict_says_when_constants_are_off(scan):
+    with pytest.raises(LearningError, match="Constants are off"):
+        learn(scan.grammar, [("jump", "UP DOWN")], semantics=scan.semantics)
+
+
+def test_a_conflict_that_is_slow_to_narrow_goes_to_a_vote(scan, some_labels, monkeypatch):
+    monkeypatch.setattr(conflicts, "_STEPS_TO_NARROW", 0)
+    rows = [("walk after run", "I_WALK I_RUN"), *some_labels[::3]]
+    with pytest.raises(LearningError, match="The other rows agree against") as caught:
+        learn(scan.grammar, rows)
+    assert caught.value.lines == (1,)
