@@ -45,9 +45,8 @@ def worth_labelling(
             seen[place].add(text)
     nested = {pair for case in answered for pair in _nested_operators(model, case)}
     known = {tuple(case.words) for case in answered}
-    cases = [
-        c for c in (_generated(model) if pool is None else pool) if tuple(c.words) not in known
-    ]
+    offered = _generated(model) if pool is None else pool
+    cases = [case.as_read_by(model) for case in offered if tuple(case.words) not in known]
     candidates = [each for case in cases if (each := _candidate(model, case, seen, nested))]
     # Rivals multiply as constants are met, so they are settled before much more is asked.
     few = _has_constants(model) and any(each.unknown for each in candidates)

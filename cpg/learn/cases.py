@@ -31,6 +31,11 @@ class Case:
     def nodes(self) -> list[Node]:
         return self._parser.grammar.nodes(self.derivation, self.words)
 
+    def as_read_by(self, model: Model) -> "Case":
+        """A model whose word classes were split numbers its rules differently."""
+        same = model.grammar is self._parser.grammar
+        return self if same else Case(self.example, model.parser)
+
     def look_further(self, parser: Parser) -> bool:
         """Add the parses that another parser prefers, and say whether any was new."""
         known = set(self.derivations)

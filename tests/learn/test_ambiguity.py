@@ -4,10 +4,11 @@ from random import Random
 
 import pytest
 
-from cpg import learn, load, parse_grammar
+from cpg import Parser, learn, load, parse_grammar
 from cpg.errors import UnsettledError
 from cpg.example import Example
 from cpg.learn.ask import worth_labelling
+from cpg.learn.cases import Case
 
 SIGNS = {"plus": "+", "times": "*", "pow": "^"}  # Loosest first.
 NUMBERS = "\n%import common.INT"
@@ -100,11 +101,13 @@ def test_a_preposition_may_choose_its_attachment():
 
 
 @pytest.mark.parametrize("text", [BY_RULE, BY_CLASS, BY_TYPE])
-def test_asking_finds_the_precedence(text):
+@pytest.mark.parametrize("from_file", [False, True])
+def test_asking_finds_the_precedence(text, from_file):
     grammar = parse_grammar(text)
+    cases = [Case(Example(sentence, ""), Parser(grammar)) for sentence, _ in sums(2, 150, 3)]
     model = learn(grammar, SIMPLE)
     answers = list(model.examples)
-    while asked := worth_labelling(model, answers):
+    while asked := worth_labelling(model, answers, cases if from_file else None):
         answers += [Example(sentence, prefix(sentence.split())) for sentence in asked]
         model = learn(grammar, [answer[:2] for answer in answers])
     rows = sums(1, 30, 5)
