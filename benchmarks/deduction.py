@@ -1,4 +1,4 @@
-"""Rule programs beside clingo and plain Python. Run: python benchmarks/deduction.py"""
+"""Rule programs beside clingo and plain Python."""
 
 import heapq
 import math

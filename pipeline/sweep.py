@@ -101,13 +101,16 @@ def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
 
 
 def _right(model: Model, pool: Pool, rows: Iterable[tuple[str, str]]) -> int:
-    # Models with no weights parse alike, so they share one parser and what it remembers.
-    parse = (model if model.weights else pool.describer).parser.parse
+    parse = pool.describer.parser.parse  # Runs share it, and so the parses that it remembers.
+    shares = model.grammar is pool.describer.grammar
     right = 0
     for sentence, target in rows:
         try:
-            words, derivation, _ = parse(sentence)
-            right += model.translate_parse(derivation, words) == target
+            words, derivation, parses = parse(sentence)
+            plain = shares and parses == 1
+            right += target == (
+                model.translate_parse(derivation, words) if plain else model.translate(sentence)
+            )
         except CPGError:
             continue
     return right

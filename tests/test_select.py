@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 import cpg
+import cpg_data
 from cpg_data.selection import pool as pools
 from cpg_data.selection.subset import STRATEGIES, choose
 from cpg_data.sources import Rows
@@ -116,6 +117,28 @@ def test_teach_reproduces_rows_outside_its_sample(commands, tmp_path, monkeypatc
     model = cpg.learn(pool.describer.grammar, subset, semantics=pool.describer.semantics)
     assert [model.translate(row.input) for row in rows] == [row.output for row in rows]
     assert subset.lower_bound <= len(subset) < 20
+
+
+def test_teach_keeps_the_rows_that_show_a_precedence():
+    grammar = cpg.parse_grammar('e: e OP e | INT\nOP: "plus" | "times"\n%import common.INT')
+
+    def postfix(words):
+        for word in "plus", "times":
+            if word in words:
+                at = len(words) - 1 - words[::-1].index(word)
+                return f"{postfix(words[:at])} {postfix(words[at + 1 :])} {word.upper()}"
+        return words[0]
+
+    sums = [
+        ["1", *(word for n, op in enumerate(ops, 2) for word in (op, str(n)))]
+        for count in range(5)
+        for ops in itertools.product(["plus", "times"], repeat=count)
+    ]
+    rows = [(" ".join(words), postfix(words)) for words in sums]
+    subset = cpg_data.select(rows, "teach", grammar=grammar)
+    model = cpg.learn(grammar, subset)
+    assert [(text, model.translate(text)) for text, _ in rows] == rows
+    assert len(subset) < 8
 
 
 def test_teach_names_wrong_labels(tmp_path):

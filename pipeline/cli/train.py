@@ -169,7 +169,12 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print(*(f"  {row}" for row in left_out), sep="\n")
     if questions:
         print(f"\nStill open ({len(questions)}). Sentences that need these get no output:")
-        _print_list([f"{q.reason}\n    To settle it, add: {q.sentence}" for q in questions])
+        _print_list(
+            [
+                f"{q.reason}\n    To settle it, add: {q.sentence or '(the empty sentence)'}"
+                for q in questions
+            ]
+        )
     elif model.signature["learner"] == "gumbel":
         print("\nNothing is untaught. Only the exact learner checks that no other model fits.")
     else:

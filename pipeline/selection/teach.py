@@ -18,6 +18,7 @@ from cpg.learn.conflicts import learn_despite
 from cpg.learn.cover import min_cover
 from cpg.learn.exact import Exact, translates
 from cpg.learn.search import Budget, OutOfTime
+from cpg.learn.weights import weighted_by_word
 from cpg.model.model import Model
 
 from .covers import new_types
@@ -55,7 +56,7 @@ class _Teacher:
         cases, _ = parse_cases([row.example for row in pool.sample], describer.parser)
         self._cases = {case.example[:2]: case for case in cases}
         try:
-            self._whole, _ = learn_despite(self._exact(math.inf), cases, 0)
+            self._whole = self._learn_all(cases)
         except OutOfTime:
             raise LearningError(
                 "The exact learner found no model of the whole training split in time, so "
@@ -149,8 +150,12 @@ class _Teacher:
                 types = describer.types(describer.shape(case.derivation), case.words)
                 rows = [*rows, Row(example, len(case.words), tuple(types))]
                 self._cases[example[:2]] = case
-                model, _ = learn_despite(self._exact(math.inf), self._cases_of(rows), 0)
+                model = self._learn_all(self._cases_of(rows))
         return rows
+
+    def _learn_all(self, cases: list[Case]) -> Model:
+        model, _ = learn_despite(self._exact(math.inf), cases, 0)
+        return weighted_by_word(model, cases, 0)[0]
 
     def _exact(self, steps: float) -> Exact:
         describer = self._pool.describer
@@ -163,12 +168,14 @@ class _Teacher:
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
         if self._last[0] != (rows, steps):
-            exact, model = self._exact(steps), None
+            exact, cases, model = self._exact(steps), self._cases_of(rows), None
             with contextlib.suppress(OutOfTime):
-                model = exact.learn(self._cases_of(rows))
+                if isinstance(learned := exact.learn(cases), Model):
+                    model, misparsed = weighted_by_word(learned, cases, 0)
+                    model = None if misparsed else model
             self._steps -= steps - exact.budget.steps if steps < math.inf else 0
             self._failures = 0 if model else self._failures + 1
-            self._last = (rows, steps), model if isinstance(model, Model) else None
+            self._last = (rows, steps), model
         return self._last[1]
 
     def _with_more(self, rows: list[Row]) -> list[Row]:
