@@ -45,7 +45,8 @@ class Case:
         return bool(new)
 
     def translation(self, model: Model) -> str:
-        if self.parses > 1:  # The model's weights choose the parse.
+        # The model's weights choose the parse, and its grammar may have been split for them.
+        if self.parses > 1 or model.grammar is not self._parser.grammar:
             return model.translate(self.example.input)
         return model.translate_parse(self.derivation, self.words)
 
