@@ -73,7 +73,7 @@ def hardware():
 
 
 def duration(seconds):
-    return f"{seconds:,.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+    return f"{seconds:,.1f} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
 def markdown(header, rows):

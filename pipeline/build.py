@@ -108,14 +108,13 @@ def build(
                 known = ", ".join(sources) or "none"
                 raise DataError(f"The task {task.name} has no split {name!r}. It has: {known}.")
             path, source = folder / f"{name}.parquet", sources[name]
-            inputs = source.identify(space.raw) | {
-                "swapped": name in swaps,
-                "built_by": digest([VERSION, task.digest, task.set_aside]),
-            }
+            origin = source.identify(space.raw) | {"swapped": name in swaps}
+            # Not by the file's name, which changes with how the task was named.
+            inputs = digest([origin | {"source": ""}, VERSION, task.digest, task.set_aside])
             record = records.get(name, {})
-            if record.get("inputs") != digest(inputs) or not _intact(path, record):
-                counts = _write(task, space, name, source, path)
-                records[name] = inputs | counts | {"inputs": digest(inputs)}
+            if record.get("inputs") != inputs or not _intact(path, record):
+                record = origin | _write(task, space, name, source, path) | {"inputs": inputs}
+            records[name] = record | origin
             current: dict[str, Any] = {"task": task.reference, "swapped": swaps, "columns": columns}
             current["splits"] = dict(records)
             if current != manifest:

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -60,12 +61,14 @@ def test_every_row_is_written_with_its_parse_or_its_reason(folder):
     assert splits["test"].record["parsed"] == 1  # A test row is never set aside.
 
 
-def test_only_what_changed_is_built_again(folder):
+def test_only_what_changed_is_built_again(folder, monkeypatch):
     def stamps():
         return {name: split.path.stat().st_ino for name, split in built(folder).items()}
 
     first = stamps()
     (folder / "grammar.lark").write_text("// A comment changes nothing.\n" + GRAMMAR)
+    monkeypatch.chdir(folder.parent)
+    folder = Path(folder.name)  # Nor does another way to name the task.
     assert stamps() == first
     (folder / "test.tsv").write_text("a\tA\n")
     second = stamps()
