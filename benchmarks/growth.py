@@ -17,7 +17,7 @@ def _translating(language, count, shortest=14, longest=22):
     )
 
     def job():
-        model = cpg.learn(cpg.parse_grammar(language.lark), train)
+        model = cpg.learn(cpg.parse_grammar(language.lark), train, time_limit=3600)
         assert all(model.translate(text) == output for text, output in test)
 
     return job

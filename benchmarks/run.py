@@ -20,7 +20,7 @@ def cells(row):
     return (
         row["name"],
         duration(seconds) if seconds else "",
-        f"{row['megabytes']:,.0f}" if row.get("megabytes") else "",
+        f"{size:,.{int(size < 10)}f}" if (size := row.get("megabytes")) else "",
         row.get("peer") or "",
         duration(other) if other else "",
         f"{other / seconds:,.{0 if other > 20 * seconds else 2}f}" if other and seconds else "",
