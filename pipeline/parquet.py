@@ -32,3 +32,14 @@ def frames_of(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         if frame.is_empty():
             return
         yield frame
+
+
+def rows_at(table: pl.LazyFrame, numbers: pl.Series) -> pl.DataFrame:
+    """In the order of the file. Only the frames that hold them are read, one at a time."""
+    parts, numbers = [table.head(0).collect()], numbers.sort()
+    for frame in (numbers // ROWS_A_FRAME).unique(maintain_order=True):
+        places = numbers.filter(numbers // ROWS_A_FRAME == frame) % ROWS_A_FRAME
+        rows = table.slice(frame * ROWS_A_FRAME, ROWS_A_FRAME).collect()[places]
+        # Built anew, as picked text would keep the whole frame's buffers alive.
+        parts.append(pl.DataFrame(rows.to_dict(as_series=False), rows.schema))
+    return pl.concat(parts)

@@ -264,7 +264,7 @@ PIECES = [
 
 @settings(
     derandomize=True,
-    max_examples=400,
+    max_examples=4 * settings().max_examples,
     deadline=None,
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],

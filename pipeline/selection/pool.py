@@ -13,7 +13,7 @@ from cpg.model.questions import has_equal_arguments
 
 from ..build import build
 from ..describe import Describer
-from ..parquet import frames_of
+from ..parquet import frames_of, rows_at
 from ..task import TRAIN, Task
 from ..workspace import Workspace
 
@@ -77,14 +77,11 @@ class Pool:
         """Shortest first, with ties in the order of the file."""
         if len(wanted) > MOST_ROWS:
             raise LimitError(f"A subset may have {MOST_ROWS:,} rows, not {len(wanted):,}.")
-        table = (
-            self.split.scan().with_row_index("row").filter(pl.col("row").is_in(wanted.implode()))
+        columns = [*Example._fields, "length", "types"]
+        found = rows_at(self.split.scan().select(columns), wanted).sort(
+            "length", maintain_order=True
         )
-        found = table.sort("length", "row").select(*Example._fields, "length", "types")
-        return [
-            Row(Example(*row[:4]), row[4], tuple(row[5]))
-            for row in found.collect(engine="streaming").iter_rows()
-        ]
+        return [Row(Example(*row[:4]), row[4], tuple(row[5])) for row in found.iter_rows()]
 
     def shows_order(self, row: Row) -> bool:
         words, derivation, _ = self.describer.parser.parse(row.example.input)

@@ -229,7 +229,7 @@ STATEMENTS = st.builds(
 TEXTS = st.lists(st.sampled_from(TERMS + SIGNS) | st.text(max_size=3)) | st.lists(STATEMENTS)
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=4 * settings().max_examples)
 @given(TEXTS, st.sampled_from([None, "counting", "inside", "log-sum", "forest", "2-best"]))
 def test_any_text_gives_an_answer_or_a_clear_error(parts, semiring):
     with pytest.MonkeyPatch.context() as patch, suppress(CPGError):
