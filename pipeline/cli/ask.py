@@ -35,7 +35,7 @@ def ask(
     out: Annotated[Path | None, option("MODEL", "Save what the answers teach.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the sentences worth translating now, or at a terminal ask for them one by one.
+    """List the sentences worth translating, or ask at a prompt.
 
     Add each with its translation to the answers and ask again, until none is listed.
 

@@ -27,7 +27,7 @@ def check(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[GRAMMAR_OR_TASK]",
+            metavar="GRAMMAR_OR_TASK",
             help="A Lark file, a built-in task or a task folder. By default the task built last.",
         ),
     ] = None,
