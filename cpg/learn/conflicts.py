@@ -12,6 +12,8 @@ from cpg.learn.parts import in_parts
 from cpg.learn.search import OutOfTime
 from cpg.model.copy import Copy
 from cpg.model.model import Model
+from cpg.model.semantics import Semantics
+from cpg.model.substitution import Substitution
 
 _SMALLER_TRIES = 100
 _A_CROWD = 12  # Fewer rows cannot outvote one.
@@ -27,7 +29,9 @@ _ADVICE = "Correct the rows or the grammar, or leave rows out with --allow-error
 def learn_despite(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
     """A model of all but at most `allowed` rows, and the rows left out."""
     conflicts = list(contradictions(cases))
-    if isinstance(exact.semantics, Copy) and exact.semantics.constants and len(cases) >= _A_CROWD:
+    # Constants, and slots that wait, can excuse a wrong label in very many ways.
+    roomy = not isinstance(exact.semantics, Copy) or exact.semantics.constants
+    if roomy and len(cases) >= _A_CROWD:
         if model := in_parts(exact, cases):
             return model, []
         with exact.budget.at_most(_STEPS_TO_PROVE):
@@ -147,16 +151,25 @@ def _outvoted_error(found: Consensus, allowed: int) -> LearningError:
     model, but = found.model, f" but {allowed}" if allowed else ""
     lines = [f"No model was found for every row{but}. The other rows agree against these:"]
     at_stake: dict[str, None] = {}
+    semantics = model.semantics
     for case in sorted(found.outvoted, key=lambda case: case.example.line):
         nodes = Case(case.example, model.parser).nodes
-        texts = model.semantics.trace(model.grammar, model.programs, nodes)
+        texts = semantics.trace(model.grammar, {**semantics.supplied(), **model.programs}, nodes)
         lines += [f"  {case}", f"    The others give: {texts[-1][:200]}"]
         # The lowest rule or word whose output is not in the label, or else the highest.
         parts = [(n.module, text) for n, text in zip(nodes, texts) if n.module in model.programs]
-        missing = [module for module, text in parts if text not in case.example.output]
+        missing = [module for module, text in parts if not _is_in(semantics, text, case)]
         at_stake |= dict.fromkeys(map(str, missing[:1] or [module for module, _ in parts[-1:]]))
     lines += [f"At stake: {'; '.join(at_stake) or 'no rule'}", _ADVICE]
     return LearningError("\n".join(lines), tuple(sorted(c.example.line for c in found.outvoted)))
+
+
+def _is_in(semantics: Semantics, text: str, case: Case) -> bool:
+    """Whether the label has an output so far: the whole of it, or each term with no open slot."""
+    if not isinstance(semantics, Substitution):
+        return text in case.example.output
+    terms = semantics.layout.split(text)
+    return all(term in case.example.output or "y" in term.split() for term in terms)
 
 
 def _at_stake(exact: Exact, conflict: list[Case]) -> list[str]:

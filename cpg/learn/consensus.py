@@ -1,7 +1,7 @@
 """Wrong labels, found by the model that the other rows agree on.
 
-Where rules may write constants, to prove that no program fits can take far longer than to learn
-the right one from some of the rows, and see which others it contradicts.
+Where rules may write constants or fill slots, to prove that no program fits can take far longer
+than to learn the right one from some of the rows, and see which others it contradicts.
 """
 
 from collections import Counter

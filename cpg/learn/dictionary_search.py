@@ -48,10 +48,8 @@ class _DictionaryProblem:
     def start(self, case: Case, nodes: list[Node]) -> Run:
         layout = self._layout
         words = sorted((node for node in nodes if node.rule is None), key=lambda node: node.start)
-        text = " ".join(case.example.output.split())
-        parts = text.split(layout.front_separator) if layout.front else [text]
         terms: tuple[_Terms, _Terms] = [], []
-        for term in (term for part in parts for term in part.split(layout.separator) if term):
+        for term in layout.split(" ".join(case.example.output.split())):
             terms[layout.is_front(term)].append(layout.token.findall(term))
         references = {text for node in words for text in (node.lemma, layout.name(node.start))}
         tokens = {token for term in terms[0] + terms[1] for token in term}

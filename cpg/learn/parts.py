@@ -11,6 +11,7 @@ from dataclasses import replace
 from cpg.example import Example
 from cpg.learn.cases import Case, simplest_first
 from cpg.learn.exact import EXAMPLES_A_MODULE, FEW, Exact
+from cpg.model.copy import Copy
 from cpg.model.model import Model
 
 RULES_A_PART = 16
@@ -22,7 +23,7 @@ _STEPS = 40_000
 
 def in_parts(exact: Exact, cases: list[Case]) -> Model | None:
     """None if the task is small, or if this fails: the search over the whole then decides."""
-    if len(cases) <= FEW:
+    if len(cases) <= FEW or not isinstance(exact.semantics, Copy):
         return None
     needs = {
         case: frozenset(filter(None, map(exact.semantics.module, case.nodes))) for case in cases

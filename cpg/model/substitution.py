@@ -66,6 +66,10 @@ class Layout:
     def is_front(self, term: str) -> bool:
         return bool(self.front) and term.startswith(self.front + " ")
 
+    def split(self, text: str) -> list[str]:
+        parts = text.split(self.front_separator) if self.front else [text]
+        return [term for part in parts for term in part.split(self.separator) if term]
+
     def join(self, terms: list[str]) -> str:
         front = [term for term in terms if self.is_front(term)]
         rest = [term for term in terms if not self.is_front(term)]

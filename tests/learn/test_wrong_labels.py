@@ -87,6 +87,14 @@ def test_three_wrong_labels_among_3000_cogs_rows(cogs_rows, spoil):
     assert outcomes(model, tests) == {"right": len(tests)}
 
 
+def test_a_wrong_variable_is_outvoted_and_its_rule_named(cogs_rows, monkeypatch):
+    monkeypatch.setattr(conflicts, "_STEPS_TO_NARROW", 0)
+    task, rows = load_task("cogs"), Random(1).sample(cogs_rows, 600)
+    label = "* cat ( x _ 2 ) ; smile . agent ( x _ 2 , x _ 2 )"
+    with pytest.raises(LearningError, match=r"others give: \* cat \( x _ 1 \).*\nAt stake: det"):
+        learn(task.grammar, [*rows, ("The cat smiled .", label)], semantics=task.semantics)
+
+
 def test_a_conflict_says_when_constants_are_off(scan):
     with pytest.raises(LearningError, match="Constants are off"):
         learn(scan.grammar, [("jump", "UP DOWN")], semantics=scan.semantics)
