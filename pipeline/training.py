@@ -16,7 +16,7 @@ from cpg.learn.curriculum import Progress
 from cpg.learn.train import learn
 from cpg.model.model import Model
 from cpg.model.semantics import Semantics
-from cpg.model.store import digest, load
+from cpg.model.store import digest, load, subset_digest
 
 from .progress import progress
 from .read import read_examples
@@ -24,6 +24,7 @@ from .task import TRAIN, Task
 from .workspace import Workspace, read_record, write_record
 
 if TYPE_CHECKING:
+    from .build import Split
     from .selection.subset import Subset
 
 MOST_EXAMPLES = 1_000_000
@@ -68,19 +69,26 @@ def curve_path(model: Path) -> Path:
 
 def fewshot(task: Task, space: Workspace, strategy: str, **options: Any) -> "Subset":
     """Select a subset, and keep it as the one to train from."""
-    from .selection.subset import select
+    from .selection.pool import Pool
+    from .selection.subset import check_strategy, choose
 
-    subset = select(task, space, strategy, **options)
-    record = {"from": _pool_digest(task, space), "options": {"strategy": strategy} | options}
+    check_strategy(strategy)  # Before a build that may be long.
+    pool = Pool(task, space)
+    subset = choose(pool, strategy, **options)
+    record = {"from": pool.split.record["inputs"], "options": {"strategy": strategy} | options}
     write_record(space.folder(task) / "subset.json", record | subset.to_dict())
     return subset
 
 
 def current_subset(task: Task, space: Workspace) -> "Subset":
+    return _subset_of(task, space, _train_split(task, space))
+
+
+def _subset_of(task: Task, space: Workspace, split: "Split") -> "Subset":
     from .selection.subset import Subset
 
     record = read_record(space.folder(task) / "subset.json")
-    if record.get("from") == _pool_digest(task, space):
+    if record.get("from") == split.record["inputs"]:
         return Subset.from_dict(record)
     return fewshot(task, space, **record.get("options", {"strategy": task.strategy}))
 
@@ -152,7 +160,7 @@ def current_model(
         model = load(path)
         record = read_record(space.folder(task) / "subset.json")
         rows = [Example(*(r[k] for k in Example._fields)) for r in record.get("examples", ())]
-        same = model.signature.get("subset") == _subset_digest(rows)
+        same = model.signature.get("subset") == subset_digest(rows)
         return _opened(model, path, tuple(rows) if same else model.examples)
     record = read_record(space.folder(task) / "training.json")
     recipe, path = Recipe(**record.get("recipe", {})), space.folder(task) / "model.json"
@@ -191,10 +199,8 @@ def _examples(
     if recipe.examples:
         rows = tuple(row for row in examples_in(recipe) if row.category not in task.set_aside)
         return rows, {"task": task.name, "strategy": f"file {Path(recipe.examples).name}"}
-    from .build import build
-
-    subset = current_subset(task, space)
-    split = build(task, space, [TRAIN])[TRAIN]
+    split = _train_split(task, space)
+    subset = _subset_of(task, space, split)
     provenance = {"task": task.name, "strategy": subset.strategy, "data": split.digest}
     return split.with_rivals(subset.examples), provenance
 
@@ -212,18 +218,14 @@ def _opened(model: Model, path: Path, examples: tuple[Example, ...]) -> Trained:
     return Trained(model, path, examples, [Progress(*step) for step in steps])
 
 
-def _pool_digest(task: Task, space: Workspace) -> str:
+def _train_split(task: Task, space: Workspace) -> "Split":
     from .build import build
 
-    return str(build(task, space, [TRAIN])[TRAIN].record["inputs"])
-
-
-def _subset_digest(examples: Iterable[Example]) -> str:
-    return digest([row[:2] for row in examples])
+    return build(task, space, [TRAIN])[TRAIN]
 
 
 def _inputs(task: Task, examples: Iterable[Example]) -> str:
-    return digest([task.digest, _subset_digest(examples)])
+    return digest([task.digest, subset_digest(examples)])
 
 
 def _identity(model: Model) -> str:

@@ -9,10 +9,10 @@ from random import Random
 from typing import NamedTuple
 
 from cpg.errors import CPGError
-from cpg.learn.cases import Case, simplest_first
+from cpg.learn.cases import Case
 from cpg.learn.exact import Exact
 from cpg.learn.parts import in_parts
-from cpg.learn.weights import reproduces
+from cpg.learn.weights import reproduces_by_some_parse
 from cpg.model.model import Model
 
 WITNESSES = 3  # A row is outvoted if each of its modules is in this many rows that agree.
@@ -44,7 +44,7 @@ def _grown(exact: Exact, model: Model | None, cases: list[Case]) -> Consensus | 
     """Learn again from the rows that agree and one that is not outvoted, while there is one."""
     complete = False
     while model:
-        fitted = {c for c in cases if any(reproduces(model, c, d) for d in c.derivations)}
+        fitted = {c for c in cases if reproduces_by_some_parse(model, c)}
         agreeing = [case for case in cases if case in fitted]
         uses = Counter(m for c in agreeing for m in model.modules_of(c.derivation, c.words))
         others = [case for case in cases if case not in fitted]
@@ -69,9 +69,4 @@ def _outvoted(model: Model, case: Case, uses: Counter[str]) -> bool:
 
 
 def _learn(exact: Exact, cases: list[Case]) -> Model | None:
-    if model := in_parts(exact, cases):
-        return model
-    with exact.budget.at_most(_STEPS):
-        learned = exact.learn(simplest_first(cases))
-        return learned if isinstance(learned, Model) else None
-    return None
+    return in_parts(exact, cases) or exact.learn_within(cases, _STEPS)

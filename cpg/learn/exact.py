@@ -16,7 +16,7 @@ from cpg.learn.copy_search import search_copy
 from cpg.learn.dictionary_search import search_dictionary
 from cpg.learn.search import Budget, Fits, Learned, merge
 from cpg.learn.substitution_search import search_slots
-from cpg.learn.weights import reproduces, weighted_by_word, with_weights
+from cpg.learn.weights import reproduces_by_some_parse, weighted_by_word, with_weights
 from cpg.model.copy import Copy
 from cpg.model.model import MOST_RIVALS, Model
 from cpg.model.questions import probes
@@ -49,10 +49,17 @@ class Exact:
             if not more:
                 # Ambiguous rows are kept too, or a resumed model would lose its weights.
                 ambiguous = [case for case in cases if case.parses > 1 and case not in seen]
-                examples = _shortest_first(active + ambiguous[:FEW])
+                examples = shortest_examples(active + ambiguous[:FEW])
                 return _without_equivalent_rivals(replace(model, examples=examples))
             active = simplest_first(active + more)
         return active
+
+    def learn_within(self, cases: list[Case], steps: int) -> Model | None:
+        """None if no model fits, or if the search needs more steps."""
+        with self.budget.at_most(steps):
+            learned = self.learn(simplest_first(cases))
+            return learned if isinstance(learned, Model) else None
+        return None
 
     def fit(self, cases: list[Case]) -> Model | None:
         semantics, fits = self.semantics, None
@@ -131,11 +138,11 @@ class Exact:
         programs = dict(
             sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0]))
         )
-        examples = _shortest_first(cases)
+        examples = shortest_examples(cases)
         return Model(self.grammar, semantics, programs, tuple(rivals), undecided, {}, examples)
 
 
-def _shortest_first(cases: list[Case]) -> tuple[Example, ...]:
+def shortest_examples(cases: list[Case]) -> tuple[Example, ...]:
     return tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
 
 
@@ -160,9 +167,7 @@ def _unexplained(model: Model, new: list[Case], cases: list[Case]) -> Iterator[C
 def _explains(model: Model, case: Case) -> bool:
     """Whether the programs account for the case, even if the weights prefer another parse."""
     return translates(model, case) or (
-        case.parses > 1
-        and not model.rivals
-        and any(reproduces(model, case, each) for each in case.derivations)
+        case.parses > 1 and not model.rivals and reproduces_by_some_parse(model, case)
     )
 
 

@@ -13,7 +13,7 @@ from cpg.learn.curriculum import Progress, stages
 from cpg.learn.exact import translates
 from cpg.learn.gumbel_copy import CopyNetwork
 from cpg.learn.gumbel_substitution import SubstitutionNetwork
-from cpg.learn.weights import reproduces, with_weights
+from cpg.learn.weights import reproduces_by_some_parse, with_weights
 from cpg.model.copy import Copy
 from cpg.model.model import Model
 from cpg.model.substitution import Substitution
@@ -119,7 +119,7 @@ class _Trainer:
 
 
 def _wrong(model: Model, cases: list[Case]) -> list[Case]:
-    return [c for c in cases if not any(reproduces(model, c, each) for each in c.derivations)]
+    return [c for c in cases if not reproduces_by_some_parse(model, c)]
 
 
 def _accuracy(model: Model, examples: list[Example]) -> float:

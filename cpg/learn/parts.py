@@ -9,8 +9,8 @@ from collections.abc import Set
 from dataclasses import replace
 
 from cpg.example import Example
-from cpg.learn.cases import Case, simplest_first
-from cpg.learn.exact import EXAMPLES_A_MODULE, FEW, Exact
+from cpg.learn.cases import Case
+from cpg.learn.exact import EXAMPLES_A_MODULE, FEW, Exact, shortest_examples
 from cpg.model.copy import Copy
 from cpg.model.model import Model
 
@@ -37,13 +37,13 @@ def in_parts(exact: Exact, cases: list[Case]) -> Model | None:
         admitted |= _next_modules(exact, [some - admitted for some in needs.values()])
         last = admitted >= every
         part = [c for c in cases if needs[c] <= admitted and not needs[c] <= exact.frozen.keys()]
-        model = _learn(exact, cases if last else part)
+        model = exact.learn_within(cases if last else part, _STEPS)
         if model is None:
             return None
         examples.update(model.examples)
         if last:
-            rows = sorted((c for c in cases if c.example in examples), key=lambda c: len(c.words))
-            return replace(model, examples=tuple(case.example for case in rows))
+            needed = [case for case in cases if case.example in examples]
+            return replace(model, examples=shortest_examples(needed))
         uses = Counter(module for case in part for module in needs[case])
         thin = _thin_types(exact, admitted, every)
         sure = {
@@ -77,10 +77,3 @@ def _thin_types(exact: Exact, admitted: Set[str], every: Set[str]) -> set[str]:
         if rule.module in every:
             modules[rule.head].add(rule.module)
     return {t for t, own in modules.items() if len(own & admitted) < min(RULES_A_TYPE, len(own))}
-
-
-def _learn(exact: Exact, cases: list[Case]) -> Model | None:
-    with exact.budget.at_most(_STEPS):
-        model = exact.learn(simplest_first(cases))
-        return model if isinstance(model, Model) else None
-    return None

@@ -19,7 +19,7 @@ from cpg.learn.weights import weighted_by_word
 from cpg.model.copy import Copy
 from cpg.model.model import Model
 from cpg.model.semantics import Programs, Semantics
-from cpg.model.store import digest, grammar_digest
+from cpg.model.store import grammar_digest, subset_digest
 from cpg.version import VERSION
 
 LEARNERS = ("exact", "gumbel")
@@ -71,7 +71,7 @@ def learn(
         "learner": learner,
         "seed": seed if learner == "gumbel" else None,
         "grammar": grammar_digest(grammar),
-        "subset": digest([row[:2] for row in rows]),
+        "subset": subset_digest(rows),
         "examples": len(rows),
         "resumed": resume and resume.signature.get("subset"),
         "left_out": [quote(row) for row in sorted(left_out, key=lambda row: row.line)] or None,

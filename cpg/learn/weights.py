@@ -28,6 +28,10 @@ def reproduces(model: Model, case: Case, derivation: Derivation) -> bool:
         return False
 
 
+def reproduces_by_some_parse(model: Model, case: Case) -> bool:
+    return any(reproduces(model, case, each) for each in case.derivations)
+
+
 def with_weights(model: Model, cases: list[Case]) -> Model:
     model = _weighted(model, cases)
     # Not every parse of these was seen, and the weights may prefer one of the others.

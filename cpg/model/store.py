@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import chain
 from typing import Any
@@ -72,6 +73,11 @@ def grammar_digest(grammar: Grammar) -> str:
     """It changes with the rules or the lexicon, and not with comments or layout."""
     rules = [vars(rule) | {"line": 0} for rule in grammar.rules]
     return digest([grammar.start, rules, [vars(t) for t in grammar.terminals], grammar.ignore])
+
+
+def subset_digest(examples: Iterable[Example]) -> str:
+    """It changes with the inputs, the outputs or their order."""
+    return digest([row[:2] for row in examples])
 
 
 def save(model: Model, path: StrPath) -> None:

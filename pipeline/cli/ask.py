@@ -9,7 +9,18 @@ import typer
 
 from cpg.errors import CPGError, DataError
 
-from .common import AsJson, TaskName, note, open_task, option, plural, print_json
+from .common import (
+    AsJson,
+    GrammarFile,
+    LexiconFile,
+    TaskName,
+    check_task_or_grammar,
+    note,
+    open_task,
+    option,
+    plural,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from cpg.example import Example
@@ -21,8 +32,8 @@ MOST_SENTENCES = 30_000  # Of a file of unlabelled ones, the shortest.
 
 def ask(
     task: TaskName = None,
-    grammar: Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")] = None,
-    lexicon: Annotated[Path | None, option("FILE", "The words of --grammar's classes.")] = None,
+    grammar: GrammarFile = None,
+    lexicon: LexiconFile = None,
     sentences: Annotated[
         str | None, option("FILE", "Unlabelled sentences to pick from. By default any.")
     ] = None,
@@ -45,10 +56,7 @@ def ask(
     from cpg.learn.ask import worth_labelling
     from cpg.model.semantics import Semantics
 
-    if grammar and task:
-        raise CPGError("Give a task or --grammar, not both.")
-    if lexicon and not grammar:
-        raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
+    check_task_or_grammar(task, grammar, lexicon)
     for given in grammar, lexicon, sentences, answers:
         if out and given and out.resolve() == Path(given).resolve():
             raise CPGError(f"--out would overwrite {given}. Give the model another name.")

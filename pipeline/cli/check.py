@@ -92,7 +92,7 @@ def _grammar(source: str | None, lexicon: Path | None) -> "Grammar":
 def _examine(model: "Model") -> dict[str, Any]:
     from cpg.grammar.checks import same_programs
 
-    doubtful = model.undecided.union(*(rival for rivals in model.rivals for rival in rivals))
+    doubtful = model.undecided | model.rivalled
     settled = {name: program for name, program in model.programs.items() if name not in doubtful}
     return {"open": model.questions(), "same_program": same_programs(model.grammar, settled)}
 

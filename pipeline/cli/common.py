@@ -35,6 +35,8 @@ TaskName = Annotated[
 ModelFile = Annotated[
     Path | None, option("FILE", "The model. By default that of the task built last.")
 ]
+GrammarFile = Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")]
+LexiconFile = Annotated[Path | None, option("FILE", "The words of --grammar's classes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[
     int | None, option("N", "Processes to use. By default every core, once that pays.", min=1)
@@ -57,6 +59,13 @@ def parse_swaps(swaps: list[str] | None, *columns: str | None) -> dict[str, str]
         if not all(swap.partition("=")):
             raise CPGError(f"--split takes NAME=FILE, such as train=rows.tsv, not {swap!r}.")
     return {name: os.path.expanduser(file) for name, file in (s.split("=", 1) for s in swaps or [])}
+
+
+def check_task_or_grammar(task: str | None, grammar: Path | None, lexicon: Path | None) -> None:
+    if grammar and task:
+        raise CPGError("Give a task or --grammar, not both.")
+    if lexicon and not grammar:
+        raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
 
 
 def open_task(

@@ -10,12 +10,15 @@ from cpg.errors import CPGError
 
 from .common import (
     AsJson,
+    GrammarFile,
     InputColumn,
     Jobs,
+    LexiconFile,
     OutputColumn,
     Scheduler,
     Swaps,
     TaskName,
+    check_task_or_grammar,
     claim_output,
     note,
     open_task,
@@ -35,8 +38,8 @@ _SHOWN = 60
 
 def train(
     task: TaskName = None,
-    grammar: Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")] = None,
-    lexicon: Annotated[Path | None, option("FILE", "The words of --grammar's classes.")] = None,
+    grammar: GrammarFile = None,
+    lexicon: LexiconFile = None,
     examples: Annotated[
         str | None, option("FILE", "Rows to learn from. By default the subset selected last.")
     ] = None,
@@ -70,10 +73,7 @@ def train(
 
     from .. import training
 
-    if grammar and task:
-        raise CPGError("Give a task or --grammar, not both.")
-    if lexicon and not grammar:
-        raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
+    check_task_or_grammar(task, grammar, lexicon)
     if not examples and (grammar or targets or input_column or output_column):
         raise CPGError("Give the rows to learn from with --examples FILE.")
     claim_output(out, [grammar, lexicon, examples, targets, validation])
@@ -92,10 +92,10 @@ def train(
         rows = training.examples_in(recipe)
         path = out or Path("derived", f"{grammar.stem}.json")
         trained = training.train(load_grammar(grammar, lexicon), None, rows, recipe, path)
-    elif resume and examples and not task and not load(resume).signature.get("task"):
+    elif resume and examples and not task and not (old := load(resume)).signature.get("task"):
         rows = training.examples_in(recipe)  # The model has its grammar inside it.
         path = out or Path("derived", Path(resume).name)
-        trained = training.train(load(resume).grammar, None, rows, recipe, path)
+        trained = training.train(old.grammar, None, rows, recipe, path)
     else:
         opened, space = open_task(task)
         claim_output(out, space.inputs(opened))

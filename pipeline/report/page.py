@@ -49,7 +49,6 @@ def page(shown: Comparison) -> str:
         most_failures=max(1, _MOST_FAILURES // max(1, len(failing))),
         most_lines=_MOST_LINES,
         grid=report.model and _grid(report.model, report),
-        doubted=report.model and {m for d in report.model.rivals for rival in d for m in rival},
         colours=COLOURS,
         points=partial(figures.points, shown, 0),
         differences=partial(differences, report.task.semantics),

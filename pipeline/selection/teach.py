@@ -13,7 +13,7 @@ from random import Random
 
 from cpg import limits
 from cpg.errors import LearningError
-from cpg.learn.cases import Case, parse_cases
+from cpg.learn.cases import Case, parse_cases, simplest_first
 from cpg.learn.conflicts import learn_despite
 from cpg.learn.cover import min_cover
 from cpg.learn.exact import Exact, translates
@@ -164,7 +164,7 @@ class _Teacher:
     def _cases_of(self, rows: list[Row]) -> list[Case]:
         """In the order that `learn` will give them to the search."""
         cases = [self._cases[row.example[:2]] for row in sorted(rows, key=shortest_first)]
-        return sorted(cases, key=lambda case: case.parses)
+        return simplest_first(cases)
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
         if self._last[0] != (rows, steps):
