@@ -9,7 +9,7 @@ from timing import call
 
 import cpg
 import cpg_data
-from cpg_data.read import read_examples
+from cpg_data.io.read import read_examples
 
 
 def _calls(root, rules, rows):

@@ -15,9 +15,9 @@ from synthetic import STYLES, operators, synthetic
 from cpg import Copy, Example, LearningError, Model, Parser, UnsettledError, learn, parse_grammar
 from cpg.learn.ask import worth_labelling
 from cpg.learn.cases import Case
-from cpg_data.build import build
-from cpg_data.task import load_task
-from cpg_data.workspace import Workspace
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.build import build
+from cpg_data.workspace.workspace import Workspace
 
 SECONDS = 5
 

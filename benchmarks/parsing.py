@@ -12,9 +12,9 @@ from random import Random
 import lark
 
 from cpg import Parser, parse_grammar
-from cpg.grammar.generate import Generator
-from cpg_data.task import load_task
-from cpg_data.workspace import Workspace
+from cpg.grammar.analysis.generate import Generator
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.workspace import Workspace
 
 ATTACHMENT = """
 s: np vp | s "and" s

@@ -15,11 +15,11 @@ import torch  # noqa: F401 (Its import is no part of any one task's time.)
 from timing import duration, hardware, markdown, publish
 
 import cpg
-from cpg_data.build import build
-from cpg_data.report.evaluate import evaluate
+from cpg_data.scoring.evaluate import evaluate
 from cpg_data.selection.subset import select
-from cpg_data.task import built_in_names, load_task
-from cpg_data.workspace import Workspace
+from cpg_data.tasks.task import built_in_names, load_task
+from cpg_data.workspace.build import build
+from cpg_data.workspace.workspace import Workspace
 
 PAPER = ("scan-length", "scan-addjump", "cogs")
 SEEDS = 20

@@ -19,11 +19,11 @@ from cpg.errors import (
 from cpg.example import Example
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar, parse_grammar
-from cpg.grammar.parser import Parser
+from cpg.grammar.parsing.parser import Parser
 from cpg.learn.train import learn
-from cpg.model.copy import Copy
 from cpg.model.model import Model
 from cpg.model.store import load
+from cpg.programs.copy.kind import Copy
 from cpg.version import VERSION as __version__
 
 __all__ = [

@@ -10,17 +10,17 @@ from cpg.errors import DataError
 from cpg.example import examples_of
 from cpg.files import StrPath
 from cpg.grammar.grammar import Grammar
-from cpg.model.copy import Copy
 from cpg.model.model import Model
-from cpg.model.semantics import Semantics
+from cpg.programs.copy.kind import Copy
+from cpg.programs.semantics import Semantics
 
 if TYPE_CHECKING:
     import datasets
 
-    from .report.evaluate import Report
+    from .scoring.evaluate import Report
     from .selection.subset import Subset
-    from .task import Task
-    from .workspace import Workspace
+    from .tasks.task import Task
+    from .workspace.workspace import Workspace
 
 # A task's name or folder; or else rows: pairs, a polars frame, a Dataset or a DatasetDict.
 Data = StrPath | Iterable[Any]
@@ -28,8 +28,8 @@ Data = StrPath | Iterable[Any]
 
 def load(task: StrPath, *, root: StrPath = ".") -> "datasets.DatasetDict":
     """A task's splits, with the columns input, output and category. `root` holds `derived/`."""
-    from .build import build
-    from .export import dataset_dict
+    from .io.export import dataset_dict
+    from .workspace.build import build
 
     with _opened(task, root) as (opened, space):
         return dataset_dict({name: s.examples() for name, s in build(opened, space).items()})
@@ -58,9 +58,9 @@ def train(
     """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
     from cpg.learn.train import learn
 
-    from .build import build
     from .selection.subset import select
-    from .task import TRAIN
+    from .tasks.task import TRAIN
+    from .workspace.build import build
 
     with _opened(task, root) as (opened, space):
         if examples is None:
@@ -73,7 +73,7 @@ def evaluate(
     model: Model, data: Data, splits: list[str] | None = None, *, root: StrPath = "."
 ) -> "Report":
     """Strict match on every row of a task's test splits, or of rows, whose split is `test`."""
-    from .report.evaluate import evaluate
+    from .scoring.evaluate import evaluate
 
     with _opened(data, root, model.grammar, model.semantics, "test") as (task, space):
         return evaluate(task, space, model, splits)
@@ -81,7 +81,7 @@ def evaluate(
 
 def score(task: StrPath, predictions: Data, split: str, *, root: StrPath = ".") -> "Report":
     """The same report for any other system's predictions: a file, strings in order, or rows."""
-    from .report.evaluate import score
+    from .scoring.evaluate import score
 
     with _opened(task, root) as (opened, space):
         return score(opened, space, predictions, split)
@@ -95,10 +95,10 @@ def _opened(
     semantics: Semantics | None = None,
     split: str = "",
 ) -> Iterator[tuple["Task", "Workspace"]]:
-    from .executor import Workers
-    from .sources import Rows
-    from .task import given_task, load_task
-    from .workspace import Workspace, temporary_workspace
+    from .io.executor import Workers
+    from .tasks.sources import Rows
+    from .tasks.task import given_task, load_task
+    from .workspace.workspace import Workspace, temporary_workspace
 
     if isinstance(data, str | os.PathLike):
         yield load_task(data), Workspace(Path(root))

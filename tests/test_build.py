@@ -8,11 +8,11 @@ import polars as pl
 import pytest
 
 from cpg.errors import DataError
-from cpg_data.build import build
-from cpg_data.executor import Workers
-from cpg_data.sources import Rows
-from cpg_data.task import BUILT_IN, given_task, load_task
-from cpg_data.workspace import Workspace
+from cpg_data.io.executor import Workers
+from cpg_data.tasks.sources import Rows
+from cpg_data.tasks.task import BUILT_IN, given_task, load_task
+from cpg_data.workspace.build import build
+from cpg_data.workspace.workspace import Workspace
 
 GRAMMAR = 'start: WORD | start "and" start -> and | "very" start -> very\nWORD: "a" | "b"\n'
 TOML = """
@@ -107,7 +107,7 @@ def test_tasks_with_one_name_do_not_share_a_folder(folder):
 
 
 def test_processes_write_the_same_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("cpg_data.build.ROWS_A_CHUNK", 3000)
+    monkeypatch.setattr("cpg_data.workspace.build.ROWS_A_CHUNK", 3000)
     one, two = (
         build(load_task("scan"), Workspace(tmp_path / str(jobs), Workers(jobs)), ["test"])["test"]
         for jobs in (1, 2)
@@ -117,7 +117,7 @@ def test_processes_write_the_same_rows(tmp_path, monkeypatch):
 
 
 def test_a_cluster_builds_the_same_though_a_worker_is_killed(cluster, sh, tmp_path, monkeypatch):
-    monkeypatch.setattr("cpg_data.build.ROWS_A_CHUNK", 500)
+    monkeypatch.setattr("cpg_data.workspace.build.ROWS_A_CHUNK", 500)
     scan = load_task("scan")
     rows = tuple(scan.splits["test"].rows(None, scan.grammar))
 

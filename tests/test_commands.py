@@ -9,8 +9,8 @@ import typer
 import cpg
 from cpg_data.cli import cpg as cpg_cli
 from cpg_data.cli import data as data_cli
-from cpg_data.read import read_examples
-from cpg_data.task import load_task
+from cpg_data.io.read import read_examples
+from cpg_data.tasks.task import load_task
 
 
 @pytest.fixture

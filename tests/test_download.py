@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from cpg.errors import DataError
-from cpg_data import download
-from cpg_data.download import Remote, fetch, sha256_of, unzip
+from cpg_data.io import download
+from cpg_data.io.download import Remote, fetch, sha256_of, unzip
 
 BODY = b"walk\tWALK\n" * 100
 REMOTE = Remote(

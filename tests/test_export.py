@@ -7,8 +7,8 @@ import pytest
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg_data.export import SUFFIXES, dataset_dict, export, spreadsheet_text
-from cpg_data.read import read_examples
+from cpg_data.io.export import SUFFIXES, dataset_dict, export, spreadsheet_text
+from cpg_data.io.read import read_examples
 
 ROWS = [
     Example('"go" twice', "f ( x , y ) ; g", "quotes"),

@@ -9,7 +9,7 @@ import pytest
 
 import cpg
 import cpg_data
-from cpg_data.task import built_in_names
+from cpg_data.tasks.task import built_in_names
 
 ROOT = Path(__file__).parent.parent
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
-from cpg_data.read import read_examples, read_predictions
+from cpg_data.io.read import read_examples, read_predictions
 
 PAIRS = [("walk twice", "W W"), ("look", "L")]
 

@@ -4,7 +4,7 @@ import pytest
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg_data.read import read_examples
+from cpg_data.io.read import read_examples
 
 PAIRS = [("walk twice", "W W"), ("look", "L")]
 
@@ -16,7 +16,7 @@ def pairs(source):
 def test_parquet_in_batches(tmp_path, monkeypatch):
     import polars as pl
 
-    monkeypatch.setattr("cpg_data.read_records._BATCH", 2)
+    monkeypatch.setattr("cpg_data.io.records._BATCH", 2)
     path = tmp_path / "a[1].PARQUET"
     table = {"types": [[1]] * 4, "Target": [1, 2, 3, None], "source": list("abcd")}
     pl.DataFrame(table).write_parquet(path)

@@ -7,11 +7,11 @@ import pytest
 import cpg
 import cpg_data
 from cpg_data.selection import pool as pools
+from cpg_data.selection.stats import compare, divergence, profile
 from cpg_data.selection.subset import STRATEGIES, choose
-from cpg_data.sources import Rows
-from cpg_data.stats import compare, divergence, profile
-from cpg_data.task import given_task, load_task
-from cpg_data.workspace import Workspace
+from cpg_data.tasks.sources import Rows
+from cpg_data.tasks.task import given_task, load_task
+from cpg_data.workspace.workspace import Workspace
 
 
 class Unreadable:
@@ -102,7 +102,7 @@ def test_small_frames_give_the_same_subsets(commands, tmp_path, monkeypatch):
     rows = Random(1).sample(commands, 400)
     strategies = "new-types", "new-parses", "random"
     whole = [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies]
-    monkeypatch.setattr("cpg_data.parquet.ROWS_A_FRAME", 37)
+    monkeypatch.setattr("cpg_data.io.parquet.ROWS_A_FRAME", 37)
     assert [choose(pool_of(rows, tmp_path), strategy) for strategy in strategies] == whole
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import cpg
 from cpg import Copy, CPGError, ModelError
 from cpg.model.store import FORMAT, digest
-from cpg.model.substitution import Entry, Substitution
+from cpg.programs.substitution.kind import Entry, Substitution
 
 COPYING = """s: v | v "twice" -> twice | s "after" v -> after | "tail" INT INT -> tail | a | b
 v: "look" | VERB

@@ -2,11 +2,11 @@
 
 from cpg.deduction.alignment import align
 from cpg.deduction.hypergraph import Diverges
-from cpg.deduction.program import Program, shipped_programs
-from cpg.deduction.proofs import Proof
+from cpg.deduction.rules.program import Program, shipped_programs
+from cpg.deduction.rules.proofs import Proof
+from cpg.deduction.rules.solution import Solution
+from cpg.deduction.rules.terms import Item
 from cpg.deduction.semirings import Semiring
-from cpg.deduction.solution import Solution
-from cpg.deduction.terms import Item
 
 __all__ = [
     "Diverges",

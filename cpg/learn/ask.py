@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from cpg.errors import CPGError, LimitError, UnsettledError
 from cpg.example import Example
-from cpg.grammar.generate import Generator
+from cpg.grammar.analysis.generate import Generator
 from cpg.grammar.grammar import Node
 from cpg.learn.cases import Case
-from cpg.model.copy import PASS, Copy, children_of
 from cpg.model.model import Model
 from cpg.model.questions import has_equal_arguments, probes
+from cpg.programs.copy.kind import PASS, Copy, children_of
 
 NEW_A_QUESTION = 2  # More new modules in one sentence leave more ways to share out its output.
 FEW_QUESTIONS = 4

@@ -6,7 +6,7 @@ from functools import cached_property
 from cpg.errors import CPGError, LearningError
 from cpg.example import Example
 from cpg.grammar.grammar import Node
-from cpg.grammar.parser import MOST_TIES, Parser
+from cpg.grammar.parsing.parser import MOST_TIES, Parser
 from cpg.model.model import Model
 
 MOST_PARSES = 500

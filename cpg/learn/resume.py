@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from cpg.errors import CPGError, LearningError
-from cpg.grammar.parser import Parser
+from cpg.grammar.parsing.parser import Parser
 from cpg.learn.cases import Case
-from cpg.model.copy import Copy
 from cpg.model.model import Model
-from cpg.model.semantics import Programs, Semantics
+from cpg.programs.copy.kind import Copy
+from cpg.programs.semantics import Programs, Semantics
 
 
 def carried_over(

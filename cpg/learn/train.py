@@ -8,18 +8,18 @@ from cpg import limits
 from cpg.errors import CPGError, LearningError
 from cpg.example import examples_of
 from cpg.grammar.grammar import Grammar
-from cpg.grammar.parser import Parser
+from cpg.grammar.parsing.parser import Parser
 from cpg.learn.cases import Case, parse_cases, quote, simplest_first
-from cpg.learn.conflicts import learn_despite
 from cpg.learn.curriculum import Progress
-from cpg.learn.exact import Exact
+from cpg.learn.exact.conflicts import learn_despite
+from cpg.learn.exact.learner import Exact
+from cpg.learn.exact.search import Budget, OutOfTime
 from cpg.learn.resume import carried_over
-from cpg.learn.search import Budget, OutOfTime
 from cpg.learn.weights import weighted_by_word
-from cpg.model.copy import Copy
 from cpg.model.model import Model
-from cpg.model.semantics import Programs, Semantics
 from cpg.model.store import grammar_digest, subset_digest
+from cpg.programs.copy.kind import Copy
+from cpg.programs.semantics import Programs, Semantics
 from cpg.version import VERSION
 
 LEARNERS = ("exact", "gumbel")
@@ -62,7 +62,7 @@ def learn(
         model, dropped = _exactly(exact, cases, allow_errors - len(left_out))
         left_out += [case.example for case in dropped]
     else:
-        from cpg.learn.gumbel import train_gumbel  # It loads torch, which takes seconds.
+        from cpg.learn.gumbel.trainer import train_gumbel  # It loads torch, which takes seconds.
 
         start = Model(grammar, semantics, frozen)
         model = train_gumbel(start, cases, seed, list(examples_of(validation)), progress)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parser import PRIORITY_WEIGHT, Feature, Parser
+from cpg.grammar.parsing.parser import PRIORITY_WEIGHT, Feature, Parser
 from cpg.grammar.split import splits
 from cpg.learn.cases import MOST_PARSES, Case
-from cpg.model.copy import Copy
 from cpg.model.model import Model
-from cpg.model.semantics import Untaught
+from cpg.programs.copy.kind import Copy
+from cpg.programs.semantics import Untaught
 
 EPOCHS = 40
 _ROUNDS = 4

@@ -12,8 +12,8 @@ from cpg.errors import UnsettledError
 from cpg.example import Example
 from cpg.files import StrPath
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parser import MOST_TIES, Parser, Weights
-from cpg.model.semantics import Programs, Semantics, Translator, Untaught
+from cpg.grammar.parsing.parser import MOST_TIES, Parser, Weights
+from cpg.programs.semantics import Programs, Semantics, Translator, Untaught
 
 if TYPE_CHECKING:
     from cpg.model.explain import Explanation

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from cpg.errors import CPGError, UnsettledError
-from cpg.grammar.generate import Generator, Sentence
+from cpg.grammar.analysis.generate import Generator, Sentence
 from cpg.grammar.grammar import Node
 from cpg.model.model import Model
 

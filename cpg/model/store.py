@@ -12,10 +12,10 @@ from cpg.errors import ModelError
 from cpg.example import Example
 from cpg.files import StrPath, read_text, write_text
 from cpg.grammar.grammar import Grammar, Rule, Terminal
-from cpg.model.copy import SLICES, Copy, Slice
 from cpg.model.model import Model
-from cpg.model.semantics import Programs, Semantics
-from cpg.model.substitution import Entry, Layout, Substitution
+from cpg.programs.copy.kind import SLICES, Copy, Slice
+from cpg.programs.semantics import Programs, Semantics
+from cpg.programs.substitution.kind import Entry, Layout, Substitution
 
 FORMAT = 1
 _LARGEST = 1e100  # Of a weight or a priority, so that their sums stay finite.

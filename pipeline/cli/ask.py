@@ -54,7 +54,7 @@ def ask(
     """
     from cpg import Copy, Model, learn, load_grammar
     from cpg.learn.ask import worth_labelling
-    from cpg.model.semantics import Semantics
+    from cpg.programs.semantics import Semantics
 
     check_task_or_grammar(task, grammar, lexicon)
     for given in grammar, lexicon, sentences, answers:
@@ -92,10 +92,10 @@ def ask(
 def _pool(source: str, grammar: "Grammar") -> list["Case"]:
     from heapq import nsmallest
 
-    from cpg.grammar.parser import Parser
+    from cpg.grammar.parsing.parser import Parser
     from cpg.learn.cases import parse_cases
 
-    from ..read import read_examples
+    from ..io.read import read_examples
 
     def distinct(rows: Iterable["Example"]) -> Iterable["Example"]:
         recent: set[str] = set()
@@ -117,7 +117,7 @@ def _pool(source: str, grammar: "Grammar") -> list["Case"]:
 
 
 def _answers(path: Path) -> list["Example"]:
-    from ..read import read_examples
+    from ..io.read import read_examples
 
     blank = not path.exists() or (path.is_file() and not path.read_bytes().strip())
     return [] if blank else list(read_examples(path))

@@ -12,8 +12,8 @@ from cpg.errors import CPGError
 from .common import AsJson, open_task, option, plural, print_json
 
 if TYPE_CHECKING:
-    from cpg.grammar.ambiguity import Ambiguity
-    from cpg.grammar.checks import Findings
+    from cpg.grammar.analysis.ambiguity import Ambiguity
+    from cpg.grammar.analysis.checks import Findings
     from cpg.grammar.grammar import Grammar
     from cpg.model.model import Model
 
@@ -48,8 +48,8 @@ def check(
 
     Example: cpg check scan --rule around
     """
-    from cpg.grammar.checks import check_grammar, shortest_uses
-    from cpg.grammar.parser import Parser
+    from cpg.grammar.analysis.checks import check_grammar, shortest_uses
+    from cpg.grammar.parsing.parser import Parser
     from cpg.model.store import load
 
     if model and (source or lexicon):
@@ -90,7 +90,7 @@ def _grammar(source: str | None, lexicon: Path | None) -> "Grammar":
 
 
 def _examine(model: "Model") -> dict[str, Any]:
-    from cpg.grammar.checks import same_programs
+    from cpg.grammar.analysis.checks import same_programs
 
     doubtful = model.undecided | model.rivalled
     settled = {name: program for name, program in model.programs.items() if name not in doubtful}

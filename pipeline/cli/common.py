@@ -18,8 +18,8 @@ from cpg.version import VERSION
 if TYPE_CHECKING:
     from cpg.model.model import Model
 
-    from ..task import Task
-    from ..workspace import Workspace
+    from ..tasks.task import Task
+    from ..workspace.workspace import Workspace
 
 
 def option(metavar: str, help: str, **settings: Any) -> Any:
@@ -71,9 +71,9 @@ def check_task_or_grammar(task: str | None, grammar: Path | None, lexicon: Path 
 def open_task(
     name: str | None, jobs: int | None = None, scheduler: str | None = None
 ) -> tuple["Task", "Workspace"]:
-    from ..executor import Workers
-    from ..task import load_task
-    from ..workspace import Workspace
+    from ..io.executor import Workers
+    from ..tasks.task import load_task
+    from ..workspace.workspace import Workspace
 
     space = Workspace(workers=Workers(jobs, scheduler))
     if name is not None:
@@ -89,7 +89,7 @@ def open_model(path: Path | None) -> "Model":
         from cpg.model.store import load
 
         return load(path)
-    from ..training import current_model
+    from ..workspace.training import current_model
 
     return current_model(*open_task(None), tell=note).model
 

@@ -58,7 +58,7 @@ def deduce(
     """
     from cpg.deduction import Program
     from cpg.deduction.hypergraph import collector_paused
-    from cpg.deduction.terms import ATOM, show
+    from cpg.deduction.rules.terms import ATOM, show
 
     claim_output(dot, [file, *(facts or []), *(each.partition("=")[2] for each in facts or [])])
     with collector_paused():

@@ -25,11 +25,11 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..executor import Workers
+    from ..io.executor import Workers
     from ..report.tables import Comparison
-    from ..task import Task
-    from ..training import Trained
-    from ..workspace import Workspace
+    from ..tasks.task import Task
+    from ..workspace.training import Trained
+    from ..workspace.workspace import Workspace
 
 Html = Annotated[Path | None, option("FILE", "Write the report here as a web page.")]
 Export = Annotated[
@@ -64,8 +64,8 @@ def evaluate(
 
     Example: cpg eval cogs --split gen
     """
-    from ..executor import Workers
-    from ..training import current_model
+    from ..io.executor import Workers
+    from ..workspace.training import current_model
 
     claim_output(html, [model, examples])
     if examples:
@@ -111,8 +111,8 @@ def score(
 
     Example: cpg score cogs transformer.txt lstm.txt --split gen --html report.html
     """
-    from ..report.evaluate import score
     from ..report.tables import Comparison
+    from ..scoring.evaluate import score
 
     opened, space = open_task(task, jobs, scheduler)
     claim_output(html, [*predictions, *space.inputs(opened)])
@@ -130,9 +130,9 @@ def show_evaluation(
     html: Path | None = None,
     export: Path | None = None,
 ) -> None:
-    from ..report.evaluate import evaluate
     from ..report.save import save_report
     from ..report.tables import Comparison
+    from ..scoring.evaluate import evaluate
 
     shown = Comparison([evaluate(task, space, trained, splits)])
     with space.lock(task) as folder:  # So that the three files are of one report.
@@ -145,11 +145,11 @@ def _on_rows(
 ) -> "Comparison":
     from cpg.model.store import load
 
-    from ..report.evaluate import evaluate
     from ..report.tables import Comparison
-    from ..sources import named_source
-    from ..task import given_task
-    from ..workspace import temporary_workspace
+    from ..scoring.evaluate import evaluate
+    from ..tasks.sources import named_source
+    from ..tasks.task import given_task
+    from ..workspace.workspace import temporary_workspace
 
     model, splits = load(file), {"test": named_source(examples, **columns)}
     task = given_task(Path(examples).name, model.grammar, model.semantics, splits)

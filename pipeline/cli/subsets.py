@@ -51,10 +51,10 @@ def fewshot(
 
     Example: cpg-data fewshot cogs --strategy teach --out few.tsv
     """
-    from .. import training
-    from ..export import format_of
-    from ..provenance import export_rows
-    from ..task import SUBSET
+    from ..io.export import format_of
+    from ..tasks.task import SUBSET
+    from ..workspace import training
+    from ..workspace.provenance import export_rows
 
     if out:
         format_of(out, format)
@@ -90,7 +90,7 @@ def export(
 
     Example: cpg-data export cogs --split fewshot --out prompt.txt
     """
-    from ..provenance import export_rows
+    from ..workspace.provenance import export_rows
 
     opened, space = open_task(task)
     claim_output(out, space.inputs(opened))
@@ -121,13 +121,13 @@ def stats(
 
     Example: cpg-data stats cogs --split fewshot --against gen
     """
-    from ..build import build
-    from ..describe import Describer
-    from ..provenance import rows_of
-    from ..read import read_examples
-    from ..stats import compare, profile
-    from ..task import SUBSET, TRAIN
-    from ..training import subset_options
+    from ..io.read import read_examples
+    from ..selection.stats import compare, profile
+    from ..tasks.task import SUBSET, TRAIN
+    from ..workspace.build import build
+    from ..workspace.describe import Describer
+    from ..workspace.provenance import rows_of
+    from ..workspace.training import subset_options
 
     opened, space = open_task(task, jobs)
     splits = build(opened, space)

@@ -64,10 +64,10 @@ def sweep(
     Example: cpg sweep cogs --strategies new-types,random --sizes 22,100,500 --seeds 5
     """
     from ..report.curves import summary, sweep_chart, sweep_table
-    from ..report.evaluate import held_out, swapped_files
     from ..report.formats import FORMATS
     from ..report.wording import swap_notes
-    from ..sweep import plan, sweep
+    from ..scoring.evaluate import held_out, swapped_files
+    from ..scoring.sweep import plan, sweep
 
     for path in out or []:
         if path.suffix.lower() not in _SUFFIXES:

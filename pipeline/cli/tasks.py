@@ -44,7 +44,7 @@ def build(
 
     Example: cpg-data build cogs
     """
-    from ..build import build
+    from ..workspace.build import build
 
     opened, space = open_task(task, jobs, scheduler)
     files = parse_swaps(split, input_column, output_column)
@@ -85,7 +85,7 @@ def lexicon(
     """
     from cpg.grammar.lexicon import format_lexicon
 
-    from ..lexicon import derive_lexicon
+    from ..tasks.lexicon import derive_lexicon
 
     opened, space = open_task(task)
     claim_output(out, set(space.inputs(opened)) - {opened.path("lexicon")})
@@ -111,7 +111,7 @@ def init(
     import shutil
     import tempfile
 
-    from ..task import BUILT_IN, built_in_names
+    from ..tasks.task import BUILT_IN, built_in_names
 
     if name.exists() and (not name.is_dir() or any(name.iterdir())):
         raise DataError(f"{name} is already there, so it was left alone. Choose another name.")
@@ -140,7 +140,7 @@ def tasks(as_json: AsJson = False) -> None:
 
     Example: cpg-data tasks
     """
-    from ..task import built_in_names, load_task
+    from ..tasks.task import built_in_names, load_task
 
     described = {name: load_task(name).text("description") for name in built_in_names()}
     if as_json:

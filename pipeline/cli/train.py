@@ -29,7 +29,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..training import Trained
+    from ..workspace.training import Trained
 
 Learner = Annotated[str, option("exact|gumbel", "Search, or the paper's gradient trainer.")]
 Seed = Annotated[int, option("N", "For the Gumbel trainer and random selection.", min=0, max=2**32)]
@@ -71,7 +71,7 @@ def train(
     from cpg.grammar.load import load_grammar
     from cpg.model.store import load
 
-    from .. import training
+    from ..workspace import training
 
     check_task_or_grammar(task, grammar, lexicon)
     if not examples and (grammar or targets or input_column or output_column):
@@ -121,9 +121,9 @@ def run(
 
     Example: cpg run cogs
     """
-    from ..build import build
     from ..selection.subset import check_strategy
-    from ..training import Recipe, fewshot, train_task
+    from ..workspace.build import build
+    from ..workspace.training import Recipe, fewshot, train_task
     from .reports import show_evaluation
 
     opened, space = open_task(task, jobs, scheduler)
@@ -146,7 +146,7 @@ def _rows(record: dict[str, Any]) -> str:
 
 
 def _show(trained: "Trained", as_json: bool) -> None:
-    from ..training import curve_path
+    from ..workspace.training import curve_path
 
     model = trained.model
     programs = {module: model.show(module) for module in model.programs}

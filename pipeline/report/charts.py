@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..scoring.result import per_cent
 from .render import clipped, render
-from .result import per_cent
 
 # Told apart with any common kind of colour blindness.
 COLOURS = "#1f66b0", "#d9730d", "#13866b", "#b4509b", "#5b6470", "#7a5c00", "#56a8d8"

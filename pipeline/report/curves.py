@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..sweep import Outcome
+from ..scoring.sweep import Outcome
 from .charts import Point, Series, line_chart
 from .tables import SPREAD_HEADER, Table, spread, spread_cells
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cpg.model.explain import Explanation, Part
 from cpg.model.model import Model
-from cpg.model.substitution import Substitution
+from cpg.programs.substitution.kind import Substitution
 
 from .render import render
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from cpg.learn.curriculum import Progress
 
+from ..scoring.result import Score
 from .charts import Mark, Point, Series, bar_chart, line_chart
-from .result import Score
 from .tables import Breakdown, Comparison, binned
 
 _AXES = {

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from ..export import spreadsheet_text
+from ..io.export import spreadsheet_text
 from .cells import cell_text, numeric_columns
 from .tables import Table
 

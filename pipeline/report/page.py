@@ -8,12 +8,12 @@ from cpg.errors import CPGError
 from cpg.example import Example
 from cpg.model.model import Model
 
+from ..scoring.differences import differences
+from ..scoring.result import Report
 from . import figures, wording
 from .cells import numeric_columns
 from .charts import COLOURS
-from .differences import differences
 from .render import render
-from .result import Report
 from .tables import Comparison, causes, spread
 
 _MOST_EXAMPLES = _MOST_MODULES = 40

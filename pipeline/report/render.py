@@ -5,8 +5,8 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
+from ..scoring.result import per_cent
 from .cells import cell_text
-from .result import per_cent
 
 
 def render(template: str, **values: object) -> Markup:

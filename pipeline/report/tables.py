@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .result import Report, Score, SplitReport, per_cent, summed
+from ..scoring.result import Report, Score, SplitReport, per_cent, summed
 
 SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
 _HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]

@@ -1,7 +1,7 @@
 """The sentences that every form of a report says around its tables."""
 
-from .loose import forgiven
-from .result import Report
+from ..scoring.loose import forgiven
+from ..scoring.result import Report
 from .tables import Comparison
 
 

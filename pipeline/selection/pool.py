@@ -11,11 +11,11 @@ from cpg.errors import DataError, LimitError
 from cpg.example import Example
 from cpg.model.questions import has_equal_arguments
 
-from ..build import build
-from ..describe import Describer
-from ..parquet import frames_of, rows_at
-from ..task import TRAIN, Task
-from ..workspace import Workspace
+from ..io.parquet import frames_of, rows_at
+from ..tasks.task import TRAIN, Task
+from ..workspace.build import build
+from ..workspace.describe import Describer
+from ..workspace.workspace import Workspace
 
 MOST_ROWS = 200_000  # In a subset.
 SAMPLE_ROWS = 50_000  # A strategy that looks inside rows looks at this many.

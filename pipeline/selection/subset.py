@@ -7,8 +7,8 @@ from typing import Any
 from cpg.errors import CPGError
 from cpg.example import Example
 
-from ..task import Task
-from ..workspace import Workspace
+from ..tasks.task import Task
+from ..workspace.workspace import Workspace
 from .budget import for_query, to_size
 from .covers import new_parses, new_types, smallest_cover
 from .pool import Pool, Row, drawn

@@ -14,10 +14,10 @@ from random import Random
 from cpg import limits
 from cpg.errors import LearningError
 from cpg.learn.cases import Case, parse_cases, simplest_first
-from cpg.learn.conflicts import learn_despite
 from cpg.learn.cover import min_cover
-from cpg.learn.exact import Exact, translates
-from cpg.learn.search import Budget, OutOfTime
+from cpg.learn.exact.conflicts import learn_despite
+from cpg.learn.exact.learner import Exact, translates
+from cpg.learn.exact.search import Budget, OutOfTime
 from cpg.learn.weights import weighted_by_word
 from cpg.model.model import Model
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpg.deduction import Item, Program, Semiring
-from cpg.deduction.reader import read_program
+from cpg.deduction.rules.reader import read_program
 from cpg.errors import CPGError, DeductionError, LimitError
 
 ROADS = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
@@ -109,7 +109,7 @@ def test_error(text, message):
     ],
 )
 def test_endless_grounding_is_refused(monkeypatch, limit, text):
-    monkeypatch.setattr(f"cpg.deduction.grounder.{limit}", 100)
+    monkeypatch.setattr(f"cpg.deduction.rules.grounder.{limit}", 100)
     with pytest.raises(LimitError, match=r"line 2: .*limit of 10\d "):
         Program("n(1).\n" + text).solve()
 
@@ -233,7 +233,7 @@ TEXTS = st.lists(st.sampled_from(TERMS + SIGNS) | st.text(max_size=3)) | st.list
 @given(TEXTS, st.sampled_from([None, "counting", "inside", "log-sum", "forest", "2-best"]))
 def test_any_text_gives_an_answer_or_a_clear_error(parts, semiring):
     with pytest.MonkeyPatch.context() as patch, suppress(CPGError):
-        patch.setattr("cpg.deduction.grounder.MAX_EDGES", 50)
+        patch.setattr("cpg.deduction.rules.grounder.MAX_EDGES", 50)
         solution = Program(" ".join(parts)).solve(semiring)
         solution.proofs_of(solution.query(), 2)
         solution.dot()

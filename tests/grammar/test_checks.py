@@ -4,7 +4,7 @@ import pytest
 
 import cpg
 from cpg import GrammarError, Parser, parse_grammar
-from cpg.grammar.checks import check_grammar, refactorings, shortest_uses
+from cpg.grammar.analysis.checks import check_grammar, refactorings, shortest_uses
 
 FAULTY = """start: s | loop
 s: s "and" s -> both

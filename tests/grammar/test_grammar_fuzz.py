@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpg import GrammarError, LimitError, ParseError, Parser, load_grammar, parse_grammar
-from cpg.grammar.checks import refactorings
-from cpg.grammar.generate import Generator
+from cpg.grammar.analysis.checks import refactorings
+from cpg.grammar.analysis.generate import Generator
 
 GRAMMAR = """?start: "say"i ( item | _list { item } ) + -> say
 item .2 : [ "not" ] WORD | NUMBER ~ 1 .. 2 | ESCAPED_STRING | "(" start ")"

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from cpg import Grammar, ParseError, Parser, parse_grammar
 from cpg.deduction import Program
-from cpg.grammar.chart import Chart
-from cpg.grammar.checks import check_grammar
-from cpg.grammar.dots import Dots
-from cpg.grammar.generate import Generator, every_sentence
+from cpg.grammar.analysis.checks import check_grammar
+from cpg.grammar.analysis.generate import Generator, every_sentence
 from cpg.grammar.grammar import Rule, Terminal
-from cpg.grammar.shortcut import Shortcut
+from cpg.grammar.parsing.chart import Chart
+from cpg.grammar.parsing.dots import Dots
+from cpg.grammar.parsing.shortcut import Shortcut
 
 TYPES = ["s", "t", "u"]
 CLASSES = {"A": "ac", "B": "bc"}  # The word c is in both.
@@ -120,7 +120,7 @@ def score(grammar, weights, derivation):
 @pytest.fixture(scope="module", params=[0, 16], ids=["jumping chains", "walking chains"])
 def chains(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("cpg.grammar.chart._LONG", request.param)
+        patch.setattr("cpg.grammar.parsing.chart._LONG", request.param)
         yield
 
 
@@ -206,7 +206,7 @@ def test_the_shortest_sentence_through_a_rule_equals_brute_force(grammar):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_the_ambiguous_sentence_found_is_a_shortest_one(seed, monkeypatch):
-    monkeypatch.setattr("cpg.grammar.ambiguity._LONGEST", 4)
+    monkeypatch.setattr("cpg.grammar.analysis.ambiguity._LONGEST", 4)
     rng = Random(seed)
     bodies = [rng.choices([*TYPES, *CLASSES] + ["A"] * 3, k=rng.randint(1, 3)) for _ in range(6)]
     grammar = grammar_of((head, body, 0) for head, body in zip(TYPES * 2, bodies))

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cpg_data.build import build
-from cpg_data.task import load_task
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.build import build
 
 # The generated tasks are shared with the benchmarks.
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))

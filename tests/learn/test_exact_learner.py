@@ -10,12 +10,12 @@ from synthetic import STYLES, operators, synthetic
 
 from cpg import Copy, LearningError, LimitError, Parser, UnsettledError, learn, parse_grammar
 from cpg.example import examples_of
-from cpg.learn import copy_search
 from cpg.learn.cases import parse_cases
-from cpg.learn.copy_problem import CONSTANT, DROP, EMPTY, REPEAT
 from cpg.learn.cover import min_cover
-from cpg.learn.exact import Exact
-from cpg.learn.search import Budget
+from cpg.learn.exact import copy_search
+from cpg.learn.exact.copy_problem import CONSTANT, DROP, EMPTY, REPEAT
+from cpg.learn.exact.learner import Exact
+from cpg.learn.exact.search import Budget
 
 TINY = parse_grammar('s: "f" W W -> f | "g" W -> g\nW: "a" | "b"')
 SENTENCES = ["f a a", "f a b", "f b a", "f b b", "g a", "g b"]

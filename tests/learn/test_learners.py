@@ -7,9 +7,9 @@ import pytest
 from learning import outcomes
 
 from cpg import CPGError, LearningError, UnsettledError, learn, load, parse_grammar
-from cpg.learn import gumbel
+from cpg.learn.gumbel import trainer as gumbel
 from cpg.learn.train import LEARNERS
-from cpg_data.task import BUILT_IN
+from cpg_data.tasks.task import BUILT_IN
 
 SCAN = (BUILT_IN / "scan" / "grammar.lark").read_text()
 

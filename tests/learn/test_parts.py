@@ -4,9 +4,9 @@ from synthetic import synthetic
 from cpg import Copy, Parser, learn, parse_grammar
 from cpg.example import examples_of
 from cpg.learn.cases import parse_cases
-from cpg.learn.exact import Exact
-from cpg.learn.parts import in_parts
-from cpg.learn.search import Budget
+from cpg.learn.exact.learner import Exact
+from cpg.learn.exact.parts import in_parts
+from cpg.learn.exact.search import Budget
 
 
 @pytest.mark.parametrize("seed", [1, 3])

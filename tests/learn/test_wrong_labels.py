@@ -5,8 +5,8 @@ from learning import outcomes
 from synthetic import synthetic
 
 from cpg import Copy, LearningError, learn, parse_grammar
-from cpg.learn import conflicts
-from cpg_data.task import load_task
+from cpg.learn.exact import conflicts
+from cpg_data.tasks.task import load_task
 
 
 def left_out(model):

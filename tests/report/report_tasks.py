@@ -1,9 +1,9 @@
 """A small task for the tests of reports."""
 
 from cpg import learn
-from cpg_data.executor import Workers
-from cpg_data.task import load_task
-from cpg_data.workspace import Workspace
+from cpg_data.io.executor import Workers
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.workspace import Workspace
 
 GRAMMAR = """
 start: phrase | phrase "and" phrase -> and | phrase "after" phrase -> after

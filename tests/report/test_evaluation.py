@@ -6,15 +6,15 @@ from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
 from scipy.stats import binomtest
 
 from cpg import DataError, learn, parse_grammar
-from cpg_data import parquet
-from cpg_data.build import build
-from cpg_data.executor import Workers
-from cpg_data.report.evaluate import evaluate, score
-from cpg_data.report.result import Score, per_cent
+from cpg_data.io import parquet
+from cpg_data.io.executor import Workers
 from cpg_data.report.save import export, save_report
 from cpg_data.report.tables import Comparison
-from cpg_data.task import load_task
-from cpg_data.training import current_model
+from cpg_data.scoring.evaluate import evaluate, score
+from cpg_data.scoring.result import Score, per_cent
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.build import build
+from cpg_data.workspace.training import current_model
 
 TARGETS = [output for _, output in ROWS]
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpg.model.copy import Copy
-from cpg.model.substitution import Layout, Substitution
-from cpg_data.report.loose import same_but_for_form
+from cpg.programs.copy.kind import Copy
+from cpg.programs.substitution.kind import Layout, Substitution
+from cpg_data.scoring.loose import same_but_for_form
 
 LOGIC = Substitution(layout=Layout(variable="x _ {}", front="*"))
 TARGET = "* cat ( x _ 1 ) ; see . agent ( x _ 2 , x _ 1 ) AND see . theme ( x _ 2 , Emma )"

@@ -6,10 +6,10 @@ import pytest
 from report_tasks import GRAMMAR, ROWS, model_of, small_task
 
 from cpg_data import sweep as sweeping
-from cpg_data.executor import Workers
-from cpg_data.report.evaluate import evaluate
+from cpg_data.io.executor import Workers
+from cpg_data.scoring.evaluate import evaluate
+from cpg_data.scoring.sweep import Run, plan, sweep
 from cpg_data.selection.subset import select
-from cpg_data.sweep import Run, plan, sweep
 
 RUNS = plan({"new-types": [None], "random": [1, 12]}, ["exact"], 2)
 

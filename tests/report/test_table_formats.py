@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cpg.model.copy import Copy
+from cpg.programs.copy.kind import Copy
 from cpg_data.report.charts import Point, Series, bar_chart, line_chart
-from cpg_data.report.differences import differences
 from cpg_data.report.formats import as_csv, as_latex, as_markdown
 from cpg_data.report.tables import Table
+from cpg_data.scoring.differences import differences
 
 TABLE = Table("t", "T", ["Category", "Rows"], [["=SUM(A1)", 1000], ["[a_b] | <i>&\n\\50%", 2]])
 

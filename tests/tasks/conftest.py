@@ -1,6 +1,6 @@
 import pytest
 
-from cpg_data.task import load_task
+from cpg_data.tasks.task import load_task
 
 
 @pytest.fixture(scope="session")

@@ -8,11 +8,11 @@ import pytest
 
 import cpg
 from cpg.grammar.lexicon import format_lexicon
-from cpg_data.build import build
-from cpg_data.lexicon import derive_lexicon
-from cpg_data.read import read_examples
+from cpg_data.io.read import read_examples
 from cpg_data.selection.subset import select
-from cpg_data.task import TRAIN, load_task
+from cpg_data.tasks.lexicon import derive_lexicon
+from cpg_data.tasks.task import TRAIN, load_task
+from cpg_data.workspace.build import build
 
 SLOG_TRAIN = "slog-train-rebuilt.tsv"
 

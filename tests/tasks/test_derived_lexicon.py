@@ -3,10 +3,10 @@
 import pytest
 
 import cpg
-from cpg_data.build import build
-from cpg_data.executor import Workers
-from cpg_data.lexicon import derive_lexicon
-from cpg_data.workspace import Workspace
+from cpg_data.io.executor import Workers
+from cpg_data.tasks.lexicon import derive_lexicon
+from cpg_data.workspace.build import build
+from cpg_data.workspace.workspace import Workspace
 
 SETTINGS = r"""
 lexicon = "lexicon.tsv"

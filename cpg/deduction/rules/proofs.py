@@ -1,0 +1,98 @@
+"""Proof trees, and hypergraphs drawn for Graphviz."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.ranking import MAX_DERIVATION_EDGES, Ranking
+from cpg.deduction.rules.grounder import Grounding
+from cpg.deduction.rules.terms import Item, show
+from cpg.deduction.semirings import BOOLEAN, MAX_K, Semiring
+from cpg.errors import LimitError
+
+MAX_INDENT = 50  # Deeper lines give their depth as a number, or the text would grow quadratically.
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    """An item, the value of this proof of it, and proofs of the factors of the rule it used."""
+
+    item: Item
+    value: Any
+    premises: tuple["Proof", ...] = field(repr=False)
+
+    def walk(self) -> Iterator[tuple[int, "Proof"]]:
+        """Every step with its depth: a conclusion first, then its premises from left to right."""
+        todo = [(0, self)]
+        while todo:
+            depth, step = todo.pop()
+            yield depth, step
+            todo += [(depth + 1, premise) for premise in reversed(step.premises)]
+
+    def __str__(self) -> str:
+        lines = []
+        for depth, step in self.walk():
+            indent = "  " * min(depth, MAX_INDENT) + (f"[{depth}] " if depth > MAX_INDENT else "")
+            value = f" = {show(step.value)}" if step.item.name else ""
+            lines.append(f"{indent}{step.item}{value}")
+        return "\n".join(lines)
+
+
+def best_proofs(
+    grounding: Grounding, semiring: Semiring[Any], goals: list[int | None], k: int
+) -> list[list[Proof]]:
+    """Up to k proofs of each goal. None stands for an item that was not derived."""
+    if not 1 <= k <= MAX_K:
+        raise LimitError(f"The number of proofs must be from 1 to {MAX_K:,}.")
+    graph: Hypergraph = [
+        [((node, weight, len(tails)), tails) for weight, tails in edges]
+        for node, edges in enumerate(grounding.graph)
+    ]
+    cost = _proof_cost(semiring)
+    derived = [goal for goal in goals if goal is not None]
+    ranking = Ranking(graph, lambda label: cost(semiring.weigh(label[1])), derived)
+    proofs: dict[int | None, list[Proof]] = {}
+    size = 0
+    for goal in derived:
+        stack = proofs[goal] = []  # Each derivation leaves one more finished proof on it.
+        for rank in range(len(ranking.top(goal, k))):
+            labels = ranking.labels(goal, rank)
+            size += len(labels)
+            if size > MAX_DERIVATION_EDGES:
+                raise LimitError(f"The proofs have more than {MAX_DERIVATION_EDGES:,} steps.")
+            for node, weight, count in labels:
+                premises = tuple(stack[len(stack) - count :])
+                value = reduce(semiring.times, (p.value for p in premises), semiring.weigh(weight))
+                stack[len(stack) - count :] = [Proof(grounding.item(node), value, premises)]
+    return [proofs.get(goal, []) for goal in goals]
+
+
+def _proof_cost(semiring: Semiring[Any]) -> Callable[[Any], float]:
+    if semiring.numbers == "reals":
+        return lambda value: -math.log(abs(value)) if value else math.inf
+    if semiring.numbers == "logs":
+        return lambda value: -value
+    if semiring.cost and semiring is not BOOLEAN:
+        return semiring.cost
+    return lambda value: 1
+
+
+def dot(graph: Hypergraph, nodes: Iterable[int], item: Callable[[int], Item]) -> str:
+    """Axioms are boxes, and each use of a rule is a point between its factors and its head."""
+    lines = ["digraph program {"]
+    for node in nodes:
+        weights = [label for label, tails in graph[node] if not tails]
+        text = str(item(node))
+        if item(node).name:
+            text += "".join(f"\n{show(weight)}" for weight in weights if weight is not True)
+        lines.append(f"  n{node} [label={show(text)}, shape={'box' if weights else 'ellipse'}];")
+        for place, (_, tails) in enumerate(graph[node]):
+            if tails:
+                point = f"e{node}_{place}"
+                lines.append(f"  {point} [shape=point];")
+                lines += [f"  n{tail} -> {point} [arrowhead=none];" for tail in tails]
+                lines.append(f"  {point} -> n{node};")
+    return "\n".join([*lines, "}", ""])

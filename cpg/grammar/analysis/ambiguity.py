@@ -1,0 +1,94 @@
+"""The search for a short sentence with two parses. No search can show that there is none."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from cpg.errors import LimitError, ParseError
+from cpg.grammar.analysis.generate import Generator
+from cpg.grammar.parsing.parser import Parser
+
+_LONGEST = 20  # Words in a listed sentence.
+_MOST_WORK = 150_000  # Phrases built while listing.
+_MOST_SAMPLES = 3_000
+_SLACKS = (0, 1, 2, 4, 8, 16) * 4
+
+_Phrases = dict[tuple[str, ...], None]  # A set that keeps its order.
+
+
+class Ambiguity(NamedTuple):
+    sentence: str | None  # None if the search found none.
+    parses: float
+    trees: list[str]  # The one that is chosen, and the next best.
+    every_up_to: int  # Every shape of sentence with this many words or fewer has one parse.
+    tried: int
+    untried_classes: list[str]  # Patterns for which no word could be made up.
+
+
+def find_ambiguity(generator: Generator, parser: Parser) -> Ambiguity:
+    """Try every short sentence, shortest first, and then random ones through each rule."""
+    kind = parser.lexer.kind
+    # Words of one kind parse alike, so one stands for them all.
+    words = {
+        name: list({kind(word): word for word in reversed(listed) if kind(word)}.values())
+        for name, listed in generator.words.items()
+    }
+    untried = [name for name, listed in words.items() if not listed]
+    every_up_to = tried = 0
+    for length, sentences in _candidates(generator, words):
+        for sentence in map(" ".join, sentences):
+            try:
+                parse = parser.parse(sentence)
+            except (ParseError, LimitError):
+                continue
+            tried += 1
+            if parse.parses > 1:
+                both = parser.parses(sentence, 2)
+                trees = [parser.grammar.brackets(each, parse.words, classes=True) for each in both]
+                return Ambiguity(sentence, parse.parses, trees, every_up_to, tried, untried)
+        every_up_to = max(every_up_to, length)
+    return Ambiguity(None, 1, [], every_up_to, tried, untried)
+
+
+def _candidates(
+    generator: Generator, words: dict[str, list[str]]
+) -> Iterator[tuple[int, _Phrases]]:
+    yield from enumerate(_by_length(generator, words))
+    rng, rules = Random(0), list(filter(generator.usable, range(len(generator.grammar.rules))))
+    places = itertools.islice(itertools.product(_SLACKS, rules), _MOST_SAMPLES)
+    samples = [tuple(generator.sample(rng, rule, slack)[1]) for slack, rule in places]
+    yield 0, dict.fromkeys(sorted(samples, key=len))
+
+
+def _by_length(generator: Generator, words: dict[str, list[str]]) -> Iterator[_Phrases]:
+    """All sentences of no words, of one word, and so on, until there are too many."""
+    grammar = generator.grammar
+    rules = [rule for index, rule in enumerate(grammar.rules) if generator.usable(index)]
+    phrases: dict[str, list[_Phrases]] = {name: [] for name in grammar.rules_of}
+    phrases |= {name: [{}, {(word,): None for word in listed}] for name, listed in words.items()}
+    work = 0
+    for length in range(_LONGEST + 1):
+        for name in grammar.rules_of:
+            phrases[name].append({})
+        size = -1
+        # A phrase may be made of another of the same length, so repeat until none is new.
+        while size != (size := sum(len(phrases[name][length]) for name in grammar.rules_of)):
+            for rule in reversed(rules):
+                splits: list[tuple[list[_Phrases], int]] = [([], length)]
+                for symbol in rule.body:
+                    splits = [
+                        ([*parts, part], left - used)
+                        for parts, left in splits
+                        for used, part in enumerate(phrases[symbol][: left + 1])
+                        if part
+                    ]
+                    if (work := work + len(splits)) > _MOST_WORK:
+                        return
+                for parts in (parts for parts, left in splits if not left):
+                    if (work := work + math.prod(map(len, parts))) > _MOST_WORK:
+                        return
+                    made = {sum(choice, ()): None for choice in itertools.product(*parts)}
+                    phrases[rule.head][length] |= made
+        yield phrases[grammar.start][length]

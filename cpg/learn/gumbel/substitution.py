@@ -1,0 +1,105 @@
+"""Substitution programs, as differentiable draws."""
+
+import contextlib
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gumbel_softmax
+
+from cpg.learn.cases import Case
+from cpg.learn.exact.substitution_search import Reading, read_slots
+from cpg.model.model import Model
+from cpg.programs.semantics import Untaught
+from cpg.programs.substitution.kind import GAP, HOLE, Place, Substitution
+
+MOST_SLOTS, MOST_OBJECTS = 256, 24
+# The share of the gradient that passes through a slot left open. Below 1, the lowest rule that
+# has the right object learns to fill the slot, and so it is filled in every context.
+THROUGH_OPEN = 0.25
+
+_Key = tuple[str, Place]
+
+
+class SubstitutionNetwork(nn.Module):
+    """One private row of logits for each slot of each module: leave it open, or take an object."""
+
+    def __init__(self, model: Model, semantics: Substitution) -> None:
+        super().__init__()
+        self._semantics, self._frozen, self._entries = (
+            semantics,
+            model.programs,
+            semantics.supplied(),
+        )
+        self._widths = semantics.widths(model.grammar, self._entries)
+        self.logits = nn.Parameter(0.01 * torch.randn(MOST_SLOTS, MOST_OBJECTS + 1))
+        self._rows: dict[_Key, tuple[int, list[Place | None]]] = {}
+        self._readings: dict[Case, Reading | None] = {}
+        self._draws: dict[_Key, tuple[Tensor, int]] = {}
+
+    def drew_mode(self) -> bool:
+        return all(pick == self._logits(key).argmax() for key, (_, pick) in self._draws.items())
+
+    def draw(self, cases: list[Case], temperature: float) -> tuple[Tensor, dict[str, Any]]:
+        self._draws = {}
+        programs: dict[str, Any] = {}
+        probabilities = [torch.ones(())]
+        for case in cases:
+            if case not in self._readings:
+                readings = (
+                    read_slots(self._semantics, self._entries, tree, case.example.output)
+                    for tree in case.trees
+                )
+                self._readings[case] = next(filter(None, readings), None)
+            if reading := self._readings[case]:
+                probabilities += self._probabilities(reading, temperature)
+                modules = (self._semantics.module(node) for node in reading.nodes if node.rule)
+                programs |= {m: dict(self._frozen.get(m, {})) for m in modules if m}
+        for (module, slot), (_, pick) in self._draws.items():
+            source = self._rows[module, slot][1][pick]
+            if source or slot[1] != GAP:
+                programs[module][slot] = source
+        return torch.stack(probabilities), programs
+
+    def _logits(self, key: _Key) -> Tensor:
+        row, options = self._rows[key]
+        return self.logits[row, : len(options)]
+
+    def _probabilities(self, reading: Reading, temperature: float) -> list[Tensor]:
+        """For each slot, the probability that it ends up with the target's token."""
+        right = {slot: torch.zeros(()) for slot in reading.wanted}
+        still_open = {slot: torch.ones(()) for slot in reading.wanted}
+
+        def choose(module: str, slot: Place, group: list[Place], offered: Any) -> Place | None:
+            objects = {(c, k): o for c, each in enumerate(offered) for k, o in enumerate(each)}
+            # Binding a gap to the hole is the same as letting it ride up.
+            places = [at for at in objects if slot[1] != GAP or objects[at] != HOLE]
+            draw, options, pick = self._draw((module, slot), places, temperature)
+            texts = [reading.texts.get(objects[at]) if at in objects else None for at in options]
+            source = options[pick]
+            if source and source not in objects:
+                raise Untaught(module)
+            for each in group:
+                matches = torch.tensor([float(text == reading.wanted[each]) for text in texts])
+                right[each] = right[each] + still_open[each] * (draw @ matches)
+                if source is None or objects[source] == HOLE:
+                    passed = THROUGH_OPEN * draw[pick]
+                    still_open[each] = still_open[each] * (passed + (draw[pick] - passed).detach())
+            return source
+
+        with contextlib.suppress(Untaught):
+            list(self._semantics.fill(reading.nodes, self._entries, self._widths, choose))
+        return list(right.values())
+
+    def _draw(
+        self, key: _Key, places: list[Place], temperature: float
+    ) -> tuple[Tensor, list[Place | None], int]:
+        """One draw a step, shared by every use of the module."""
+        if key[1] in self._frozen.get(key[0], {}):
+            return torch.ones(1), [self._frozen[key[0]][key[1]]], 0
+        if key not in self._rows:
+            self._rows[key] = len(self._rows) % MOST_SLOTS, [*places[:MOST_OBJECTS], None]
+        if key not in self._draws:
+            draw = gumbel_softmax(self._logits(key), temperature, hard=True)
+            self._draws[key] = draw, int(draw.argmax())
+        return self._draws[key][0], self._rows[key][1], self._draws[key][1]

@@ -1,0 +1,144 @@
+"""The paper's trainer: programs are drawn by hard Gumbel-softmax, and learned by gradient."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+import torch
+
+from cpg.errors import CPGError, LearningError
+from cpg.example import Example
+from cpg.learn.cases import Case
+from cpg.learn.curriculum import Progress, stages
+from cpg.learn.exact.learner import translates
+from cpg.learn.gumbel.copy import CopyNetwork
+from cpg.learn.gumbel.substitution import SubstitutionNetwork
+from cpg.learn.weights import reproduces_by_some_parse, with_weights
+from cpg.model.model import Model
+from cpg.programs.copy.kind import Copy
+from cpg.programs.substitution.kind import Substitution
+
+LEARNING_RATE = 0.1
+HOTTEST, COLDEST = 10.0, 1.0
+STEPS_A_TRY, TRIES = 300, 6  # A stage that is stuck starts again from new parameters.
+LARGEST_BATCH = 24
+FLOOR = 0.1  # A hard draw gives the target probability 0 or 1, so the log needs one.
+
+
+class Network(Protocol):
+    """The distributions of the modules that one stage has to learn."""
+
+    def parameters(self) -> Any: ...
+
+    def draw(self, cases: list[Case], temperature: float) -> tuple[torch.Tensor, dict[str, Any]]:
+        """The probability of each target token under one draw, and the programs drawn."""
+
+    def drew_mode(self) -> bool:
+        """Whether each choice of the last draw was its distribution's most likely."""
+
+
+def train_gumbel(
+    model: Model,
+    cases: list[Case],
+    seed: int,
+    validation: list[Example],
+    progress: Callable[[Progress], None],
+) -> Model:
+    """Learn, stage by stage, the modules that `model` lacks."""
+    semantics = model.semantics
+    if isinstance(semantics, Copy) and (semantics.slices or not semantics.spaced):
+        raise LearningError("The Gumbel learner has no slices. Use --learner exact.")
+    if isinstance(semantics, Substitution) and semantics.dictionary is None:
+        raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
+    trainer = _Trainer(cases, progress)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # The tensors are tiny, and sums then come out the same everywhere.
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            for stage in stages(cases):
+                model = trainer.learn_stage(model, stage)
+                score = _accuracy(model, validation) if validation else None
+                progress(Progress(trainer.step, len(stage[0].words), 0.0, 1.0, COLDEST, score))
+    finally:
+        torch.set_num_threads(threads)
+    model = with_weights(replace(model, examples=tuple(trainer.needed)), cases)
+    if wrong := [case for case in cases if not translates(model, case)]:
+        raise _stuck(model, wrong, "The best parse does not reproduce every example")
+    return model
+
+
+class _Trainer:
+    def __init__(self, cases: list[Case], progress: Callable[[Progress], None]) -> None:
+        self._tokens = sorted({token for case in cases for token in case.example.output.split()})
+        self._progress = progress
+        self.step = 0
+        self.needed: list[Example] = []
+
+    def learn_stage(self, model: Model, stage: list[Case]) -> Model:
+        """The model, with the first likely draw that gets the whole stage right frozen into it."""
+        todo = wrong = _wrong(model, stage)
+        if not todo:
+            return model
+        batch = todo[:: -(-len(todo) // LARGEST_BATCH)]
+        for _ in range(TRIES):
+            network = self._network(model, todo)
+            optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+            plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=60)
+            running = 0.0
+            for _ in range(STEPS_A_TRY):
+                temperature = max(COLDEST, HOTTEST * (1 - running))
+                probabilities, programs = network.draw(batch, temperature)
+                loss = -torch.log((probabilities + FLOOR) / (1 + FLOOR)).sum() / len(batch)
+                drawn = replace(model, programs={**model.programs, **programs})
+                wrong = _wrong(drawn, batch)
+                accuracy = 1 - len(wrong) / len(batch)
+                running += 0.1 * (accuracy - running)
+                self.step += 1
+                length = len(stage[0].words)
+                self._progress(Progress(self.step, length, loss.item(), accuracy, temperature))
+                if not wrong and network.drew_mode():
+                    wrong = _wrong(drawn, todo)
+                    if not wrong:
+                        self.needed += [case.example for case in batch]
+                        return drawn
+                    batch = batch + wrong[:2]
+                if not loss.requires_grad:
+                    raise _stuck(model, wrong, "No module is left to learn, but the stage is wrong")
+                optimizer.zero_grad()
+                loss.backward()  # type: ignore[no-untyped-call]
+                optimizer.step()
+                plateau.step(loss.item())
+        reason = f"The stage of {length}-word sentences did not converge"
+        raise _stuck(model, wrong or batch, f"{reason} in {TRIES * STEPS_A_TRY} steps")
+
+    def _network(self, model: Model, cases: list[Case]) -> Network:
+        if isinstance(model.semantics, Substitution):
+            return SubstitutionNetwork(model, model.semantics)
+        return CopyNetwork(model, cases, self._tokens)
+
+
+def _wrong(model: Model, cases: list[Case]) -> list[Case]:
+    return [c for c in cases if not reproduces_by_some_parse(model, c)]
+
+
+def _accuracy(model: Model, examples: list[Example]) -> float:
+    right = 0
+    for example in examples:
+        try:
+            right += model.translate(example.input) == example.output
+        except CPGError:
+            continue
+    return right / len(examples)
+
+
+def _stuck(model: Model, wrong: list[Case], reason: str) -> LearningError:
+    used = dict.fromkeys(m for c in wrong for m in model.modules_of(c.derivation, c.words))
+    modules = [module for module in used if module not in model.programs] or list(used)
+    lines = [f"{reason}.", f"Rules and words at fault: {'; '.join(modules)}", "Sentences:"]
+    lines += [f"  {case}" for case in wrong[:10]]
+    lines.append(
+        "This learner writes no constants and needs short sentences first. "
+        "Check the labels, or use --learner exact."
+    )
+    return LearningError("\n".join(lines), tuple(case.example.line for case in wrong))

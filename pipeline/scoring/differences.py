@@ -1,0 +1,31 @@
+"""A prediction lined up under its target, short enough to read."""
+
+import itertools
+import re
+
+from cpg.deduction.alignment import align
+from cpg.programs.semantics import Semantics
+from cpg.programs.substitution.kind import Substitution
+
+_CONTEXT = 8  # Equal tokens kept on each side of a difference.
+_ALIGNED = 90  # Tokens from the first difference on. Aligning takes time by the square of this.
+_SHOWN = 70
+_GAP = ("…", "…")
+
+
+def differences(semantics: Semantics, target: str, prediction: str) -> list[tuple[str, str]]:
+    """Pairs of a target token and a predicted one, with "" opposite a missing or extra token."""
+    token = semantics.layout.token if isinstance(semantics, Substitution) else re.compile(r"\S+")
+    wanted, given = token.findall(target), token.findall(prediction)
+    start = len(list(itertools.takewhile(bool, map(str.__eq__, wanted, given))))
+    end = start + _ALIGNED
+    pairs = [(a or "", b or "") for b, a in align(given[start:end], wanted[start:end])]
+    if end < max(len(wanted), len(given)):  # The last pairs show only where the two were cut.
+        pairs[_SHOWN:] = [_GAP]
+    pairs[:0] = zip(wanted[:start], given)
+    shown = []
+    for equal, group in itertools.groupby(pairs, lambda pair: pair[0] == pair[1]):
+        run = list(group)
+        long = equal and len(run) > 3 * _CONTEXT
+        shown += [*run[:_CONTEXT], _GAP, *run[-_CONTEXT:]] if long else run
+    return shown

@@ -1,0 +1,189 @@
+"""Score a model, or any system's predictions, against every row of a task's test splits."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cpg.errors import CPGError, DataError
+from cpg.example import Example
+from cpg.files import StrPath
+from cpg.model.model import Model
+from cpg.model.store import digest, grammar_digest
+from cpg.programs.substitution.kind import Substitution
+from cpg.version import VERSION
+
+from ..io.read import read_predictions
+from ..tasks.sources import Files
+from ..tasks.task import TRAIN, Task
+from ..workspace.build import Split, build
+from ..workspace.describe import Describer
+from ..workspace.training import Trained
+from ..workspace.workspace import Workspace
+from .blame import Answer, failures
+from .judge import CAUSES, judge
+from .predictions import INPUT_KEY, input_keys, matched
+from .result import Report, SplitReport
+from .tally import tally, total
+
+__all__ = ["Report", "evaluate", "held_out", "score", "swapped_files"]
+
+
+def evaluate(
+    task: Task, space: Workspace, model: Model | Trained, splits: Iterable[str] | None = None
+) -> Report:
+    """By default on every split but train. A row with no translation is wrong."""
+    examples, curve = model.examples, model.curve if isinstance(model, Trained) else []
+    opened = model.model if isinstance(model, Trained) else model
+    names = [splits] if isinstance(splits, str) else list(splits or held_out(task, space))
+    built = build(task, space, names)
+    taught = pl.DataFrame({"input": [row.input for row in examples]}, {"input": pl.String})
+
+    def answer(_: int, sentence: str) -> tuple[str | None, str]:
+        try:
+            return opened.translate(sentence), ""
+        except CPGError as error:
+            return None, str(error)
+
+    reports = {}
+    for name, split in built.items():
+        frames = split.frames("input", "output")
+        verdicts = judge(frames, split.record["rows"], opened, task.semantics, space.workers)
+        reports[name] = _split_report(task, split, verdicts, answer, taught.select(INPUT_KEY))
+    made = opened.signature
+    signature = _signature(task, built.values()) | {
+        "grammar": grammar_digest(opened.grammar),
+        **{key: made.get(key) for key in ("subset", "examples", "learner", "seed")},
+        **{key: made[key] for key in ("strategy", "resumed") if key in made},
+        **({"train": made["data"]} if "data" in made else {}),
+    }
+    return Report(
+        task,
+        "CPG",
+        reports,
+        signature,
+        _knowledge(task, opened),
+        swapped_files(task, space, names),
+        _ranges(_described(opened, examples)),
+        opened,
+        examples,
+        tuple(curve),
+    )
+
+
+def score(
+    task: Task,
+    space: Workspace,
+    predictions: StrPath | Iterable[Any],
+    split: str | None = None,
+    **columns: str | None,
+) -> Report:
+    """Score a file that `read_predictions` reads with the `columns`, or predictions in memory."""
+    if split is None:
+        split, *others = held_out(task, space)
+        if others:
+            raise DataError(f"Say which split was predicted: {', '.join([split, *others])}.")
+    built = build(task, space, [split])[split]
+    if isinstance(predictions, str | os.PathLike):
+        name, rows = os.fspath(predictions), read_predictions(predictions, **columns)
+    else:
+        items = predictions.to_dicts() if isinstance(predictions, pl.DataFrame) else predictions
+        name, rows = "The list", map(_prediction, items)
+    with matched(rows, built, name) as given:
+        frames = given.beside_targets(built)
+        verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
+        taught, seen = None, {}
+        with contextlib.suppress(DataError):  # A score needs no training split.
+            train = build(task, space, [TRAIN])[TRAIN]
+            taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
+        report = _split_report(
+            task, built, verdicts, lambda row, _: (given.read(row, 1)[0], ""), taught
+        )
+    system = name if isinstance(predictions, str | os.PathLike) else "predictions"
+    swapped = swapped_files(task, space, [split])
+    return Report(task, system, {split: report}, _signature(task, [built]), {}, swapped, seen)
+
+
+def held_out(task: Task, space: Workspace) -> list[str]:
+    """The names of every split but train, with those that only a local file gives."""
+    if names := [name for name in task.splits | space.swaps(task) if name != TRAIN]:
+        return names
+    raise DataError(
+        f"The task {task.name} has no split to test on. Add one under [splits] in its task.toml, "
+        "or with `cpg-data build --split test=FILE`."
+    )
+
+
+def swapped_files(task: Task, space: Workspace, splits: list[str]) -> dict[str, str]:
+    """The local files that stand in for train or for these splits."""
+    swaps = space.swaps(task)
+    return {name: Path(swaps[name]).name for name in [TRAIN, *splits] if name in swaps}
+
+
+def _prediction(item: object) -> tuple[str | None, str]:
+    match item:
+        case {"input": str(text), "prediction": str(output)} | (str(text), str(output)):
+            return text, output.strip()
+        case {"prediction": str(output)} | str(output):
+            return None, output.strip()
+    raise DataError(
+        "A prediction must be a string, a pair of input and prediction, or a row with those "
+        f"columns, not {str(item)[:100]}."
+    )
+
+
+def _split_report(
+    task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame | None
+) -> SplitReport:
+    if verdicts.is_empty():
+        raise DataError(f"The split {split.name} has no rows.")
+    causes = dict(verdicts["cause"].value_counts().rows())
+    source = task.splits.get(split.name)
+    return SplitReport(
+        split.name,
+        total(verdicts),
+        tally(task, split, verdicts),
+        {cause: causes.get(cause, 0) for cause in CAUSES},
+        failures(split, verdicts, answer),
+        None if taught is None else len(input_keys(split).join(taught, "key", "semi")),
+        split.record["source"],
+        split.record["swapped"],
+        isinstance(source, Files) and bool(source.password),
+    )
+
+
+def _signature(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
+    data = digest({split.name: split.digest for split in splits})
+    grammar = grammar_digest(task.grammar)
+    return {"version": VERSION, "task": task.name, "data": data, "grammar": grammar}
+
+
+def _knowledge(task: Task, model: Model) -> dict[str, str]:
+    """The task's own account of what was given, or else what the kind of program implies."""
+    kind = "substitution" if isinstance(model.semantics, Substitution) else "copy"
+    given = bool(model.semantics.supplied())
+    implied = {
+        "supplied": "the grammar" + " and the dictionary" * given,
+        "derived": "",
+        "learned": "the dictionary and " * (not given) + f"each rule's {kind} program",
+    }
+    if grammar_digest(model.grammar) != grammar_digest(task.grammar):
+        return implied | {"supplied": implied["supplied"] + " in the model file, not the task's"}
+    return {key: task.text(key) or text for key, text in implied.items()}
+
+
+def _described(model: Model, examples: tuple[Example, ...]) -> pl.LazyFrame:
+    describer, rows = Describer(model.grammar, model.semantics), set()
+    for example in examples:
+        with contextlib.suppress(CPGError):  # A row that was left out as wrong may not parse.
+            words, derivation, _ = model.parser.parse(example.input)
+            rows.add((len(words), describer.shape(derivation).depth))
+    return pl.LazyFrame(list(rows), {"length": pl.Int32, "depth": pl.Int32}, orient="row")
+
+
+def _ranges(rows: pl.LazyFrame) -> dict[str, tuple[int, int]]:
+    found = rows.select(lengths="length", depths="depth").unique().collect()
+    return {column.name: (min(column), max(column)) for column in found if len(column)}

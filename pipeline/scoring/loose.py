@@ -1,0 +1,105 @@
+"""The loose match: the same output up to white space, conjunct order and variable names."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+
+from cpg.programs.semantics import Semantics
+from cpg.programs.substitution.kind import Layout, Substitution
+
+_Term = tuple[tuple[str, ...], tuple[str, ...]]  # The text between variables, and the variables.
+_MOST_WORK = 100_000  # Terms visited in search of a renaming.
+
+
+def forgiven(semantics: Semantics) -> str:
+    """What the loose match overlooks, in words."""
+    is_logic = isinstance(semantics, Substitution)
+    return "conjunct order and variable names" if is_logic else "white space"
+
+
+def same_but_for_form(semantics: Semantics, prediction: str, target: str) -> bool:
+    """True only if a one-to-one renaming and a reordering turn one into the other."""
+    prediction, target = " ".join(prediction.split()), " ".join(target.split())
+    if prediction == target or not isinstance(semantics, Substitution):
+        return prediction == target
+    left, right = (_terms(semantics.layout, text) for text in (prediction, target))
+    if sorted(text for text, _ in left) != sorted(text for text, _ in right):
+        return False
+    return (
+        sorted(left) == sorted(right)
+        or _renumbered(left) == _renumbered(right)
+        or _renames_to(left, right)
+    )
+
+
+@cache
+def _patterns(layout: Layout) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    def literal(text: str) -> str:
+        return re.escape(re.sub(r"\s+", " ", text))
+
+    separators = [layout.separator, *[layout.front_separator] * bool(layout.front)]
+    variable = r"\d+".join(map(literal, layout.variable.split("{}")))
+    return (
+        re.compile(f"({'|'.join(map(literal, separators))})"),
+        re.compile(rf"(?<!\S)({variable})(?!\S)"),
+    )
+
+
+def _terms(layout: Layout, output: str) -> list[_Term]:
+    separator, variable = _patterns(layout)
+    pieces = separator.split(output)
+    terms: list[str] = []
+    depth = 0
+    for before, piece in zip(["", *pieces[1::2]], pieces[::2]):
+        if depth:  # Inside brackets, a separator stands between arguments, whose order matters.
+            terms[-1] += before + piece
+        else:
+            terms.append(piece)
+        depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+    return [(tuple(parts[::2]), tuple(parts[1::2])) for parts in map(variable.split, terms)]
+
+
+def _renumbered(terms: list[_Term]) -> list[int]:
+    """The variables of the sorted terms, by first use. Like terms in another order defeat this."""
+    numbers: dict[str, int] = {}
+    in_order = sorted(terms, key=lambda term: term[0])
+    return [numbers.setdefault(name, len(numbers)) for _, names in in_order for name in names]
+
+
+def _renames_to(left: list[_Term], right: list[_Term]) -> bool:
+    """Colour each variable by the terms it is in until no two on a side are alike."""
+    terms = [
+        (side, text, [(side, name) for name in names])
+        for side, some in enumerate((left, right))
+        for text, names in some
+    ]
+    colours = {variable: 0 for _, _, variables in terms for variable in variables}
+    for _ in range(max(2, _MOST_WORK // len(terms))):
+        coloured = [(text, *map(colours.__getitem__, variables)) for _, text, variables in terms]
+        if Counter(coloured[: len(left)]) != Counter(coloured[len(left) :]):
+            return False
+        count = len(set(colours.values()))
+        if 2 * count == len(colours):  # Each colour is on both sides, so the colours are names.
+            return True
+        uses = defaultdict(list)
+        for term, (_, _, variables) in zip(coloured, terms):
+            for place, variable in enumerate(variables):
+                uses[variable].append((place, term))
+        palette: dict[object, int] = {}
+        colours = {
+            variable: palette.setdefault(
+                (colour, frozenset(Counter(uses[variable]).items())), len(palette)
+            )
+            for variable, colour in colours.items()
+        }
+        if len(palette) == count and not _pair_twins(colours):
+            return False
+    return False
+
+
+def _pair_twins(colours: dict[tuple[int, str], int]) -> bool:
+    """Of variables that nothing tells apart, give one on each side a colour of their own."""
+    crowded, _ = Counter(colours.values()).most_common(1)[0]
+    pair = {variable[0]: variable for variable, colour in colours.items() if colour == crowded}
+    colours.update(dict.fromkeys(pair.values(), -1))
+    return len(pair) == 2

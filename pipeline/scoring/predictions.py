@@ -1,0 +1,108 @@
+"""Another system's predictions, in the order of a split's rows. Their text waits on disk."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import polars as pl
+
+from cpg.errors import DataError
+
+from ..io.executor import chunks
+from ..io.parquet import ROWS_A_FRAME
+from ..workspace.build import Split
+
+# A sentence, whatever its spacing, in 8 bytes: millions of them can be joined in memory.
+INPUT_KEY = pl.col("input").str.strip_chars().str.replace_all(r"\s+", " ").hash().alias("key")
+_NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64})
+
+
+def input_keys(split: Split) -> pl.DataFrame:
+    keys = [frame.select(INPUT_KEY) for frame in split.frames("input")]
+    return pl.concat(keys or [_NO_KEYS])
+
+
+@dataclass(frozen=True)
+class Predictions:
+    file: IO[bytes]
+    places: pl.DataFrame  # The start and size in the file of each row's prediction.
+
+    def read(self, first: int, count: int) -> list[str]:
+        texts = []
+        for start, size in self.places.slice(first, count).iter_rows():
+            self.file.seek(start)
+            texts.append(self.file.read(size).decode())
+        return texts
+
+    def beside_targets(self, split: Split) -> Iterator[pl.DataFrame]:
+        first = 0
+        for frame in split.frames("output"):
+            yield frame.select(pl.Series("prediction", self.read(first, len(frame))), "output")
+            first += len(frame)
+
+
+@contextmanager
+def matched(
+    rows: Iterable[tuple[str | None, str]], split: Split, name: str
+) -> Iterator[Predictions]:
+    """Rows of (input, prediction) are joined on the input; those with None go by position."""
+    # The file has no name, so a kill leaves nothing behind; /tmp may be held in memory.
+    with tempfile.TemporaryFile(dir=split.path.parent) as file:
+        parts = []
+        for chunk in chunks(rows, ROWS_A_FRAME):
+            frame = pl.DataFrame(
+                list(zip(*chunk)), {"input": pl.String, "text": pl.String}, orient="col"
+            )
+            size = pl.col("text").str.len_bytes().cast(pl.Int64)
+            parts.append(
+                frame.select(
+                    pl.when(pl.col("input").is_not_null()).then(INPUT_KEY),
+                    pl.col("text").hash(),
+                    start=size.cum_sum() - size + file.seek(0, os.SEEK_END),
+                    size=size,
+                )
+            )
+            file.write("".join(text for _, text in chunk).encode())
+        if not parts:
+            raise DataError(f"{name} has no predictions.")
+        yield Predictions(file, _in_order(pl.concat(parts), split, name).select("start", "size"))
+
+
+def _in_order(given: pl.DataFrame, split: Split, name: str) -> pl.DataFrame:
+    if given["key"].has_nulls():
+        if len(given) != split.record["rows"]:
+            raise DataError(
+                f"{name} has {len(given):,} predictions, but {split.name} has "
+                f"{split.record['rows']:,} rows. Give one a line, with an empty line for none, or "
+                "a table with the columns input and prediction."
+            )
+        return given
+    wanted = input_keys(split)
+    if given["key"].equals(wanted["key"]):  # A repeated input may then have two predictions.
+        return given
+    given = given.with_row_index("number", 1)
+    joined = wanted.join(
+        given.filter(pl.col("key").is_first_distinct()), "key", "left", maintain_order="left"
+    )
+    if len(missing := joined["number"].is_null().arg_true()):
+        line, text = split.scan().select("line", "input").slice(missing[0], 1).collect().row(0)
+        raise DataError(
+            f"{name} has no prediction for {len(missing):,} of the {len(wanted):,} rows of "
+            f"{split.name}. The first is line {line}: {text[:200]}"
+        )
+    if len(extra := given.join(wanted, "key", "anti")["number"].sort()):
+        raise DataError(
+            f"{name} has inputs that are not in {split.name}: {len(extra):,}, of which the first "
+            f"is in prediction {extra[0]:,}."
+        )
+    repeated = given.filter(pl.col("key").is_duplicated())
+    clashes = repeated.with_columns(first=pl.col("number").first().over("key")).filter(
+        pl.col("text") != pl.col("text").first().over("key")
+    )
+    if len(clashes):
+        first, second = clashes["first", "number"].row(0)
+        raise DataError(f"{name}: predictions {first:,} and {second:,} differ for the same input.")
+    return joined

@@ -1,0 +1,116 @@
+"""Train and score many models, each from its own subset, keeping each result as it comes."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from cpg import limits
+from cpg.errors import CPGError, LearningError
+from cpg.learn.train import LEARNERS, learn
+from cpg.model.model import Model
+from cpg.model.store import digest
+from cpg.version import VERSION
+
+from ..io.progress import progress
+from ..selection.pool import Pool
+from ..selection.subset import check_strategy, choose
+from ..tasks.task import Task
+from ..workspace.build import Split, build
+from ..workspace.workspace import Workspace, read_record, write_record
+
+
+class Run(NamedTuple):
+    strategy: str
+    size: int | None  # None: as many as the strategy selects.
+    learner: str
+    seed: int
+
+
+class Outcome(NamedTuple):
+    run: Run
+    examples: int
+    right: int
+    rows: int
+    error: str  # Why the learner gave no model. Every row is then wrong.
+
+    @property
+    def accuracy(self) -> float:
+        return 100 * self.right / self.rows
+
+    def to_dict(self) -> dict[str, Any]:
+        record = self.run._asdict() | self._asdict() | {"accuracy": self.accuracy}
+        return {key: value for key, value in record.items() if key != "run"}
+
+
+def plan(sizes: dict[str, list[int | None]], learners: list[str], seeds: int) -> list[Run]:
+    """Each strategy at its sizes, with one seed only where nothing is drawn at random."""
+    for learner in learners:
+        if learner not in LEARNERS:
+            raise CPGError(f"There is no learner {learner!r}. Choose from {', '.join(LEARNERS)}.")
+    runs = []
+    for strategy, some in sizes.items():
+        check_strategy(strategy)
+        for size, learner in dict.fromkeys(itertools.product(some, learners)):
+            count = seeds if strategy == "random" or learner == "gumbel" else 1
+            runs += [Run(strategy, size, learner, seed) for seed in range(count)]
+    return runs
+
+
+def sweep(
+    task: Task,
+    space: Workspace,
+    runs: list[Run],
+    split: str,
+    time_limit: float = limits.SEARCH_SECONDS,
+) -> tuple[list[Outcome], int]:
+    """The outcome of each run on the split, and how many were kept from an earlier sweep."""
+    space = replace(space, root=space.root.resolve())  # A cluster works in another folder.
+    test, pool = build(task, space, [split])[split], Pool(task, space)
+    # A record's name is a hash of all that it depends on, so a stale one is never asked for.
+    inputs = VERSION, task.digest, pool.split.record["inputs"], test.record["inputs"], time_limit
+    paths = {run: space.folder(task) / "sweep" / f"{digest([inputs, run])}.json" for run in runs}
+    records = {run: read_record(path) for run, path in paths.items()}
+    todo = [run for run in runs if not records[run]]
+    with progress("Sweeping", len(todo), "runs") as advance:
+        results = space.workers.map(_run, todo, shared=(pool, test, time_limit))
+        for record, run in zip(results, todo):
+            records[run] = record
+            write_record(paths[run], record)
+            advance(1)
+    return [Outcome(run, **records[run]) for run in runs], len(runs) - len(todo)
+
+
+def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
+    pool, test, time_limit = shared
+    examples = choose(pool, run.strategy, size=run.size, seed=run.seed).examples
+    record = {"examples": len(examples), "rows": test.record["rows"]}
+    try:
+        model = learn(
+            pool.describer.grammar,
+            examples,
+            semantics=pool.describer.semantics,
+            learner=run.learner,
+            seed=run.seed,
+            time_limit=time_limit,
+        )
+    except LearningError as error:
+        return record | {"right": 0, "error": str(error).partition("\n")[0]}
+    frames = test.frames("input", "output")
+    return record | {"right": sum(_right(model, pool, f.iter_rows()) for f in frames), "error": ""}
+
+
+def _right(model: Model, pool: Pool, rows: Iterable[tuple[str, str]]) -> int:
+    parse = pool.describer.parser.parse  # Runs share it, and so the parses that it remembers.
+    shares = model.grammar is pool.describer.grammar
+    right = 0
+    for sentence, target in rows:
+        try:
+            words, derivation, parses = parse(sentence)
+            plain = shares and parses == 1
+            right += target == (
+                model.translate_parse(derivation, words) if plain else model.translate(sentence)
+            )
+        except CPGError:
+            continue
+    return right

@@ -1,0 +1,158 @@
+"""Where a split's rows come from: a download, a local file, or the grammar itself."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from cpg.errors import DataError
+from cpg.example import Example
+from cpg.grammar.analysis.generate import every_sentence
+from cpg.grammar.grammar import Grammar
+from cpg.model.store import digest
+from cpg.programs.copy.kind import Copy
+from cpg.programs.semantics import Programs, Untaught
+
+from ..io.download import Remote, fetch, sha256_of, unzip
+from ..io.read import paired_targets, read_examples
+from .settings import Settings
+
+
+class Source(Protocol):
+    def identify(self, raw: Path) -> dict[str, Any]:
+        """Fetch and verify the source. The result changes whenever its rows may have."""
+
+    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]: ...
+
+
+@dataclass(frozen=True)
+class Files:
+    file: Path | Remote
+    targets: Path | Remote | None = None
+    member: str = ""  # Of a zip archive.
+    password: str = ""
+    input_column: str | None = None
+    output_column: str | None = None
+
+    def identify(self, raw: Path) -> dict[str, Any]:
+        file = self.file
+        name = f"{file.repo}@{file.commit}/{file.path}" if isinstance(file, Remote) else str(file)
+        paths = [path for path in self._paths(raw) if path]
+        # A saved dataset is a folder.
+        parts = [f for path in paths for f in (sorted(path.rglob("*")) or [path]) if not f.is_dir()]
+        hashes = [sha256_of(part) for part in parts]
+        found = {
+            "source": name,
+            "sha256": hashes[0] if len(hashes) == 1 else hashes,
+            "member": self.member,
+            "columns": [self.input_column, self.output_column] * self._chose_columns,
+        }
+        return {key: value for key, value in found.items() if value}
+
+    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+        return self.examples(raw)
+
+    def examples(self, raw: Path) -> Iterator[Example]:
+        path, targets = self._paths(raw)
+        with ExitStack() as stack:
+            if self.member:
+                path = stack.enter_context(unzip(path, self.member, self.password))
+            yield from read_examples(
+                path,
+                targets=targets,
+                input_column=self.input_column,
+                output_column=self.output_column,
+            )
+
+    @property
+    def _chose_columns(self) -> bool:
+        return bool(self.input_column or self.output_column)
+
+    def _paths(self, raw: Path) -> tuple[Path, Path | None]:
+        path = fetch(self.file, raw) if isinstance(self.file, Remote) else self.file
+        targets = fetch(self.targets, raw) if isinstance(self.targets, Remote) else self.targets
+        return path, targets or paired_targets(path)
+
+
+@dataclass(frozen=True)
+class Generated:
+    """Every sentence that matches a pattern, labelled by programs that no learner sees."""
+
+    matching: re.Pattern[str]
+    programs: Programs
+
+    def identify(self, raw: Path) -> dict[str, Any]:
+        return {"source": "generated", "recipe": digest([self.matching.pattern, self.programs])}
+
+    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+        translate, line = Copy().translator(grammar, self.programs), 0
+        for derivation, words in every_sentence(grammar):
+            if self.matching.search(sentence := " ".join(words)):
+                try:
+                    yield Example(sentence, translate(derivation, words), "", line := line + 1)
+                except Untaught as missing:
+                    raise DataError(f"[reference] has no program for {missing.module}.") from None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows in memory, or from a place that has no bytes to hash, such as the Hub."""
+
+    examples: tuple[Example, ...]
+    name: str = "rows given in Python"
+
+    def identify(self, raw: Path) -> dict[str, Any]:
+        return {"source": self.name, "recipe": digest(self.examples)}
+
+    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+        return iter(self.examples)
+
+
+def named_source(name: str, **columns: str | None) -> Source:
+    """Whatever the reader takes: a file, a saved dataset's split or a Hub id."""
+    if os.path.isfile(name):
+        return Files(Path(name), **columns)  # type: ignore[arg-type]
+    return Rows(tuple(read_examples(name, **columns)), name)  # type: ignore[arg-type]
+
+
+def source_of(split: Settings, origin: Settings, reference: Settings, grammar: Grammar) -> Source:
+    if "generate" in split.values:
+        try:
+            matching = re.compile(split.only("generate").get("generate", ""))
+        except re.error as problem:
+            raise split.error("generate", f"is not a pattern: {problem}") from None
+        return Generated(matching, _reference(reference, grammar))
+    return files_of(split, origin)
+
+
+def files_of(split: Settings, origin: Settings) -> Files:
+    keys = "file targets checksum targets_checksum member password input_column output_column"
+    split.only(*keys.split()).text("file")
+
+    def place(key: str, checksum: str) -> Any:
+        if checksum not in split.values:
+            return split.path(key)
+        repo, commit = map(origin.only("repo", "commit").text, ("repo", "commit"))
+        return Remote(repo, commit, split.text(key), split.text(checksum))
+
+    return Files(
+        place("file", "checksum"),
+        place("targets", "targets_checksum"),
+        split.get("member", ""),
+        split.get("password", ""),
+        split.get("input_column", "") or None,
+        split.get("output_column", "") or None,
+    )
+
+
+def _reference(reference: Settings, grammar: Grammar) -> Programs:
+    programs: dict[str, tuple[Any, ...]] = {}
+    for module in reference.values:
+        programs[module] = tuple(reference.get(module, []))
+        arity = len(grammar.modules[module][0].arguments) if module in grammar.modules else 0
+        if not all(isinstance(s, str) or s in range(arity) for s in programs[module]):
+            raise reference.error(module, f"must list tokens, and children below {arity}")
+    return programs

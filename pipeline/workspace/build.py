@@ -1,0 +1,229 @@
+"""Parse every row of a task's splits into Parquet, and keep a manifest of what it came from."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cpg.errors import CPGError, DataError
+from cpg.example import Example
+from cpg.files import StrPath, is_stream, replacing, write_text
+from cpg.model.store import digest
+from cpg.version import VERSION
+
+from ..io.download import sha256_of
+from ..io.executor import chunks
+from ..io.parquet import frames_of, write_frames
+from ..io.progress import progress
+from ..tasks.sources import Files, Source, named_source
+from ..tasks.task import TRAIN, Task, check_split_name
+from .describe import Describer
+from .workspace import Workspace, write_record
+
+SCHEMA: dict[str, Any] = {
+    "input": pl.String,
+    "output": pl.String,
+    "category": pl.String,
+    "line": pl.Int64,
+    "length": pl.Int32,  # In words.
+    "types": pl.List(pl.String),
+    "signature": pl.String,
+    "parses": pl.Float64,
+    "depth": pl.Int32,
+    "status": pl.String,  # parsed, unparsed or set aside.
+    "reason": pl.String,  # Why it is not parsed.
+}
+ROWS_A_CHUNK = 10_000
+_REASONS_KEPT = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    """One split as built: its Parquet file and its entry in the manifest."""
+
+    name: str
+    path: Path
+    record: dict[str, Any]
+
+    @property
+    def digest(self) -> str:
+        """It changes with the source's bytes, and not with its name or the grammar."""
+        return digest([self.record.get(key) for key in ("sha256", "recipe", "member", "columns")])
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path, glob=False)
+
+    def frames(self, *columns: str) -> Iterator[pl.DataFrame]:
+        return frames_of(self.scan().select(columns or pl.all()))
+
+    def examples(self, status: str | None = None) -> Iterator[Example]:
+        for frame in self.frames(*Example._fields, "status"):
+            chosen = frame.filter(pl.col("status") == status) if status else frame
+            yield from map(Example._make, chosen.drop("status").iter_rows())
+
+    def with_rivals(self, examples: Sequence[Example]) -> tuple[Example, ...]:
+        """Add the rows that give one of these inputs another output, for the learner to name."""
+        rows = {row[:2]: row for row in examples}
+        if self.record.get("two_outputs"):
+            inputs = {row.input for row in examples}
+            for row in self.examples("parsed"):
+                if row.input in inputs:
+                    rows.setdefault(row[:2], row)
+        return tuple(rows.values())
+
+
+def build(
+    task: Task,
+    space: Workspace,
+    only: Sequence[str] | None = None,
+    files: Mapping[str, StrPath] | None = None,
+    **columns: str | None,
+) -> dict[str, Split]:
+    """Build the splits that are missing or stale; by default, of them all.
+
+    `files` swaps local files in for splits, from now on, to be read with the `columns`. None keeps
+    the swaps made before.
+    """
+    sources, _ = dict(task.splits), task.digest  # A faulty task leaves no folder behind.
+    with space.lock(task) as folder:
+        manifest = space.manifest(task)
+        swaps = manifest.get("swapped", {})
+        if files is None:
+            columns = manifest.get("columns", {})
+            _require(task, {n: file for n, file in swaps.items() if not only or n in only})
+        else:
+            swaps = {check_split_name(name): _from_anywhere(file) for name, file in files.items()}
+        sources |= {
+            n: named_source(f, **columns) for n, f in swaps.items() if not only or n in only
+        }
+        records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources | swaps}
+        built = {}
+        for name in sources if only is None else only:
+            if name not in sources:
+                known = ", ".join(sources) or "none"
+                raise DataError(f"The task {task.name} has no split {name!r}. It has: {known}.")
+            path, source = folder / f"{name}.parquet", sources[name]
+            origin = source.identify(space.raw) | {"swapped": name in swaps}
+            # Not by the file's name, which changes with how the task was named.
+            inputs = digest([origin | {"source": ""}, VERSION, task.digest, task.set_aside])
+            record = records.get(name, {})
+            if record.get("inputs") != inputs or not _intact(path, record):
+                record = origin | _write(task, space, name, source, path) | {"inputs": inputs}
+            records[name] = record | origin
+            current: dict[str, Any] = {"task": task.reference, "swapped": swaps, "columns": columns}
+            current["splits"] = dict(records)
+            if current != manifest:
+                write_record(folder / "manifest.json", manifest := current)
+            built[name] = Split(name, path, records[name])
+    space.remember(task)
+    return built
+
+
+def _require(task: Task, swaps: dict[str, str]) -> None:
+    for name, file in swaps.items():
+        if os.path.isabs(file) and not any(map(os.path.exists, (file, file.rpartition(":")[0]))):
+            raise DataError(
+                f"The split {name} was swapped for {file}, which is gone. "
+                f"`cpg-data build {task.reference}` goes back to the task's own files."
+            )
+
+
+def _from_anywhere(name: StrPath) -> str:
+    if is_stream(Path(name)):
+        raise DataError(f"Later commands read a split again, so it cannot be the pipe {name}.")
+    return os.path.abspath(name) if os.path.exists(name) else str(name)
+
+
+def _intact(path: Path, record: dict[str, Any]) -> bool:
+    return path.is_file() and sha256_of(path) == record.get("parquet_sha256")
+
+
+def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) -> dict[str, Any]:
+    statuses: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    types: Counter[str] = Counter()
+    samples: list[str] = []
+    # A test row is always scored, so only training rows can be set aside.
+    shared = Describer(task.grammar, task.semantics), task.set_aside if name == TRAIN else {}
+    rows = chunks(map(tuple, source.rows(space.raw, task.grammar)), ROWS_A_CHUNK)
+
+    def counted() -> Iterator[pl.DataFrame]:
+        with progress(f"Parsing {name}") as advance:
+            for frame in space.workers.map(_parse_rows, rows, shared=shared):
+                statuses.update(_counts(frame["status"]))
+                statuses["ambiguous"] += int((frame["parses"] > 1).sum())
+                reasons.update(_counts(frame.filter(status="set aside")["reason"]))
+                types.update(_counts(frame["types"].explode().drop_nulls()))
+                unparsed = frame.filter(status="unparsed").head(_REASONS_KEPT - len(samples))
+                samples.extend(f"line {n}: {r}" for n, r in unparsed["line", "reason"].iter_rows())
+                advance(len(frame))
+                yield frame
+
+    if isinstance(source, Files) and source.password:  # Its authors want it kept off the web.
+        write_text(path.parent / ".gitignore", "*\n")
+    for left in path.parent.glob(".*.parquet.*.part"):  # By a build that was killed.
+        shutil.rmtree(left) if left.is_dir() else left.unlink()
+    with replacing(path) as temporary:
+        write_frames(counted(), SCHEMA, temporary)
+    return {
+        "rows": statuses.total() - statuses["ambiguous"],
+        "parsed": statuses["parsed"],
+        "ambiguous": statuses["ambiguous"],
+        "set_aside": dict(reasons),
+        "two_outputs": _two_outputs(path),
+        "unparsed": statuses["unparsed"],
+        "first_unparsed": samples,
+        "types": dict(sorted(types.items())),  # With how many rows have each.
+        "parquet_sha256": sha256_of(path),
+    }
+
+
+def _two_outputs(path: Path) -> list[int]:
+    """The first two lines that give one input different outputs, if any do."""
+    rows = pl.scan_parquet(path, glob=False)
+    light = rows.select("line", "status", pl.col("input", "output").hash())
+    parts = [frame.filter(status="parsed").drop("status") for frame in frames_of(light)]
+    if not parts:
+        return []
+    # Sorting one column to find the repeats takes far less memory than grouping every row.
+    keys = pl.concat([part["input"] for part in parts]).sort()
+    repeated = keys.filter(keys == keys.shift()).unique().implode()
+    ordered = pl.concat(parts).filter(pl.col("input").is_in(repeated)).sort("input", "line")
+    ordered = ordered.with_columns(before=pl.col("line").shift())
+    same = {name: pl.col(name) == pl.col(name).shift() for name in ("input", "output")}
+    found = ordered.filter(same["input"], ~same["output"]).bottom_k(1, by="line")
+    return [line for row in found["before", "line"].rows() for line in row]
+
+
+def _counts(values: pl.Series) -> dict[str, int]:
+    return dict(values.value_counts().iter_rows())
+
+
+def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl.DataFrame:
+    describer, set_aside = shared
+    parse = describer.parser.parse
+    described = []
+    for row in rows:
+        status, reason = "set aside", set_aside.get(row[2])
+        if not reason:
+            try:
+                words, derivation, parses = parse(row[0])
+            except CPGError as error:
+                status, reason = "unparsed", str(error)
+            else:
+                shape = describer.shape(derivation)
+                types = "\0".join(describer.types(shape, words))
+                count = float(min(parses, 1e308))
+                found = len(words), types, shape.signature, count, shape.depth, "parsed", None
+                described.append(row + found)
+                continue
+        described.append((*row, len(row[0].split()), "", None, 0.0, None, status, reason))
+    # polars takes lists of text far faster by splitting than from Python's lists.
+    frame = pl.DataFrame(dict(zip(SCHEMA, zip(*described))), SCHEMA | {"types": pl.String})
+    types_list = pl.col("types").str.split("\0")
+    return frame.with_columns(types_list.list.head((pl.col("types") != "") * types_list.list.len()))
