@@ -222,11 +222,23 @@ def test_predictions_in_other_forms(write, name, text, expected):
     assert list(read_predictions(write(name, text))) == expected
 
 
-def test_gold_outputs_are_not_taken_for_predictions(write):
-    path = write("p.tsv", "a\tA\tX\nb\tB\tB\n")
-    with pytest.raises(DataError, match="line 2: columns 2 and 3 both look like outputs"):
+@pytest.mark.parametrize(
+    ("name", "text", "candidates"),
+    [
+        ("p.tsv", "a\tA\tX\n", "columns 2, 3"),
+        ("p.jsonl", '["a", "A", "X"]', "columns 2, 3"),
+        ("p.csv", "input,gold,model_output\na,A,X\n", "'gold', 'model_output'"),
+        ("p.csv", "input,output,t5\na,A,X\n", "'output', 't5'"),
+        ("p.csv", "input,pred,prediction\na,A,X\n", "'pred', 'prediction'"),
+        ("p.jsonl", '{"input": "a", "target": "A", "generated": "X"}', "'target', 'generated'"),
+        ("p.csv", "id,input,gold\n1,a,X\n", "'gold'"),
+    ],
+)
+def test_gold_outputs_are_not_taken_for_predictions(write, name, text, candidates):
+    path = write(name, text)
+    with pytest.raises(DataError, match=f"holds the predictions, among {candidates}"):
         list(read_predictions(path))
-    assert list(read_predictions(path, output_column="3")) == [("a", "X"), ("b", "B")]
+    assert list(read_predictions(path, output_column="3")) == [("a", "X")]
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.csv", "a.json"])
@@ -250,7 +262,7 @@ def test_a_large_file_is_not_held_in_memory(write, name):
 
 
 def test_heavy_libraries_are_imported_only_when_used():
-    modules = ", ".join(f"cpg_data.{name}" for name in ("read", "download", "executor", "export"))
+    modules = ", ".join(f"cpg_data.io.{n}" for n in ("read", "download", "executor", "export"))
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"polars", "datasets", "pooch", "distributed", "multiprocessing"} & set(loaded)

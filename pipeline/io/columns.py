@@ -17,6 +17,9 @@ OUTPUTS = (
 )  # fmt: skip
 PREDICTIONS = ("prediction", "predicted", "predicted_output", "pred", "hypothesis")
 CATEGORIES = ("category", "gen_type", "generalization_type")
+# Columns of these names are taken for predictions only if the user chooses them.
+NOT_PREDICTIONS = (*CATEGORIES, "id", "index", "line", "error")
+GOLD = ("gold", "reference", "expected", "label")
 
 
 class Columns(NamedTuple):
@@ -61,8 +64,9 @@ class Wanted:
         target = _chosen(self.output_column, names, where)
         if source is None:
             source = _known(names, INPUTS, target, where, "--input-column")
-        order = (PREDICTIONS, OUTPUTS) if self.kind == "predictions" else (OUTPUTS, PREDICTIONS)
-        for known in order:
+        if target is None and self.kind == "predictions":
+            target = _prediction(names, source, where)
+        for known in OUTPUTS, PREDICTIONS:
             if target is None:
                 target = _known(names, known, source, where, "--output-column")
         for role, index, spare in ("input", source, "predictions"), ("output", target, "sentences"):
@@ -83,6 +87,9 @@ class Wanted:
             return Columns(0, None) if self.kind == "sentences" else Columns(None, 0)
         if width == 1:
             raise DataError(f"{where}: there is one field, but an input and an output are needed.")
+        if width > 2 and target is None and self.kind == "predictions":
+            numbers = [str(index + 1) for index in range(width) if index != (source or 0)]
+            raise _unsure_of_predictions(f"columns {', '.join(numbers[:20])}", where)
         if width > 3 and not self.chose_columns:
             raise DataError(
                 f"{where}: there are {width} fields and no known header. "
@@ -152,6 +159,23 @@ def _known(
         if found:
             return found[0]
     return None
+
+
+def _prediction(names: Sequence[str], source: int | None, where: str) -> int:
+    """The one column that is named as a prediction, or else the only one that could be."""
+    ruled_out = {source, *_matches(names, NOT_PREDICTIONS)}
+    others = [index for index, name in enumerate(names) if name and index not in ruled_out]
+    found = _matches(names, PREDICTIONS) or others
+    if len(found) != 1 or found[0] in _matches(names, GOLD):
+        raise _unsure_of_predictions(_listed([names[index] for index in found] or names), where)
+    return found[0]
+
+
+def _unsure_of_predictions(candidates: str, where: str) -> DataError:
+    return DataError(
+        f"{where}: cannot tell which column holds the predictions, among {candidates}. "
+        "Choose one with --output-column, or call it 'prediction' in a header."
+    )
 
 
 def _distinct(columns: Columns, where: str) -> Columns:

@@ -46,7 +46,7 @@ def read_examples(
     for text, output, category, line in rows:
         if not text:
             raise DataError(f"{source}, line {line}: the input is empty.")
-        yield Example(text, output, category, line)
+        yield Example(text, output or "", category, line)
     if not line:
         raise DataError(f"{source} has no {wanted.kind}.")
 
@@ -58,8 +58,11 @@ def paired_targets(path: Path) -> Path | None:
 
 def read_predictions(
     source: StrPath, *, input_column: str | None = None, output_column: str | None = None
-) -> Iterator[tuple[str | None, str]]:
-    """Yield (input, prediction) from a table, or (None, prediction) for every line of a file."""
+) -> Iterator[tuple[str | None, str | None]]:
+    """Yield (input, prediction) from a table, or (None, prediction) for every line of a file.
+
+    A null prediction, which is how `cpg predict --json` writes a refusal, is None.
+    """
     for text, output, _, _ in _rows(source, Wanted("predictions", input_column, output_column)):
         yield text, output
 

@@ -206,13 +206,14 @@ def _row(cells: Sequence[Any], columns: Columns, wanted: Wanted, where: str, lin
         elif isinstance(cell, int | float) and cell == cell:
             texts.append(json.dumps(cell))
         elif cell is None and (
-            role == "category" or (role, wanted.kind) == ("output", "sentences")
+            role == "category" or (role == "output" and wanted.kind != "examples")
         ):
             texts.append("")
         else:
             found = "null" if cell is None or cell != cell else "not a single value"
             raise DataError(f"{where} {line}: the {role} is {found}. It must be text.")
-    return None if columns.input is None else texts[0], texts[1], texts[2], line
+    output = None if cells[1] is None else texts[1]
+    return None if columns.input is None else texts[0], output, texts[2], line
 
 
 def _first_line(problem: BaseException) -> str:

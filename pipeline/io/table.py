@@ -11,8 +11,9 @@ from cpg.errors import DataError
 from .columns import Columns, Wanted, may_be_header
 from .layout import SEPARATORS, Cells, Layout, sample_rows, split_rows, trimmed
 
-# Input (None where predictions come without one), output, category and line.
-Row = tuple[str | None, str, str, int]
+# Input (None where predictions come without one), output (None where a system refused to
+# predict one), category and line.
+Row = tuple[str | None, str | None, str, int]
 
 CSV_HEADER = ["input", "output", "category"]
 # What a spreadsheet would run, with any apostrophes before it, so that one more can be undone.
@@ -79,24 +80,15 @@ def _refuse_doubtful(sample: list[Cells], columns: Columns, path: Path, wanted: 
             f"{path}, line {sample[0][0]}: every cell is in quotes, which may or may not be text. "
             "Add a header, with its names in quotes only if the quotes are not text."
         )
-    if columns.category is None:
+    if columns.category is None or wanted.kind == "predictions":
         return
     widths = [len(trimmed(cells)) for _, cells in sample]
-    if wanted.kind != "predictions":
-        is_padded = widths[:1] == [1] and len(sample[0][1]) > 1
-        if is_padded and widths.count(3) > len(widths) / 2 and 2 not in widths:
-            raise DataError(
-                f"{path}, line {sample[0][0]} looks like a title, as it has no output or category. "
-                "Remove it, or add a header above the first row of data."
-            )
-        return
-    for line, cells in sample:
-        # Input, gold, prediction would be read as input, prediction, category, and score 100%.
-        if len(cells) > 2 and cells[2] and cells[1] == cells[2]:
-            raise DataError(
-                f"{path}, line {line}: columns 2 and 3 both look like outputs. "
-                "Add a header that calls one 'prediction', or choose it with --output-column."
-            )
+    is_padded = widths[:1] == [1] and len(sample[0][1]) > 1
+    if is_padded and widths.count(3) > len(widths) / 2 and 2 not in widths:
+        raise DataError(
+            f"{path}, line {sample[0][0]} looks like a title, as it has no output or category. "
+            "Remove it, or add a header above the first row of data."
+        )
 
 
 def _unguarded(cell: str) -> str:

@@ -99,9 +99,12 @@ def score(
         with contextlib.suppress(DataError):  # A score needs no training split.
             train = build(task, space, [TRAIN])[TRAIN]
             taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
-        report = _split_report(
-            task, built, verdicts, lambda row, _: (given.read(row, 1)[0], ""), taught
-        )
+
+        def answer(row: int, _: str) -> tuple[str | None, str]:
+            (text,) = given.read(row, 1)
+            return text, "The system gave no output." if text is None else ""
+
+        report = _split_report(task, built, verdicts, answer, taught)
     system = name if isinstance(predictions, str | os.PathLike) else "predictions"
     swapped = swapped_files(task, space, [split])
     return Report(task, system, {split: report}, _signature(task, [built]), {}, swapped, seen)
@@ -123,12 +126,14 @@ def swapped_files(task: Task, space: Workspace, splits: list[str]) -> dict[str, 
     return {name: Path(swaps[name]).name for name in [TRAIN, *splits] if name in swaps}
 
 
-def _prediction(item: object) -> tuple[str | None, str]:
+def _prediction(item: object) -> tuple[str | None, str | None]:
     match item:
-        case {"input": str(text), "prediction": str(output)} | (str(text), str(output)):
-            return text, output.strip()
-        case {"prediction": str(output)} | str(output):
-            return None, output.strip()
+        case {"input": str(text), "prediction": str() | None as output}:
+            return text, output and output.strip()
+        case (str(text), str() | None as output):
+            return text, output and output.strip()
+        case {"prediction": str() | None as output} | (str() | None as output):
+            return None, output and output.strip()
     raise DataError(
         "A prediction must be a string, a pair of input and prediction, or a row with those "
         f"columns, not {str(item)[:100]}."

@@ -19,6 +19,7 @@ CAUSES = (
     "untaught",
     "left open",
     "past a limit",
+    "refused",
     WRONG_OUTPUT,
     FORM_ONLY,
 )
@@ -56,6 +57,8 @@ def _judge(shared: tuple[Model | None, Semantics], frame: pl.DataFrame) -> pl.Da
         else:
             if prediction == target:
                 cause = RIGHT
+            elif prediction is None:
+                cause = "refused"
             else:
                 alike = same_but_for_form(semantics, prediction, target)
                 cause = FORM_ONLY if alike else WRONG_OUTPUT

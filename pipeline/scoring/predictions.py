@@ -1,6 +1,5 @@
 """Another system's predictions, in the order of a split's rows. Their text waits on disk."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,31 +27,33 @@ def input_keys(split: Split) -> pl.DataFrame:
 @dataclass(frozen=True)
 class Predictions:
     file: IO[bytes]
-    places: pl.DataFrame  # The start and size in the file of each row's prediction.
+    places: pl.DataFrame  # The start and size of each prediction. A refusal has no size.
 
-    def read(self, first: int, count: int) -> list[str]:
+    def read(self, first: int, count: int) -> list[str | None]:
         texts = []
         for start, size in self.places.slice(first, count).iter_rows():
             self.file.seek(start)
-            texts.append(self.file.read(size).decode())
+            texts.append(None if size is None else self.file.read(size).decode())
         return texts
 
     def beside_targets(self, split: Split) -> Iterator[pl.DataFrame]:
         first = 0
         for frame in split.frames("output"):
-            yield frame.select(pl.Series("prediction", self.read(first, len(frame))), "output")
+            texts = pl.Series("prediction", self.read(first, len(frame)), pl.String)
+            yield frame.select(texts, "output")
             first += len(frame)
 
 
 @contextmanager
 def matched(
-    rows: Iterable[tuple[str | None, str]], split: Split, name: str
+    rows: Iterable[tuple[str | None, str | None]], split: Split, name: str
 ) -> Iterator[Predictions]:
     """Rows of (input, prediction) are joined on the input; those with None go by position."""
     # The file has no name, so a kill leaves nothing behind; /tmp may be held in memory.
     with tempfile.TemporaryFile(dir=split.path.parent) as file:
         parts = []
-        for chunk in chunks(rows, ROWS_A_FRAME):
+        # `cpg predict --json` answers a blank line with an empty input and an empty output.
+        for chunk in chunks((row for row in rows if row != ("", "")), ROWS_A_FRAME):
             frame = pl.DataFrame(
                 list(zip(*chunk)), {"input": pl.String, "text": pl.String}, orient="col"
             )
@@ -61,11 +62,11 @@ def matched(
                 frame.select(
                     pl.when(pl.col("input").is_not_null()).then(INPUT_KEY),
                     pl.col("text").hash(),
-                    start=size.cum_sum() - size + file.seek(0, os.SEEK_END),
+                    start=size.fill_null(0).cum_sum().shift(fill_value=0) + file.tell(),
                     size=size,
                 )
             )
-            file.write("".join(text for _, text in chunk).encode())
+            file.write("".join(text or "" for _, text in chunk).encode())
         if not parts:
             raise DataError(f"{name} has no predictions.")
         yield Predictions(file, _in_order(pl.concat(parts), split, name).select("start", "size"))
@@ -73,13 +74,14 @@ def matched(
 
 def _in_order(given: pl.DataFrame, split: Split, name: str) -> pl.DataFrame:
     if given["key"].has_nulls():
-        if len(given) != split.record["rows"]:
+        surplus = given.slice(split.record["rows"])  # Blank last lines are overlooked.
+        if len(given) < split.record["rows"] or not surplus["size"].eq_missing(0).all():
             raise DataError(
                 f"{name} has {len(given):,} predictions, but {split.name} has "
                 f"{split.record['rows']:,} rows. Give one a line, with an empty line for none, or "
                 "a table with the columns input and prediction."
             )
-        return given
+        return given.head(split.record["rows"])
     wanted = input_keys(split)
     if given["key"].equals(wanted["key"]):  # A repeated input may then have two predictions.
         return given

@@ -57,7 +57,7 @@ def test_every_row_counts_and_each_wrong_one_has_a_cause(tmp_path):
         "wrong output": 7,
         "form only": 8,
     }
-    assert set(found["causes"].values()) == {1}
+    assert sum(found["causes"].values()) == 7
     modules = {each["cause"]: each["module"] for each in found["blame"]}
     assert (modules["untaught"], modules["left open"]) == ("very", "after")
     assert found["overlap"] == 2
@@ -117,7 +117,7 @@ def test_a_table_is_joined_on_the_input(tmp_path):
     ("rows", "message"),
     [
         ([(text,) for text in TARGETS[1:]], "299 predictions, but test has 300 rows"),
-        ([(text,) for text in [*TARGETS, ""]], "301 predictions"),
+        ([(text,) for text in ["", *TARGETS]], "301 predictions"),
         (ROWS[:4] + ROWS[6:], "no prediction for 2 of the 300 rows of test.* line 5: look"),
         ([*ROWS, ("dax", "DAX")], "not in test: 1, of which the first is in prediction 301"),
         ([*ROWS, ("walk", "RUN")], "predictions 1 and 301 differ"),
@@ -127,6 +127,22 @@ def test_a_table_is_joined_on_the_input(tmp_path):
 def test_predictions_that_do_not_fit_the_split_are_refused(tmp_path, rows, message):
     with pytest.raises(DataError, match=message):
         score(*small_task(tmp_path), write_rows(tmp_path / "p.tsv", rows))
+
+
+def test_blank_last_lines_are_overlooked(tmp_path):
+    file = write_rows(tmp_path / "p.txt", [(text,) for text in [*TARGETS[:-1], "", "", " "]])
+    assert score(*small_task(tmp_path), file).splits["test"].total[:2] == (300, 299)
+
+
+@pytest.mark.parametrize("name", ["p.jsonl", "p.txt"])
+def test_the_output_of_predict_is_scored_with_a_refusal_as_wrong(tmp_path, sh, name):
+    test = [("dax", ""), *ROWS[:3]]  # A refusal is not the empty output.
+    small_task(tmp_path, test)
+    sentences = "".join(f"{sentence}\n" for sentence, _ in test) + "\n"
+    sh("cpg train small")
+    sh(f"cpg predict --json > {name}", status=1, stdin=sentences)
+    found = json.loads(sh(f"cpg score small {name} --json --html r.html").stdout)["splits"]["test"]
+    assert (found["rows"], found["right"], found["causes"]["refused"]) == (4, 3, 1)
 
 
 def test_a_score_needs_no_training_split(tmp_path):
