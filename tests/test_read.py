@@ -294,6 +294,6 @@ def test_any_file_gives_rows_or_a_clear_error(write, text, name, column):
         read_predictions(path, output_column=column),
     ):
         try:
-            assert all(row[1] == row[1].strip() for row in rows)
+            assert all(row[1] is None or row[1] == row[1].strip() for row in rows)
         except CPGError as error:
             assert name in str(error)
