@@ -98,7 +98,7 @@ def main(space, swaps):
     publish("results.md", "seeds", markdown(header, [seeds(load_task(n), space) for n in PAPER]))
     given = {}
     for task in tasks:
-        texts = tuple(task.text(key) or "nothing" for key in ("supplied", "derived", "learned"))
+        texts = task.settings.supplied, task.settings.derived or "nothing", task.settings.learned
         given.setdefault(texts, []).append(f"`{task.name}`")
     header = "Task", "Supplied", "Derived from the full training split", "Learned from the examples"
     publish("results.md", "given", markdown(header, [(", ".join(n), *t) for t, n in given.items()]))

@@ -59,13 +59,12 @@ def train(
     from cpg.learn.train import learn
 
     from .selection.subset import select
-    from .tasks.task import TRAIN
-    from .workspace.build import build
+    from .workspace.build import training_split
 
     with _opened(task, root) as (opened, space):
         if examples is None:
             chosen = select(opened, space, opened.strategy).examples
-            examples = build(opened, space, [TRAIN])[TRAIN].with_rivals(chosen)
+            examples = training_split(opened, space).with_contradictions(chosen)
         return learn(opened.grammar, examples, semantics=opened.semantics, **options)
 
 

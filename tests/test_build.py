@@ -158,6 +158,17 @@ def test_a_changed_download_is_refused_on_every_use(tmp_path, mirror, monkeypatc
         ('[programs]\nkind = "magic"', "programs.kind.*copy or substitution"),
         ('[programs]\nslices = "yes"', "programs.slices.*true or false"),
         ('[programs]\nkind = "substitution"\nvariable = "x"', "programs.variable"),
+        ('strategy = "best"', "task.toml: `strategy` must be one of .*teach.*, not 'best'"),
+        ('format = "1"', "`format` must be a whole number"),
+        ("splits = 1", "`splits` must be a table, not 1"),
+        ('lexicon = "a\\u0000"', "`lexicon` must be the name of a file"),
+        ("[splits]\ntest = 3", "`splits.test` must be the name of a file or a table"),
+        ('[splits]\ndev = { flie = "a" }', "`splits.dev.flie` is not a known key; did you mean"),
+        ('[splits]\ndev = { file = "a", generate = "" }', "splits.dev.generate` goes with no"),
+        ('[categories]\na = { group = ["x"] }', "`categories.a.group` must be text"),
+        ("[reference]\nvery = [1.5]", "`reference.very` must be a list in which each item is"),
+        ('[programs]\nkind = "substitution"\nslices = true', "`programs.slices` is not a known"),
+        ('[programs]\nkind = "substitution"\ndictionary = 1', "`programs.dictionary` must be"),
         ('[splits]\n"../up" = { file = "train.tsv" }', "split name"),
         ("[splits]\ntrain = {}", "splits.train.file` is missing"),
         ('[splits]\ntrain = { file = "none.tsv" }', "none.tsv"),
@@ -181,5 +192,5 @@ def test_a_mistake_in_a_task_file_is_named(folder, toml, message):
 def test_a_task_can_extend_a_built_in_one(folder):
     (folder / "task.toml").write_text('extends = "robot"\n[splits]\ntrain = "train.tsv"')
     task = load_task(folder)
-    assert task.path("grammar") == BUILT_IN / "robot" / "grammar.lark"
+    assert task.grammar_file == BUILT_IN / "robot" / "grammar.lark"
     assert built(folder)["train"].record["unparsed"] == 5

@@ -8,7 +8,8 @@ import cpg
 import cpg_data
 from cpg_data.selection import pool as pools
 from cpg_data.selection.stats import compare, divergence, profile
-from cpg_data.selection.subset import STRATEGIES, choose
+from cpg_data.selection.subset import choose
+from cpg_data.tasks.schema import STRATEGIES
 from cpg_data.tasks.sources import Rows
 from cpg_data.tasks.task import given_task, load_task
 from cpg_data.workspace.workspace import Workspace

@@ -62,3 +62,43 @@ def test_a_model_is_not_replaced_in_silence(sh):
 def test_an_export_into_a_closed_pipe_ends_quietly(sh):
     done = sh("cpg-data export scan --split test --out /dev/stdout | head -1")
     assert (done.stdout.count("\n"), done.stderr) == (1, "")
+
+
+def test_a_bare_predict_uses_the_model_trained_last_and_names_it(sh, tmp_path):
+    def predicted():
+        done = sh("cpg predict", stdin="pick up A")
+        return done.stdout.strip(), done.stderr.splitlines()[-1].split()[1]
+
+    assert "--model" in sh("cpg predict", status=1).stderr
+    sh("cpg-data init t && cpg-data build t && sed s/grab/take/ t/train.tsv > new.tsv")
+    assert predicted() == ("grab ( A )", "derived/t/model.json")
+    train = "cpg train --grammar t/grammar.lark --examples new.tsv"
+    sh(f"{train} && cpg eval t")
+    assert predicted() == ("take ( A )", "derived/grammar.json")
+    assert "take" in sh("cpg explain 'pick up A'").stdout
+    sh("cpg train t")
+    assert predicted() == ("grab ( A )", "derived/t/model.json")
+    sh(f"{train} --out kept.json")
+    assert predicted() == ("take ( A )", "kept.json")
+    assert "pipe" in sh(f"{train} --out /dev/stdout && cpg predict", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cpg train", "cpg eval", "cpg predict", "cpg run t", "cpg-data fewshot", "cpg-data stats",
+     "cpg-data export --out few.tsv"],
+)  # fmt: skip
+def test_an_edited_strategy_takes_effect(sh, tmp_path, command):
+    sh("cpg-data init t && cpg-data fewshot t --strategy random --size 12")
+    settings = tmp_path / "t/task.toml"
+    settings.write_text(settings.read_text().replace('= "all"', '= "new-parses"'))
+    sh(command)
+    assert json.loads((tmp_path / "derived/t/subset.json").read_text())["strategy"] == "new-parses"
+
+
+def test_a_damaged_or_replaced_model_is_trained_again(sh, tmp_path):
+    sh("cpg-data init t && sed s/grab/take/ t/train.tsv > new.tsv")
+    sh("cpg train t --examples new.tsv --out other.json && cpg train t")
+    for damage in "cp other.json", "echo >>", "rm":
+        done = sh(f"{damage} derived/t/model.json && cpg predict", stdin="pick up A")
+        assert (done.stdout, "Training t" in done.stderr) == ("grab ( A )\n", True)

@@ -32,9 +32,7 @@ TaskName = Annotated[
         metavar="TASK", help="A built-in task or a task folder. By default the one built last."
     ),
 ]
-ModelFile = Annotated[
-    Path | None, option("FILE", "The model. By default that of the task built last.")
-]
+ModelFile = Annotated[Path | None, option("FILE", "The model. By default the one trained last.")]
 GrammarFile = Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")]
 LexiconFile = Annotated[Path | None, option("FILE", "The words of --grammar's classes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -84,14 +82,23 @@ def open_task(
 
 
 def open_model(path: Path | None) -> "Model":
-    """By default that of the task built last."""
+    """By default the model trained last. A task's own is first brought up to date."""
+    from cpg.model.store import load
+
     if path is not None:
-        from cpg.model.store import load
-
         return load(path)
-    from ..workspace.training import current_model
+    from ..workspace.workspace import Workspace
 
-    return current_model(*open_task(None), tell=note).model
+    space = Workspace()
+    last = space.last_model()
+    if isinstance(last, Path):
+        note(f"Model: {last} (trained last)")
+        return load(last)
+    from ..training.current import current_model
+
+    trained = current_model(last, space, tell=note)
+    note(f"Model: {trained.path} (trained last)")
+    return trained.model
 
 
 def claim_output(out: Path | None, inputs: Iterable[Path | str | None]) -> None:

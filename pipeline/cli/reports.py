@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ..io.executor import Workers
     from ..report.tables import Comparison
     from ..tasks.task import Task
-    from ..workspace.training import Trained
+    from ..training.recipe import Trained
     from ..workspace.workspace import Workspace
 
 Html = Annotated[Path | None, option("FILE", "Write the report here as a web page.")]
@@ -65,7 +65,7 @@ def evaluate(
     Example: cpg eval cogs --split gen
     """
     from ..io.executor import Workers
-    from ..workspace.training import current_model
+    from ..training.current import current_model
 
     claim_output(html, [model, examples])
     if examples:

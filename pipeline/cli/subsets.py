@@ -36,8 +36,13 @@ _NAMES_SHOWN = 8
 def fewshot(
     task: TaskName = None,
     strategy: Annotated[
-        str, option("NAME", "new-types, new-parses, min-cover, teach, random or all.")
-    ] = "new-types",
+        str | None,
+        option(
+            "NAME",
+            "new-types, new-parses, min-cover, teach, random or all. By default the task's "
+            "`strategy`, or else new-types.",
+        ),
+    ] = None,
     size: Annotated[int | None, option("N", "Cut or fill the subset to N rows.", min=1)] = None,
     seed: Annotated[int, option("N", "For the random strategy.")] = 0,
     query: Annotated[
@@ -52,9 +57,8 @@ def fewshot(
     Example: cpg-data fewshot cogs --strategy teach --out few.tsv
     """
     from ..io.export import format_of
+    from ..selection.current import export_rows, fewshot
     from ..tasks.task import SUBSET
-    from ..workspace import training
-    from ..workspace.provenance import export_rows
 
     if out:
         format_of(out, format)
@@ -62,7 +66,8 @@ def fewshot(
         raise CPGError("--format goes with --out FILE, which may be /dev/stdout.")
     opened, space = open_task(task)
     claim_output(out, space.inputs(opened))
-    subset = training.fewshot(opened, space, strategy, size=size, seed=seed, query=query)
+    strategy = strategy or opened.settings.strategy or "new-types"
+    subset = fewshot(opened, space, strategy, size=size, seed=seed, query=query)
     written = export_rows(opened, space, [SUBSET], out, format) if out else []
     if as_json:
         print_json({"task": opened.name} | subset.to_dict())
@@ -90,7 +95,7 @@ def export(
 
     Example: cpg-data export cogs --split fewshot --out prompt.txt
     """
-    from ..workspace.provenance import export_rows
+    from ..selection.current import export_rows
 
     opened, space = open_task(task)
     claim_output(out, space.inputs(opened))
@@ -122,12 +127,11 @@ def stats(
     Example: cpg-data stats cogs --split fewshot --against gen
     """
     from ..io.read import read_examples
+    from ..selection.current import rows_of, saved_examples
     from ..selection.stats import compare, profile
     from ..tasks.task import SUBSET, TRAIN
     from ..workspace.build import build
     from ..workspace.describe import Describer
-    from ..workspace.provenance import rows_of
-    from ..workspace.training import subset_options
 
     opened, space = open_task(task, jobs)
     splits = build(opened, space)
@@ -137,8 +141,14 @@ def stats(
         columns = {"input_column": input_column, "output_column": output_column}
         rows = {examples: read_examples(examples, unlabelled=True, **columns)}
     else:
-        names = [split] if split else [TRAIN, *[SUBSET] * bool(subset_options(opened, space))]
-        rows = {name: rows_of(opened, space, name, sentences_only=True) for name in names}
+        names = [split or TRAIN]
+        if not split and saved_examples(opened, space):
+            names.append(SUBSET)
+        set_aside = opened.settings.set_aside
+        rows = {
+            name: (row for row in rows_of(opened, space, name) if row.category not in set_aside)
+            for name in names
+        }
     tests = {
         name: profile(describer, rows_of(opened, space, name), space.workers)
         for name in against or [name for name in splits if name != TRAIN]

@@ -88,8 +88,8 @@ def lexicon(
     from ..tasks.lexicon import derive_lexicon
 
     opened, space = open_task(task)
-    claim_output(out, set(space.inputs(opened)) - {opened.path("lexicon")})
-    derived = derive_lexicon(opened, space)
+    claim_output(out, set(space.inputs(opened)) - {opened.lexicon_file})
+    derived = derive_lexicon(opened, space.training_rows(opened))
     if out:
         write_text(out, format_lexicon(derived))
         note(f"Wrote {sum(map(len, derived.values())):,} entries to {out}")
@@ -142,7 +142,7 @@ def tasks(as_json: AsJson = False) -> None:
     """
     from ..tasks.task import built_in_names, load_task
 
-    described = {name: load_task(name).text("description") for name in built_in_names()}
+    described = {name: load_task(name).settings.description for name in built_in_names()}
     if as_json:
         print_json(described)
     else:

@@ -29,7 +29,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..workspace.training import Trained
+    from ..training.recipe import Trained
 
 Learner = Annotated[str, option("exact|gumbel", "Search, or the paper's gradient trainer.")]
 Seed = Annotated[int, option("N", "For the Gumbel trainer and random selection.", min=0, max=2**32)]
@@ -71,7 +71,8 @@ def train(
     from cpg.grammar.load import load_grammar
     from cpg.model.store import load
 
-    from ..workspace import training
+    from ..training import recipe as training
+    from ..workspace.workspace import Workspace
 
     check_task_or_grammar(task, grammar, lexicon)
     if not examples and (grammar or targets or input_column or output_column):
@@ -92,14 +93,18 @@ def train(
         rows = training.examples_in(recipe)
         path = out or Path("derived", f"{grammar.stem}.json")
         trained = training.train(load_grammar(grammar, lexicon), None, rows, recipe, path)
+        Workspace().remember_model(path)
     elif resume and examples and not task and not (old := load(resume)).signature.get("task"):
         rows = training.examples_in(recipe)  # The model has its grammar inside it.
         path = out or Path("derived", Path(resume).name)
         trained = training.train(old.grammar, None, rows, recipe, path)
+        Workspace().remember_model(path)
     else:
+        from ..training.current import train_task
+
         opened, space = open_task(task)
         claim_output(out, space.inputs(opened))
-        trained = training.train_task(opened, space, recipe, out)
+        trained = train_task(opened, space, recipe, out)
     _show(trained, as_json)
 
 
@@ -121,9 +126,11 @@ def run(
 
     Example: cpg run cogs
     """
+    from ..selection.current import fewshot
     from ..selection.subset import check_strategy
+    from ..training.current import train_task
+    from ..training.recipe import Recipe
     from ..workspace.build import build
-    from ..workspace.training import Recipe, fewshot, train_task
     from .reports import show_evaluation
 
     opened, space = open_task(task, jobs, scheduler)
@@ -146,7 +153,7 @@ def _rows(record: dict[str, Any]) -> str:
 
 
 def _show(trained: "Trained", as_json: bool) -> None:
-    from ..workspace.training import curve_path
+    from ..training.recipe import curve_path
 
     model = trained.model
     programs = {module: model.show(module) for module in model.programs}

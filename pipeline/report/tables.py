@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..scoring.result import Report, Score, SplitReport, per_cent, summed
+from ..tasks.schema import Category
 
 SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
 _HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]
@@ -99,7 +100,7 @@ class Comparison:
 
     def breakdowns(self, name: str) -> list[Breakdown]:
         """By category; and for a task that names none, by construction and by output length."""
-        splits, named = self.splits(name), self.first.task.categories
+        splits, named = self.splits(name), self.first.task.settings.categories
 
         def line(facet: str, key: str, description: str = "") -> Line:
             return Line(key, [s.by[facet][key] for s in splits], description, facet == "groups")
@@ -111,8 +112,9 @@ class Comparison:
             for group in *groups, "":
                 lines += [line("groups", group)] if group else []
                 for key in categories:
-                    own, description = named.get(key, ("", ""))
-                    lines += [line("categories", key, description)] if own == group else []
+                    category = named.get(key, Category())
+                    if category.group == group:
+                        lines.append(line("categories", key, category.description))
             found.append(("category", lines))
         if not named:
             lines = [line("constructions", key) for key in splits[0].by["constructions"]]

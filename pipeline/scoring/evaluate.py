@@ -19,9 +19,9 @@ from cpg.version import VERSION
 from ..io.read import read_predictions
 from ..tasks.sources import Files
 from ..tasks.task import TRAIN, Task
-from ..workspace.build import Split, build
+from ..training.recipe import Trained
+from ..workspace.build import Split, build, training_split
 from ..workspace.describe import Describer
-from ..workspace.training import Trained
 from ..workspace.workspace import Workspace
 from .blame import Answer, failures
 from .judge import CAUSES, judge
@@ -97,7 +97,7 @@ def score(
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
         taught, seen = None, {}
         with contextlib.suppress(DataError):  # A score needs no training split.
-            train = build(task, space, [TRAIN])[TRAIN]
+            train = training_split(task, space)
             taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
 
         def answer(row: int, _: str) -> tuple[str | None, str]:
@@ -177,7 +177,7 @@ def _knowledge(task: Task, model: Model) -> dict[str, str]:
     }
     if grammar_digest(model.grammar) != grammar_digest(task.grammar):
         return implied | {"supplied": implied["supplied"] + " in the model file, not the task's"}
-    return {key: task.text(key) or text for key, text in implied.items()}
+    return {key: getattr(task.settings, key) or text for key, text in implied.items()}
 
 
 def _described(model: Model, examples: tuple[Example, ...]) -> pl.LazyFrame:

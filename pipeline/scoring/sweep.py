@@ -10,14 +10,14 @@ from cpg.errors import CPGError, LearningError
 from cpg.learn.train import LEARNERS, learn
 from cpg.model.model import Model
 from cpg.model.store import digest
-from cpg.version import VERSION
 
 from ..io.progress import progress
 from ..selection.pool import Pool
 from ..selection.subset import check_strategy, choose
 from ..tasks.task import Task
 from ..workspace.build import Split, build
-from ..workspace.workspace import Workspace, read_record, write_record
+from ..workspace.records import is_fresh, read_record, stamp, write_record
+from ..workspace.workspace import Workspace
 
 
 class Run(NamedTuple):
@@ -67,18 +67,18 @@ def sweep(
     """The outcome of each run on the split, and how many were kept from an earlier sweep."""
     space = replace(space, root=space.root.resolve())  # A cluster works in another folder.
     test, pool = build(task, space, [split])[split], Pool(task, space)
-    # A record's name is a hash of all that it depends on, so a stale one is never asked for.
-    inputs = VERSION, task.digest, pool.split.record["inputs"], test.record["inputs"], time_limit
-    paths = {run: space.folder(task) / "sweep" / f"{digest([inputs, run])}.json" for run in runs}
+    inputs = pool.split.record["stamp"], test.record["stamp"]
+    folder = space.folder(task) / "sweep"
+    paths = {run: folder / f"{digest([run, split, time_limit])}.json" for run in runs}
     records = {run: read_record(path) for run, path in paths.items()}
-    todo = [run for run in runs if not records[run]]
+    todo = [run for run in runs if not is_fresh(records[run], inputs)]
     with progress("Sweeping", len(todo), "runs") as advance:
         results = space.workers.map(_run, todo, shared=(pool, test, time_limit))
-        for record, run in zip(results, todo):
-            records[run] = record
-            write_record(paths[run], record)
+        for outcome, run in zip(results, todo):
+            records[run] = {"stamp": stamp(inputs), "outcome": outcome}
+            write_record(paths[run], records[run])
             advance(1)
-    return [Outcome(run, **records[run]) for run in runs], len(runs) - len(todo)
+    return [Outcome(run, **records[run]["outcome"]) for run in runs], len(runs) - len(todo)
 
 
 def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:

@@ -50,9 +50,11 @@ def tally(task: Task, split: Split, verdicts: pl.DataFrame) -> dict[str, dict[An
         by[facet] = {key: Score(*rest) for key, *rest in table.sort("key").rows() if key != ""}
     # The task's own order of categories comes first.
     found = by["categories"]
-    by["categories"] = {name: found[name] for name in task.categories if name in found} | found
+    by["categories"] = {
+        name: found[name] for name in task.settings.categories if name in found
+    } | found
     groups = defaultdict(list)
-    for name, category in task.categories.items():
+    for name, category in task.settings.categories.items():
         if category.group and name in found:
             groups[category.group].append(found[name])
     by["groups"] = {group: summed(scores) for group, scores in groups.items()}

@@ -12,8 +12,8 @@ from cpg.example import Example
 from cpg.model.questions import has_equal_arguments
 
 from ..io.parquet import frames_of, rows_at
-from ..tasks.task import TRAIN, Task
-from ..workspace.build import build
+from ..tasks.task import Task
+from ..workspace.build import training_split
 from ..workspace.describe import Describer
 from ..workspace.workspace import Workspace
 
@@ -32,7 +32,7 @@ class Pool:
     """Rows are known by number and light columns until they are wanted, so any size streams."""
 
     def __init__(self, task: Task, space: Workspace) -> None:
-        self.split = build(task, space, [TRAIN])[TRAIN]
+        self.split = training_split(task, space)
         self.describer = Describer(task.grammar, task.semantics)
         if not self.split.record["parsed"]:
             why = "".join(f"\n  {reason}" for reason in self.split.record["first_unparsed"])

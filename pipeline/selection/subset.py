@@ -7,14 +7,13 @@ from typing import Any
 from cpg.errors import CPGError
 from cpg.example import Example
 
+from ..tasks.schema import STRATEGIES
 from ..tasks.task import Task
 from ..workspace.workspace import Workspace
 from .budget import for_query, to_size
 from .covers import new_parses, new_types, smallest_cover
 from .pool import Pool, Row, drawn
 from .teach import teach
-
-STRATEGIES = ("new-types", "new-parses", "min-cover", "teach", "random", "all")
 
 
 @dataclass(frozen=True)

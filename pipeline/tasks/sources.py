@@ -18,7 +18,6 @@ from cpg.programs.semantics import Programs, Untaught
 
 from ..io.download import Remote, fetch, sha256_of, unzip
 from ..io.read import paired_targets, read_examples
-from .settings import Settings
 
 
 class Source(Protocol):
@@ -44,13 +43,15 @@ class Files:
         # A saved dataset is a folder.
         parts = [f for path in paths for f in (sorted(path.rglob("*")) or [path]) if not f.is_dir()]
         hashes = [sha256_of(part) for part in parts]
-        found = {
+        found: dict[str, Any] = {
             "source": name,
             "sha256": hashes[0] if len(hashes) == 1 else hashes,
-            "member": self.member,
-            "columns": [self.input_column, self.output_column] * self._chose_columns,
         }
-        return {key: value for key, value in found.items() if value}
+        if self.member:
+            found["member"] = self.member
+        if self.input_column or self.output_column:
+            found["columns"] = [self.input_column, self.output_column]
+        return found
 
     def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
         return self.examples(raw)
@@ -66,10 +67,6 @@ class Files:
                 input_column=self.input_column,
                 output_column=self.output_column,
             )
-
-    @property
-    def _chose_columns(self) -> bool:
-        return bool(self.input_column or self.output_column)
 
     def _paths(self, raw: Path) -> tuple[Path, Path | None]:
         path = fetch(self.file, raw) if isinstance(self.file, Remote) else self.file
@@ -116,43 +113,3 @@ def named_source(name: str, **columns: str | None) -> Source:
     if os.path.isfile(name):
         return Files(Path(name), **columns)  # type: ignore[arg-type]
     return Rows(tuple(read_examples(name, **columns)), name)  # type: ignore[arg-type]
-
-
-def source_of(split: Settings, origin: Settings, reference: Settings, grammar: Grammar) -> Source:
-    if "generate" in split.values:
-        try:
-            matching = re.compile(split.only("generate").get("generate", ""))
-        except re.error as problem:
-            raise split.error("generate", f"is not a pattern: {problem}") from None
-        return Generated(matching, _reference(reference, grammar))
-    return files_of(split, origin)
-
-
-def files_of(split: Settings, origin: Settings) -> Files:
-    keys = "file targets checksum targets_checksum member password input_column output_column"
-    split.only(*keys.split()).text("file")
-
-    def place(key: str, checksum: str) -> Any:
-        if checksum not in split.values:
-            return split.path(key)
-        repo, commit = map(origin.only("repo", "commit").text, ("repo", "commit"))
-        return Remote(repo, commit, split.text(key), split.text(checksum))
-
-    return Files(
-        place("file", "checksum"),
-        place("targets", "targets_checksum"),
-        split.get("member", ""),
-        split.get("password", ""),
-        split.get("input_column", "") or None,
-        split.get("output_column", "") or None,
-    )
-
-
-def _reference(reference: Settings, grammar: Grammar) -> Programs:
-    programs: dict[str, tuple[Any, ...]] = {}
-    for module in reference.values:
-        programs[module] = tuple(reference.get(module, []))
-        arity = len(grammar.modules[module][0].arguments) if module in grammar.modules else 0
-        if not all(isinstance(s, str) or s in range(arity) for s in programs[module]):
-            raise reference.error(module, f"must list tokens, and children below {arity}")
-    return programs

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from cpg.errors import DataError
 from cpg.files import StrPath
@@ -15,34 +15,26 @@ from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar
 from cpg.model.store import digest, grammar_digest
 from cpg.programs.copy.kind import Copy
-from cpg.programs.semantics import Semantics
+from cpg.programs.semantics import Programs, Semantics
 from cpg.programs.substitution.kind import Entry, Layout, Substitution
 
+from ..io.download import Remote
 from ..io.read import paired_targets
-from .settings import Settings
-from .sources import Source, source_of
+from .schema import FORMAT, CopyTable, EntryTable, SplitTable, SubstitutionTable, TaskFile
+from .sources import Files, Generated, Source
+from .toml import key_error, read_toml, validated
 
-FORMAT = 1
 TRAIN = "train"
 SUBSET = "fewshot"  # Where a split is named, this names the subset selected last.
 BUILT_IN = Path(str(resources.files("cpg_data.grammars")))
-_KEYS = (
-    "format extends description credit grammar lexicon strategy supplied derived learned "
-    "programs download splits reference set_aside categories derive_lexicon"
-)
-
-
-class Category(NamedTuple):
-    group: str
-    description: str
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Each top-level key comes from the nearest of the task's file and the files it extends."""
-
     folder: Path
-    files: tuple[Settings, ...]
+    settings: TaskFile
+    # The task's own file and then the files that it extends, each with the keys that it has.
+    files: dict[Path, list[str]]
 
     @property
     def is_built_in(self) -> bool:
@@ -59,33 +51,30 @@ class Task:
 
     @property
     def strategy(self) -> str:
-        """How to select when no one has said."""
-        return self.text("strategy") or ("new-types" if self.is_built_in else "all")
+        """How to select examples when the user has not said."""
+        return self.settings.strategy or ("new-types" if self.is_built_in else "all")
 
     @property
     def inputs(self) -> list[Path]:
         """The files that the task names. It loads no grammar, whose lexicon may not exist yet."""
-        splits = self.split_tables.tables().values()
-        data = [file for each in splits for file in (*each.paths("file"), *each.paths("targets"))]
-        own = [*(each.file for each in self.files), self.path("grammar"), self.path("lexicon")]
-        dictionary = self.table("programs").paths("dictionary")
-        return [file for file in (*own, *dictionary, *data, *map(paired_targets, data)) if file]
+        names = [name for split in self._splits.values() for name in (split.file, split.targets)]
+        data = [self._path("splits", name) for name in names if name]
+        own = [*self.files, self.grammar_file, self.lexicon_file, *self._dictionary_files]
+        return [file for file in (*own, *data, *map(paired_targets, data)) if file]
 
-    def text(self, key: str) -> str:
-        """One of description, credit, supplied, derived and learned."""
-        return self._file_with(key).get(key, "")
+    @property
+    def grammar_file(self) -> Path:
+        return self._path("grammar", self.settings.grammar or "grammar.lark")
 
-    def table(self, key: str) -> Settings:
-        return self._file_with(key).table(key)
-
-    def path(self, key: str) -> Path | None:
-        return self._file_with(key).path(key)
+    @property
+    def lexicon_file(self) -> Path | None:
+        return self._path("lexicon", self.settings.lexicon) if self.settings.lexicon else None
 
     @cached_property
     def grammar(self) -> Grammar:
         grammar = load_grammar(
-            self.path("grammar") or self.folder / "grammar.lark",
-            self.path("lexicon"),
+            self.grammar_file,
+            self.lexicon_file,
             named_words_are_arguments=isinstance(self.semantics, Substitution),
         )
         if isinstance(self.semantics, Substitution):
@@ -94,88 +83,131 @@ class Task:
 
     @cached_property
     def semantics(self) -> Semantics:
-        programs = self.table("programs")
-        kind = programs.get("kind", "copy")
-        if kind == "copy":
-            programs.only("kind", "constants", "slices")
-            return Copy(programs.get("constants", True), programs.get("slices", False))
-        if kind != "substitution":
-            raise programs.error("kind", f"must be copy or substitution, not {kind!r}")
-        layout = vars(Layout())
-        programs.only("kind", "dictionary", "gaps", *layout)
-        written = Layout(**{key: programs.get(key, default) for key, default in layout.items()})
-        if written.variable.count("{}") != 1:
-            raise programs.error("variable", "needs one {} for the word's position")
-        for key in "separator", "front_separator":
-            if not getattr(written, key).strip():
-                raise programs.error(key, "must have more than spaces")
-        files = programs.paths("dictionary")
-        entries = {name: entry for file in files for name, entry in _dictionary(file).items()}
-        return Substitution(entries if files else None, written, programs.texts("gaps"))
+        match self._programs:
+            case CopyTable(constants=constants, slices=slices):
+                return Copy(constants, slices)
+            case table:
+                files = self._dictionary_files
+                entries = {name: entry for file in files for name, entry in _entries(file).items()}
+                layout = Layout(table.variable, table.separator, table.front, table.front_separator)
+                return Substitution(entries if files else None, layout, table.gaps)
 
     @cached_property
     def digest(self) -> str:
         """It changes with the grammar, the lexicon, the dictionary and the kind of program."""
         return digest([grammar_digest(self.grammar), repr(self.semantics)])
 
-    @property
-    def split_tables(self) -> Settings:
-        """`train = "rows.tsv"` is short for `train = { file = "rows.tsv" }`."""
-        tables = self.table("splits")
-        full = {k: {"file": v} if isinstance(v, str) else v for k, v in tables.values.items()}
-        return replace(tables, values=full)
-
     @cached_property
     def splits(self) -> dict[str, Source]:
-        download, reference = self.table("download"), self.table("reference")
-        return {
-            check_split_name(name): source_of(split, download, reference, self.grammar)
-            for name, split in self.split_tables.tables().items()
-        }
+        return {check_split_name(name): self._source(name) for name in self._splits}
+
+    def files_of(self, name: str) -> Files:
+        """The files of a split. Unlike `splits`, this does not load the grammar."""
+        split, download = self._splits.get(name, SplitTable()), self.settings.download
+        if not split.file:
+            raise self.error(f"splits.{name}.file", "is missing")
+
+        def place(file: str, checksum: str | None) -> Path | Remote:
+            if checksum is None:
+                return self._path("splits", file)
+            if not (download.repo and download.commit):
+                key = "download.commit" if download.repo else "download.repo"
+                raise self.error(key, "is missing")
+            return Remote(download.repo, download.commit, file, checksum)
+
+        return Files(
+            place(split.file, split.checksum),
+            place(split.targets, split.targets_checksum) if split.targets else None,
+            split.member,
+            split.password,
+            split.input_column or None,
+            split.output_column or None,
+        )
+
+    def pattern(self, key: str, text: str) -> re.Pattern[str]:
+        try:
+            return re.compile(text)
+        except re.error as problem:
+            raise self.error(key, f"is not a pattern: {problem}") from None
+
+    def error(self, key: str, fault: str) -> DataError:
+        """An error about a key, such as `splits.train`, in the file that has it."""
+        return key_error(self._file_with(key.partition(".")[0]), key, fault)
+
+    def _file_with(self, key: str) -> Path:
+        """A top-level key comes from the nearest file that has it, and a default from the last."""
+        return next((file for file, keys in self.files.items() if key in keys), [*self.files][-1])
+
+    def _path(self, key: str, name: str) -> Path:
+        return self._file_with(key).parent / name
 
     @cached_property
-    def set_aside(self) -> dict[str, str]:
-        """Categories of training rows that are not sentences, each with the reason."""
-        reasons = self.table("set_aside")
-        return {category: reasons.text(category) for category in reasons.values}
+    def _programs(self) -> CopyTable | SubstitutionTable:
+        table, file = self.settings.programs, self._file_with("programs")
+        match table.get("kind", "copy"):
+            case "copy":
+                return validated(table, CopyTable, file, "programs")
+            case "substitution":
+                return validated(table, SubstitutionTable, file, "programs")
+        raise self.error("programs.kind", f"must be copy or substitution, not {table['kind']!r}")
 
-    @cached_property
-    def categories(self) -> dict[str, Category]:
+    @property
+    def _dictionary_files(self) -> list[Path]:
+        named = self._programs.dictionary if isinstance(self._programs, SubstitutionTable) else []
+        names = [named] if isinstance(named, str) else named
+        return [self._path("programs", name) for name in names if name]
+
+    @property
+    def _splits(self) -> dict[str, SplitTable]:
+        """`train = "rows.tsv"` is short for `train = { file = "rows.tsv" }`."""
         return {
-            name: Category(*(each.only(*Category._fields).get(key, "") for key in Category._fields))
-            for name, each in self.table("categories").tables().items()
+            name: SplitTable(file=split) if isinstance(split, str) else split
+            for name, split in self.settings.splits.items()
         }
 
-    def _file_with(self, key: str) -> Settings:
-        return next((file for file in self.files if key in file.values), self.files[0])
+    def _source(self, name: str) -> Source:
+        split, key = self._splits[name], f"splits.{name}.generate"
+        if split.generate is None:
+            return self.files_of(name)
+        if split != SplitTable(generate=split.generate):
+            raise self.error(key, "goes with no other key")
+        return Generated(self.pattern(key, split.generate), self._reference_programs())
+
+    def _reference_programs(self) -> Programs:
+        for module, steps in self.settings.reference.items():
+            rules = self.grammar.modules.get(module)
+            arity = len(rules[0].arguments) if rules else 0
+            if not all(isinstance(step, str) or 0 <= step < arity for step in steps):
+                fault = f"must list tokens, and children below {arity}"
+                raise self.error(f"reference.{module}", fault)
+        return self.settings.reference
 
 
 def built_in_names() -> list[str]:
     return sorted(file.parent.name for file in BUILT_IN.glob("*/task.toml"))
 
 
-def load_task(task: "StrPath | Task") -> Task:
+def load_task(name: StrPath) -> Task:
     """A built-in task by name, or a task folder by path."""
-    if isinstance(task, Task):
-        return task
-    files = [_read(_find(task, Path()))]
-    while parent := files[-1].get("extends", ""):
-        file = _find(parent, files[-1].file.parent)
-        if any(file.samefile(each.file) for each in files):
-            raise files[-1].error("extends", "leads back to this task")
-        files.append(_read(file))
-    if not any("grammar" in each.values for each in files):  # It is beside the first task's file.
-        files[-1].values["grammar"] = "grammar.lark"
-    return Task(files[0].file.parent.resolve(), tuple(files))
+    file = _find(name, Path())
+    folder, tables = file.parent.resolve(), {file: _read(file)}
+    while parent := tables[file].get("extends"):
+        child, file = file, _find(parent, file.parent)
+        if any(map(file.samefile, tables)):
+            raise key_error(child, "extends", "leads back to this task")
+        tables[file] = _read(file)
+    merged = {key: value for table in reversed(tables.values()) for key, value in table.items()}
+    keys = {file: list(table) for file, table in tables.items()}
+    return Task(folder, validated(merged, TaskFile, file), keys)
 
 
 def given_task(
     name: str, grammar: Grammar, semantics: Semantics, splits: Mapping[str, Source]
 ) -> Task:
     """A task that has no folder, for a temporary workspace."""
-    task = Task(Path(name), (Settings({}, Path(name)),))
+    task = Task(Path(name), TaskFile(), {Path(name): []})
     sources = {check_split_name(name): source for name, source in splits.items()}
-    vars(task).update(grammar=grammar, semantics=semantics, splits=sources)
+    vars(task).update(grammar=grammar, semantics=semantics, splits=sources)  # As if cached.
     return task
 
 
@@ -202,20 +234,22 @@ def _find(task: StrPath, base: Path) -> Path:
     raise DataError(f"There is no task or folder {task}. {hint}Built in: {', '.join(names)}.")
 
 
-def _read(file: Path) -> Settings:
-    settings = Settings.read(file)
-    if (version := settings.get("format", FORMAT)) > FORMAT:
+def _read(file: Path) -> dict[str, Any]:
+    table = read_toml(file)
+    # The format is checked first, because a newer one may have keys that are unknown here.
+    if (version := validated(table.get("format", FORMAT), int, file, "format")) > FORMAT:
         raise DataError(
             f"{file} has format {version}, from a newer release; this one reads format {FORMAT}. "
             "Upgrade cpg-toolkit."
         )
-    return settings.only(*_KEYS.split())
+    validated(table, TaskFile, file)
+    return table
 
 
-def _dictionary(file: Path) -> dict[str, Entry]:
-    settings, entries = Settings.read(file), {}
-    for name, table in settings.tables().items():
-        entries[name] = Entry(*map(table.only(*Entry._fields).texts, Entry._fields))
-        if fault := entries[name].fault():
-            raise settings.error(name, fault)
+def _entries(file: Path) -> dict[str, Entry]:
+    tables = validated(read_toml(file), dict[str, EntryTable], file)
+    entries = {name: Entry(table.terms, table.objects) for name, table in tables.items()}
+    for name, entry in entries.items():
+        if fault := entry.fault():
+            raise key_error(file, name, fault)
     return entries

@@ -14,16 +14,15 @@ from cpg.errors import CPGError, DataError
 from cpg.example import Example
 from cpg.files import StrPath, is_stream, replacing, write_text
 from cpg.model.store import digest
-from cpg.version import VERSION
 
-from ..io.download import sha256_of
 from ..io.executor import chunks
 from ..io.parquet import frames_of, write_frames
 from ..io.progress import progress
 from ..tasks.sources import Files, Source, named_source
 from ..tasks.task import TRAIN, Task, check_split_name
 from .describe import Describer
-from .workspace import Workspace, write_record
+from .records import Record, is_fresh, stamp, write_record
+from .workspace import Workspace
 
 SCHEMA: dict[str, Any] = {
     "input": pl.String,
@@ -48,7 +47,7 @@ class Split:
 
     name: str
     path: Path
-    record: dict[str, Any]
+    record: Record
 
     @property
     def digest(self) -> str:
@@ -66,7 +65,7 @@ class Split:
             chosen = frame.filter(pl.col("status") == status) if status else frame
             yield from map(Example._make, chosen.drop("status").iter_rows())
 
-    def with_rivals(self, examples: Sequence[Example]) -> tuple[Example, ...]:
+    def with_contradictions(self, examples: Sequence[Example]) -> tuple[Example, ...]:
         """Add the rows that give one of these inputs another output, for the learner to name."""
         rows = {row[:2]: row for row in examples}
         if self.record.get("two_outputs"):
@@ -89,48 +88,54 @@ def build(
     `files` swaps local files in for splits, from now on, to be read with the `columns`. None keeps
     the swaps made before.
     """
-    sources, _ = dict(task.splits), task.digest  # A faulty task leaves no folder behind.
+    made_with = task.digest, task.settings.set_aside
+    sources = dict(task.splits)  # Before the lock, so that a faulty task leaves no folder behind.
     with space.lock(task) as folder:
         manifest = space.manifest(task)
         swaps = manifest.get("swapped", {})
         if files is None:
             columns = manifest.get("columns", {})
-            _require(task, {n: file for n, file in swaps.items() if not only or n in only})
         else:
             swaps = {check_split_name(name): _from_anywhere(file) for name, file in files.items()}
-        sources |= {
-            n: named_source(f, **columns) for n, f in swaps.items() if not only or n in only
-        }
-        records = {n: r for n, r in manifest.get("splits", {}).items() if n in sources | swaps}
+        names = list(sources | swaps)
+        records = {name: each for name, each in manifest.get("splits", {}).items() if name in names}
         built = {}
-        for name in sources if only is None else only:
-            if name not in sources:
-                known = ", ".join(sources) or "none"
+        for name in names if only is None else only:
+            if name not in names:
+                known = ", ".join(names) or "none"
                 raise DataError(f"The task {task.name} has no split {name!r}. It has: {known}.")
-            path, source = folder / f"{name}.parquet", sources[name]
-            origin = source.identify(space.raw) | {"swapped": name in swaps}
-            # Not by the file's name, which changes with how the task was named.
-            inputs = digest([origin | {"source": ""}, VERSION, task.digest, task.set_aside])
-            record = records.get(name, {})
-            if record.get("inputs") != inputs or not _intact(path, record):
-                record = origin | _write(task, space, name, source, path) | {"inputs": inputs}
+            if name in swaps:
+                if files is None:
+                    _require(task, name, swaps[name])
+                sources[name] = named_source(swaps[name], **columns)
+            path, record = folder / f"{name}.parquet", records.get(name, {})
+            origin = sources[name].identify(space.raw) | {"swapped": name in swaps}
+            # The source's name is left out, as it changes with how the task was named.
+            inputs = origin | {"source": ""}, made_with
+            if not is_fresh(record, inputs, path):
+                record = _write(task, space, name, sources[name], path)
+                record["stamp"] = stamp(inputs, path)
             records[name] = record | origin
-            current: dict[str, Any] = {"task": task.reference, "swapped": swaps, "columns": columns}
+            current: Record = {"task": task.reference, "swapped": swaps, "columns": columns}
             current["splits"] = dict(records)
             if current != manifest:
                 write_record(folder / "manifest.json", manifest := current)
             built[name] = Split(name, path, records[name])
-    space.remember(task)
+    space.remember_task(task)
     return built
 
 
-def _require(task: Task, swaps: dict[str, str]) -> None:
-    for name, file in swaps.items():
-        if os.path.isabs(file) and not any(map(os.path.exists, (file, file.rpartition(":")[0]))):
-            raise DataError(
-                f"The split {name} was swapped for {file}, which is gone. "
-                f"`cpg-data build {task.reference}` goes back to the task's own files."
-            )
+def training_split(task: Task, space: Workspace) -> Split:
+    return build(task, space, [TRAIN])[TRAIN]
+
+
+def _require(task: Task, name: str, file: str) -> None:
+    """A saved dataset is named FOLDER:SPLIT, and one on the Hub has no absolute path."""
+    if os.path.isabs(file) and not any(map(os.path.exists, (file, file.rpartition(":")[0]))):
+        raise DataError(
+            f"The split {name} was swapped for {file}, which is gone. "
+            f"`cpg-data build {task.reference}` goes back to the task's own files."
+        )
 
 
 def _from_anywhere(name: StrPath) -> str:
@@ -139,17 +144,14 @@ def _from_anywhere(name: StrPath) -> str:
     return os.path.abspath(name) if os.path.exists(name) else str(name)
 
 
-def _intact(path: Path, record: dict[str, Any]) -> bool:
-    return path.is_file() and sha256_of(path) == record.get("parquet_sha256")
-
-
-def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) -> dict[str, Any]:
+def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) -> Record:
     statuses: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     types: Counter[str] = Counter()
     samples: list[str] = []
     # A test row is always scored, so only training rows can be set aside.
-    shared = Describer(task.grammar, task.semantics), task.set_aside if name == TRAIN else {}
+    set_aside = task.settings.set_aside if name == TRAIN else {}
+    shared = Describer(task.grammar, task.semantics), set_aside
     rows = chunks(map(tuple, source.rows(space.raw, task.grammar)), ROWS_A_CHUNK)
 
     def counted() -> Iterator[pl.DataFrame]:
@@ -179,7 +181,6 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
         "unparsed": statuses["unparsed"],
         "first_unparsed": samples,
         "types": dict(sorted(types.items())),  # With how many rows have each.
-        "parquet_sha256": sha256_of(path),
     }
 
 

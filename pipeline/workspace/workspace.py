@@ -1,19 +1,20 @@
 """The folders `raw/` and `derived/`, under the working directory."""
 
-import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from cpg.errors import DataError
-from cpg.files import write_text
+from cpg.example import Example
+from cpg.files import is_stream
 from cpg.model.store import digest
 
 from ..io.executor import Workers
-from ..tasks.task import Task, built_in_names, load_task
+from ..io.read import read_examples
+from ..tasks.task import TRAIN, Task, built_in_names, load_task
+from .records import Record, read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,17 @@ class Workspace:
     def raw(self) -> Path:
         return self.root / "raw"
 
+    @property
+    def derived(self) -> Path:
+        return self.root / "derived"
+
     def folder(self, task: Task) -> Path:
         """Where everything made from the task goes. No two tasks share one."""
         here = task.folder.parent == self.root.resolve() and task.name not in built_in_names()
         suffix = "" if task.is_built_in or here else f"-{digest(str(task.folder))[:6]}"
-        return self.root / "derived" / (task.name + suffix)
+        return self.derived / (task.name + suffix)
 
-    def manifest(self, task: Task) -> dict[str, Any]:
+    def manifest(self, task: Task) -> Record:
         return read_record(self.folder(task) / "manifest.json")
 
     def swaps(self, task: Task) -> dict[str, str]:
@@ -41,6 +46,13 @@ class Workspace:
     def inputs(self, task: Task) -> list[Path]:
         """The user's own files, which no output may replace."""
         return [*task.inputs, *map(Path, self.swaps(task).values())]
+
+    def training_rows(self, task: Task) -> Iterator[Example]:
+        """Read from their source and not parsed, so the task needs no grammar or lexicon yet."""
+        if swapped := self.swaps(task).get(TRAIN):
+            yield from read_examples(swapped, **self.manifest(task)["columns"])
+        else:
+            yield from task.files_of(TRAIN).examples(self.raw)
 
     @contextmanager
     def lock(self, task: Task) -> Iterator[Path]:
@@ -52,30 +64,39 @@ class Workspace:
         with FileLock(folder.resolve() / ".lock", is_singleton=True):
             yield folder
 
-    def remember(self, task: Task) -> None:
-        write_record(self.root / "derived" / ".last.json", {"task": task.reference})
+    def remember_task(self, task: Task) -> None:
+        write_record(self.derived / ".last.json", {"task": task.reference})
 
     def last_task(self) -> Task:
-        if not (name := read_record(self.root / "derived" / ".last.json").get("task")):
+        if not (name := read_record(self.derived / ".last.json").get("task")):
             raise DataError("No task was built in this folder yet. Name one, such as scan or cogs.")
         return load_task(name)
+
+    def remember_model(self, model: Task | Path) -> None:
+        """Note what was trained last: a task's own model, or a file."""
+        record: Record
+        if isinstance(model, Task):
+            record = {"task": model.reference}
+        else:
+            record = {"file": None if is_stream(model) else str(model)}
+        with suppress(OSError):  # `cpg train --out` also works in a read-only folder.
+            write_record(self.derived / ".last-model.json", record)
+
+    def last_model(self) -> Task | Path:
+        """What was trained last or, before any training, the task that was built last."""
+        match read_record(self.derived / ".last-model.json"):
+            case {"task": str(name)}:
+                return load_task(name)
+            case {"file": str(file)}:
+                return self.root / file
+            case {"file": None}:
+                raise DataError("The model trained last went to a pipe. Name one with --model.")
+        if not (self.derived / ".last.json").exists():
+            raise DataError("No model was trained in this folder yet. Name one with --model.")
+        return self.last_task()
 
 
 @contextmanager
 def temporary_workspace(workers: Workers) -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="cpg-") as folder:
         yield Workspace(Path(folder), workers)
-
-
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    text = json.dumps(record | {"checksum": digest(record)}, indent=1, ensure_ascii=False)
-    write_text(path, text + "\n")
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing or damaged: what it recorded is then made again."""
-    try:
-        record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-        return record if record.pop("checksum") == digest(record) else {}
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-        return {}

@@ -13,8 +13,8 @@ from cpg_data.report.tables import Comparison
 from cpg_data.scoring.evaluate import evaluate, score
 from cpg_data.scoring.result import Score, per_cent
 from cpg_data.tasks.task import load_task
+from cpg_data.training.current import current_model
 from cpg_data.workspace.build import build
-from cpg_data.workspace.training import current_model
 
 TARGETS = [output for _, output in ROWS]
 

@@ -10,7 +10,7 @@ from cpg.learn.curriculum import Progress
 from cpg_data.report.page import page
 from cpg_data.report.tables import Comparison
 from cpg_data.scoring.evaluate import evaluate, score
-from cpg_data.workspace.training import Trained
+from cpg_data.training.recipe import Trained
 
 FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -93,7 +93,7 @@ def test_slog_is_wrong_only_where_another_parse_is_right(benchmark):
     wrong = [row for row in slog.rows["gen"] if answer(model, row.input) != row.output]
     counts = Counter(row.category for row in wrong)
     sizes = Counter(row.category for row in slog.rows["gen"])
-    assert sizes == dict.fromkeys(slog.task.categories, 1000)
+    assert sizes == dict.fromkeys(slog.task.settings.categories, 1000)
     assert counts.total() <= 0.005 * sizes.total()
     assert max(counts.values(), default=0) <= 20
 
@@ -189,12 +189,15 @@ def test_generated_scan_is_the_official_add_jump_split(benchmark, split):
 @pytest.mark.parametrize("name", ["cogs", "slog"])
 def test_the_committed_lexicon_is_the_derived_one(benchmark, space, name):
     task = benchmark(name).task
-    assert format_lexicon(derive_lexicon(task, space)) == task.path("lexicon").read_text()
+    assert (
+        format_lexicon(derive_lexicon(task, space.training_rows(task)))
+        == task.lexicon_file.read_text()
+    )
 
 
 @pytest.mark.parametrize("name", ["cogs", "cogs-vf"])
 def test_every_cogs_category_is_described(benchmark, name):
     each = benchmark(name)
-    groups = Counter(category.group for category in each.task.categories.values())
-    assert each.task.categories.keys() == {row.category for row in each.rows["gen"]}
+    groups = Counter(category.group for category in each.task.settings.categories.values())
+    assert each.task.settings.categories.keys() == {row.category for row in each.rows["gen"]}
     assert groups == {"lexical": 18, "structural": 3}

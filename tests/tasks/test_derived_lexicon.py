@@ -47,8 +47,12 @@ def here(tmp_path):
     return Workspace(tmp_path, Workers(jobs=1))
 
 
+def derived(task, space):
+    return derive_lexicon(task, space.training_rows(task))
+
+
 def test_classes_follow_frames_with_no_grammar_lexicon_or_test_file(make_task, here):
-    assert derive_lexicon(make_task(SETTINGS, train_tsv=TRAIN), here) == DERIVED
+    assert derived(make_task(SETTINGS, train_tsv=TRAIN), here) == DERIVED
 
 
 def test_the_command_writes_a_lexicon_that_the_task_reads(make_task, sh):
@@ -58,7 +62,7 @@ def test_the_command_writes_a_lexicon_that_the_task_reads(make_task, sh):
     assert cpg.Parser(task.grammar).recognise("it lifted box")
 
 
-def test_another_training_file_is_read_when_given_or_swapped_in(make_task, here):
+def test_another_training_file_is_read_when_swapped_in(make_task, here):
     task = make_task(
         SETTINGS,
         train_tsv="it naps\tnap@1()\n",
@@ -66,10 +70,9 @@ def test_another_training_file_is_read_when_given_or_swapped_in(make_task, here)
         grammar_lark='start: "it" ALONE\n%declare ALONE\n%ignore " "',
         lexicon_tsv="naps\tALONE\n",
     )
-    assert derive_lexicon(task, here, task.folder / "other.tsv") == DERIVED
-    assert derive_lexicon(task, here)["ALONE"] == {"nap": "nap", "naps": "nap"}
+    assert derived(task, here)["ALONE"] == {"nap": "nap", "naps": "nap"}
     build(task, here, ["train"], {"train": task.folder / "other.tsv"})
-    assert derive_lexicon(task, here) == DERIVED
+    assert derived(task, here) == DERIVED
 
 
 @pytest.mark.parametrize(
@@ -86,6 +89,5 @@ def test_another_training_file_is_read_when_given_or_swapped_in(make_task, here)
     ],
 )
 def test_mistakes_are_named(make_task, here, old, new, message):
-    task = make_task(SETTINGS.replace(old, new), train_tsv=TRAIN.replace(old, new))
     with pytest.raises(cpg.DataError, match=message):
-        derive_lexicon(task, here)
+        derived(make_task(SETTINGS.replace(old, new), train_tsv=TRAIN.replace(old, new)), here)

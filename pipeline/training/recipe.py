@@ -1,0 +1,114 @@
+"""Train a model by a recipe, and save it with its training curve."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cpg import limits
+from cpg.errors import DataError
+from cpg.example import Example
+from cpg.files import is_stream
+from cpg.grammar.grammar import Grammar
+from cpg.learn.curriculum import Progress
+from cpg.learn.train import learn
+from cpg.model.model import Model
+from cpg.model.store import load
+from cpg.programs.semantics import Semantics
+
+from ..io.progress import progress
+from ..io.read import read_examples
+from ..workspace.records import is_fresh, read_record, stamp, write_record
+
+MOST_EXAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model is trained: what is needed to train it again."""
+
+    learner: str = "exact"
+    seed: int = 0
+    examples: str | None = None  # A file, in place of the subset selected last.
+    reading: dict[str, Any] = field(default_factory=dict)  # The options of `read_examples`.
+    resume: str | None = None
+    validation: str | None = None
+    allow_errors: int = 0
+    time_limit: float = limits.SEARCH_SECONDS
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    path: Path
+    examples: tuple[Example, ...]
+    curve: list[Progress]  # Only the Gumbel trainer has one.
+
+    @classmethod
+    def of_file(cls, model: Model, path: Path, examples: tuple[Example, ...]) -> "Trained":
+        """A model that was loaded from the path, with the curve beside it if that is its own."""
+        record = read_record(curve_path(path))
+        steps = record["steps"] if record and is_fresh(record, None, path) else []
+        return cls(model, path, examples, [Progress(*step) for step in steps])
+
+    @property
+    def saves_curve(self) -> bool:
+        return bool(self.curve) and not is_stream(self.path)
+
+    def save(self) -> None:
+        self.model.save(self.path)
+        if self.saves_curve:
+            record = {"stamp": stamp(None, self.path), "columns": Progress._fields}
+            write_record(curve_path(self.path), record | {"steps": self.curve})
+
+
+def curve_path(model: Path) -> Path:
+    return model.with_name(f"{model.stem}.curve.json")
+
+
+def train(
+    grammar: Grammar,
+    semantics: Semantics | None,
+    examples: tuple[Example, ...],
+    recipe: Recipe,
+    path: Path,
+    provenance: dict[str, str] | None = None,
+) -> Trained:
+    """Learn a model, and save it. If learning fails, the file that was there stays."""
+    curve: list[Progress] = []
+    columns: dict[str, Any] = recipe.reading | {"targets": None}
+    with progress("Training", unit="steps") as advance:
+
+        def record(step: Progress) -> None:
+            curve.append(step)
+            advance(1)
+
+        model = learn(
+            grammar,
+            examples,
+            semantics=semantics,
+            learner=recipe.learner,
+            seed=recipe.seed,
+            resume=load(recipe.resume) if recipe.resume else None,
+            allow_errors=recipe.allow_errors,
+            time_limit=recipe.time_limit,
+            validation=read_examples(recipe.validation, **columns) if recipe.validation else (),
+            progress=record,
+        )
+    model = replace(model, signature={**model.signature, **(provenance or {})})
+    trained = Trained(model, path, examples, curve)
+    trained.save()
+    return trained
+
+
+def examples_in(recipe: Recipe) -> tuple[Example, ...]:
+    """The distinct rows of the recipe's file."""
+    assert recipe.examples
+    rows: dict[tuple[str, str], Example] = {}
+    for row in read_examples(recipe.examples, **recipe.reading):
+        rows.setdefault(row[:2], row)
+        if len(rows) > MOST_EXAMPLES:
+            raise DataError(
+                f"{recipe.examples} has more than {MOST_EXAMPLES:,} distinct rows. "
+                "Make it a task's training split, and select a subset."
+            )
+    return tuple(rows.values())
