@@ -94,7 +94,7 @@ def _opened(
     semantics: Semantics | None = None,
     split: str = "",
 ) -> Iterator[tuple["Task", "Workspace"]]:
-    from .io.executor import Workers
+    from .execution.workers import Workers
     from .tasks.sources import Rows
     from .tasks.task import given_task, load_task
     from .workspace.workspace import Workspace, temporary_workspace

@@ -30,7 +30,7 @@ def mirror():
 @pytest.fixture(scope="session")
 def space(mirror, tmp_path_factory):
     """One workspace for the tests that only read the built-in tasks, so each is built once."""
-    from cpg_data.io.executor import Workers
+    from cpg_data.execution.workers import Workers
     from cpg_data.workspace.workspace import Workspace
 
     with pytest.MonkeyPatch.context() as patch:

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from cpg.errors import DataError
-from cpg_data.io.executor import Workers
+from cpg_data.execution.workers import Workers
 from cpg_data.tasks.sources import Rows
 from cpg_data.tasks.task import BUILT_IN, given_task, load_task
 from cpg_data.workspace.build import build

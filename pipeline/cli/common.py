@@ -69,7 +69,7 @@ def check_task_or_grammar(task: str | None, grammar: Path | None, lexicon: Path 
 def open_task(
     name: str | None, jobs: int | None = None, scheduler: str | None = None
 ) -> tuple["Task", "Workspace"]:
-    from ..io.executor import Workers
+    from ..execution.workers import Workers
     from ..tasks.task import load_task
     from ..workspace.workspace import Workspace
 

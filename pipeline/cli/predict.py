@@ -36,9 +36,9 @@ def predict(
 
     Example: echo "jump twice" | cpg predict --model derived/scan/model.json
     """
-    from ..io.executor import Workers
+    from ..execution.progress import progress
+    from ..execution.workers import Workers
     from ..io.lines import sentence_bursts
-    from ..io.progress import progress
 
     opened = open_model(model)
     failed = False

@@ -25,7 +25,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..io.executor import Workers
+    from ..execution.workers import Workers
     from ..report.tables import Comparison
     from ..tasks.task import Task
     from ..training.recipe import Trained
@@ -64,7 +64,7 @@ def evaluate(
 
     Example: cpg eval cogs --split gen
     """
-    from ..io.executor import Workers
+    from ..execution.workers import Workers
     from ..training.current import current_model
 
     claim_output(html, [model, examples])

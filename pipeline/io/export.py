@@ -14,8 +14,8 @@ from cpg.errors import DataError
 from cpg.example import Example
 from cpg.files import is_stream, replacing, write_text
 
+from ..execution.workers import chunks
 from .columns import may_be_header
-from .executor import chunks
 from .table import CSV_HEADER, CSV_QUOTED, FORMULA
 
 if TYPE_CHECKING:

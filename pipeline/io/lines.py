@@ -11,7 +11,7 @@ from typing import Any
 
 from cpg import limits
 
-from .executor import chunks
+from ..execution.workers import chunks
 
 Chunk = list[tuple[int, str]]
 

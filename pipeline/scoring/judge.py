@@ -8,8 +8,8 @@ from cpg.errors import CPGError, ParseError, UnsettledError
 from cpg.model.model import Model
 from cpg.programs.semantics import Semantics
 
-from ..io.executor import Workers
-from ..io.progress import progress
+from ..execution.progress import progress
+from ..execution.workers import Workers
 from .loose import same_but_for_form
 
 RIGHT, FORM_ONLY, WRONG_OUTPUT = "right", "form only", "wrong output"

@@ -10,7 +10,7 @@ import polars as pl
 
 from cpg.errors import DataError
 
-from ..io.executor import chunks
+from ..execution.workers import chunks
 from ..io.parquet import ROWS_A_FRAME
 from ..workspace.build import Split
 

@@ -11,7 +11,7 @@ from cpg.learn.train import LEARNERS, learn
 from cpg.model.model import Model
 from cpg.model.store import digest
 
-from ..io.progress import progress
+from ..execution.progress import progress
 from ..selection.pool import Pool
 from ..selection.subset import check_strategy, choose
 from ..tasks.task import Task

@@ -9,8 +9,8 @@ from typing import Any
 from cpg.errors import CPGError
 from cpg.example import Example
 
-from ..io.executor import Workers, chunks
-from ..io.progress import progress
+from ..execution.progress import progress
+from ..execution.workers import Workers, chunks
 from ..workspace.describe import Describer
 
 # The Chernoff coefficients of Keysers et al. (2020). The low one asks mostly whether a test

@@ -15,7 +15,7 @@ from cpg.model.model import Model
 from cpg.model.store import load
 from cpg.programs.semantics import Semantics
 
-from ..io.progress import progress
+from ..execution.progress import progress
 from ..io.read import read_examples
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 

@@ -15,9 +15,9 @@ from cpg.example import Example
 from cpg.files import StrPath, is_stream, replacing, write_text
 from cpg.model.store import digest
 
-from ..io.executor import chunks
+from ..execution.progress import progress
+from ..execution.workers import chunks
 from ..io.parquet import frames_of, write_frames
-from ..io.progress import progress
 from ..tasks.sources import Files, Source, named_source
 from ..tasks.task import TRAIN, Task, check_split_name
 from .describe import Describer

@@ -11,7 +11,7 @@ from cpg.example import Example
 from cpg.files import is_stream
 from cpg.model.store import digest
 
-from ..io.executor import Workers
+from ..execution.workers import Workers
 from ..io.read import read_examples
 from ..tasks.task import TRAIN, Task, built_in_names, load_task
 from .records import Record, read_record, write_record

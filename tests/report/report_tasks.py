@@ -1,7 +1,7 @@
 """A small task for the tests of reports."""
 
 from cpg import learn
-from cpg_data.io.executor import Workers
+from cpg_data.execution.workers import Workers
 from cpg_data.tasks.task import load_task
 from cpg_data.workspace.workspace import Workspace
 

@@ -6,8 +6,8 @@ from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
 from scipy.stats import binomtest
 
 from cpg import DataError, learn, parse_grammar
+from cpg_data.execution.workers import Workers
 from cpg_data.io import parquet
-from cpg_data.io.executor import Workers
 from cpg_data.report.save import export, save_report
 from cpg_data.report.tables import Comparison
 from cpg_data.scoring.evaluate import evaluate, score

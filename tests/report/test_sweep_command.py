@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from report_tasks import GRAMMAR, ROWS, model_of, small_task
 
-from cpg_data.io.executor import Workers
+from cpg_data.execution.workers import Workers
 from cpg_data.scoring import sweep as sweeping
 from cpg_data.scoring.evaluate import evaluate
 from cpg_data.scoring.sweep import Run, plan, sweep

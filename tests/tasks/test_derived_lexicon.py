@@ -3,7 +3,7 @@
 import pytest
 
 import cpg
-from cpg_data.io.executor import Workers
+from cpg_data.execution.workers import Workers
 from cpg_data.tasks.lexicon import derive_lexicon
 from cpg_data.workspace.build import build
 from cpg_data.workspace.workspace import Workspace

@@ -262,7 +262,8 @@ def test_a_large_file_is_not_held_in_memory(write, name):
 
 
 def test_heavy_libraries_are_imported_only_when_used():
-    modules = ", ".join(f"cpg_data.io.{n}" for n in ("read", "download", "executor", "export"))
+    names = "io.read", "io.download", "io.export", "execution.workers"
+    modules = ", ".join(f"cpg_data.{name}" for name in names)
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"polars", "datasets", "pooch", "distributed", "multiprocessing"} & set(loaded)

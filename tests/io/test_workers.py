@@ -12,8 +12,8 @@ import pytest
 
 from cpg.errors import CPGError, DataError, ParseError
 from cpg.example import Example
-from cpg_data.io import executor
-from cpg_data.io.executor import Workers, chunks
+from cpg_data.execution import workers as executor
+from cpg_data.execution.workers import Workers, chunks
 
 # Workers cannot import this file, so its functions travel whole.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -122,7 +122,7 @@ def test_a_killed_worker_is_a_clear_error():
 # It has no `if __name__ == "__main__"`, as many users' scripts have none.
 SCRIPT = """
 import time
-from cpg_data.io.executor import Workers
+from cpg_data.execution.workers import Workers
 
 def wait(_, seconds):
     time.sleep(seconds)
