@@ -28,6 +28,18 @@ class LimitError(CPGError):
 class ParseError(CPGError):
     """A sentence is not in the grammar's language."""
 
+    def __init__(
+        self,
+        message: str,
+        position: int = 0,
+        expected: tuple[str, ...] = (),
+        unknown_word: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.position = position  # The offset of the first character that could not be read.
+        self.expected = expected  # The classes that could come there, and perhaps "the end".
+        self.unknown_word = unknown_word  # The word there, if no class has it.
+
 
 class UnsettledError(CPGError):
     """The examples that a model learned from do not decide a sentence's translation."""

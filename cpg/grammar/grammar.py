@@ -42,20 +42,17 @@ class Rule:
     unit: bool = False  # One child and nothing to decide: by default it passes the child on.
     priority: int = 0
     line: int = 0
+    alias: str = ""  # As written after `->`.
+    is_repetition: bool = False  # The type was made for `x+`, `x*` or `x~n`, and not written.
+    # An alternative with optional parts or inner alternatives gives several rules, its forms.
+    # They share a family, which no other alternative has. `places` lines them up: it numbers
+    # each symbol of the body by where it stands in the alternative, and so always increases.
+    family: str = ""
+    places: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:
         return " ".join([f"{self.head}:", *self.body])
-
-    @property
-    def alias(self) -> str:
-        """As written after `->`, without what tells the modules of one alias apart."""
-        return "" if self.module == self.name else self.module.split()[0].partition("(")[0]
-
-    @property
-    def is_repetition(self) -> bool:
-        """Whether the type is one made for `x+`, `x*` or `x~n`, and not one that was written."""
-        return "+@" in self.head
 
     @property
     def children(self) -> tuple[str, ...]:
@@ -81,6 +78,7 @@ class Grammar:
     rules: tuple[Rule, ...]
     terminals: tuple[Terminal, ...]
     ignore: tuple[str, ...] = ()  # Patterns skipped between words, besides white space.
+    start_is_assumed: bool = False  # Nothing named it, so it is the first of several types.
 
     @cached_property
     def rules_of(self) -> dict[str, list[int]]:
@@ -132,7 +130,8 @@ class Grammar:
         for step in derivation:
             if step < 0:
                 name = self.terminals[~step].name
-                stack.append(f"{name}:" * (classes and name[0] not in '"/') + next(remaining))
+                word = next(remaining)
+                stack.append(f"{name}:{word}" if classes and name[0] not in '"/' else word)
             else:
                 rule = self.rules[step]
                 base = len(stack) - len(rule.body)

@@ -121,8 +121,12 @@ def weighted_by_word(model: Model, cases: list[Case], allowed: int) -> tuple[Mod
 def _misparsed(model: Model, cases: list[Case]) -> list[Case]:
     if model.undecided:
         return []
-    best = model.parser.best_parses
-    return [c for c in cases if not all(reproduces(model, c, d) for d in best(c.example.input))]
+    tied = model.parser.tied_parses
+    return [
+        c
+        for c in cases
+        if not all(reproduces(model, c, p.derivation) for p in tied(c.example.input))
+    ]
 
 
 def _describe(grammar: Grammar, derivation: Derivation) -> _Candidate:

@@ -12,7 +12,7 @@ from cpg.errors import UnsettledError
 from cpg.example import Example
 from cpg.files import StrPath
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parsing.parser import MOST_TIES, Parser, Weights
+from cpg.grammar.parsing.parser import MOST_TIES, Parse, Parser, Weights
 from cpg.programs.semantics import Programs, Semantics, Translator, Untaught
 
 if TYPE_CHECKING:
@@ -52,9 +52,9 @@ class Model:
         words, derivation, parses = self.parser.parse(sentence)
         output = self.translate_parse(derivation, words)
         if parses > 1:
-            for other in self.parser.best_parses(sentence)[1:]:
-                if self.translate_parse(other, words) != output:
-                    raise self._ambiguous(derivation, other, words)
+            for other in self.parser.tied_parses(sentence):
+                if self.translate_parse(other.derivation, other.words) != output:
+                    raise self._ambiguous(Parse(words, derivation, parses), other)
         return output
 
     def translate_parse(self, derivation: Derivation, words: list[str]) -> str:
@@ -173,11 +173,14 @@ class Model:
                 outputs.add(rival(derivation, words))
         return outputs
 
-    def _ambiguous(self, one: Derivation, other: Derivation, words: list[str]) -> UnsettledError:
-        parts = [self.grammar.nodes(each, words) for each in (one, other)]
+    def _ambiguous(self, one: Parse, other: Parse) -> UnsettledError:
+        parts = [self.grammar.nodes(each.derivation, each.words) for each in (one, other)]
         shared = {(node.module, node.start, node.end) for node in parts[1]}
         own = [n for n in parts[0] if n.module and (n.module, n.start, n.end) not in shared]
-        trees = [self.grammar.brackets(each, words, classes=True)[:300] for each in (one, other)]
+        trees = [
+            self.grammar.brackets(each.derivation, each.words, classes=True)[:300]
+            for each in (one, other)
+        ]
         return UnsettledError(
             f"The examples do not choose between two parses that translate differently: "
             f"{trees[0]} and {trees[1]}. Add an example like this one, or a priority.",

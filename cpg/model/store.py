@@ -34,6 +34,10 @@ _RULE = {
     "unit": bool,
     "priority": int,
     "line": int,
+    "alias": str,
+    "is_repetition": bool,
+    "family": str,
+    "places": [int],
 }
 _CLASS = {
     "name": str,
@@ -71,7 +75,9 @@ def digest(data: object) -> str:
 
 def grammar_digest(grammar: Grammar) -> str:
     """It changes with the rules or the lexicon, and not with comments or layout."""
-    rules = [vars(rule) | {"line": 0} for rule in grammar.rules]
+    # The other fields follow from these, and a grammar saved by release 0.1.0 lacks them.
+    fields = "head", "body", "arguments", "module", "unit", "priority"
+    rules = [{key: vars(rule)[key] for key in fields} | {"line": 0} for rule in grammar.rules]
     return digest([grammar.start, rules, [vars(t) for t in grammar.terminals], grammar.ignore])
 
 
@@ -171,12 +177,25 @@ def _read_programs(data: dict[str, Any], copying: bool) -> dict[str, Any]:
     return {module: read(program) for module, program in data.items()}
 
 
+def _complete_rule(rule: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1.0 kept these facts in a rule's names, and knew no families."""
+    name, module = " ".join([f"{rule['head']}:", *rule["body"]]), str(rule["module"])
+    alias = "" if module == name else module.split()[0].partition("(")[0]
+    return {
+        "alias": alias,
+        "is_repetition": "+@" in rule["head"],
+        "family": "",
+        "places": [],
+    } | rule
+
+
 def _read_model(data: dict[str, Any]) -> Model:
+    data["rules"] = list(map(_complete_rule, data["rules"]))
     table = _PROGRAMS[data["semantics"]["kind"]]
     for key, shape in (_SHAPES | {"programs": table, "rivals": [[table]]}).items():
         _require(_fits(data.get(key), shape), key)
     rules = [
-        r | {"body": tuple(r["body"]), "arguments": tuple(r["arguments"])} for r in data["rules"]
+        r | {key: tuple(r[key]) for key in ("body", "arguments", "places")} for r in data["rules"]
     ]
     grammar = Grammar(
         data["start"],

@@ -3,8 +3,6 @@
 import re
 
 import pytest
-from lark import load_grammar as internals
-from lark.lexer import PatternRE, PatternStr
 
 import cpg
 from cpg import GrammarError, LimitError, Parser, load_grammar, parse_grammar
@@ -120,24 +118,27 @@ def test_a_grammar_that_would_expand_past_the_limit_is_refused(body):
         parse_grammar(f"s: {body}")
 
 
-def test_lark_keeps_the_internals_that_the_adapter_reads():
-    text = '_s.2: "a"i B+\nt{x}: x~2..3\nu: B -> name\nB.3: /b/\n%ignore " "'
-    loaded, _ = internals.load_grammar(text, "<test>", [], False)
-    name, parameters, tree, _ = loaded.rule_defs[1]
-    assert (name, parameters) == ("t", ("x",))
-    assert next(tree.find_data("expr")).children[1:] == ["~", "2", "3"]
-    name, (tree, priority) = loaded.term_defs[0]
-    literal = next(tree.find_data("literal"))
-    assert (name, priority, literal.children[0].line) == ("B", 3, 4)
-    assert internals.PrepareLiterals().transform(literal).children[0].to_regexp() == "b"
-    terminals, rules, ignored = loaded.compile(["_s", "u"], set())
-    patterns = {terminal.name: terminal.pattern for terminal in terminals}
-    assert patterns["A"] == PatternStr("a", "i") and patterns["B"] == PatternRE("b")
-    assert patterns["B"].raw == "/b/" and patterns[ignored[0]].value == " "
-    word, repetition = rules[0].expansion
-    assert word.is_term and word.filter_out and repetition.name.startswith("__")
-    assert (rules[0].origin.name, rules[0].options.priority, rules[1].alias) == ("_s", 2, "name")
-    assert (internals.REPEAT_BREAK_THRESHOLD, internals.SMALL_FACTOR_THRESHOLD) == (50, 5)
+def test_the_forms_of_an_alternative_share_a_family_and_line_up():
+    text = 's: ["please" | "can you"] V N? | V "all" N* -> each | "stop"\nV: /v/\nN: /n/'
+    rules = {rule.name: rule for rule in parse_grammar(text).rules}
+    family = 's: ["please" | "can you"] V [N]'
+    assert {name: rule.places for name, rule in rules.items() if rule.family == family} == {
+        's: "please" V N': (0, 2, 3),
+        's: "please" V': (0, 2),
+        's: "can you" V N': (1, 2, 3),
+        's: "can you" V': (1, 2),
+        "s: V N": (2, 3),
+        "s: V": (2,),
+    }
+    each = [(rule.family, rule.places) for rule in rules.values() if rule.alias == "each"]
+    assert each == [("each", (0, 1, 2)), ("each", (0, 1))]
+    assert (rules['s: "stop"'].family, rules['s: "stop"'].places) == ("", ())
+    assert {rule.head for rule in rules.values() if rule.is_repetition} == {"N+@each"}
+
+
+def test_alternatives_that_share_an_alias_are_different_families():
+    grammar = parse_grammar('s: "a" "b"? -> x | "c"? "d" -> x')
+    assert [rule.family for rule in grammar.rules] == ['s: "a" ["b"]'] * 2 + ['s: ["c"] "d"'] * 2
 
 
 GRAMMAR = 's: NOUN VERB\n | NOUN "," s\n\n%declare NOUN VERB\n'

@@ -239,6 +239,42 @@ def test_a_failure_says_where_it_stopped_and_what_could_come_next():
         parser.parse("put a on")
 
 
+def test_a_failure_reaches_a_worker_with_its_fields():
+    parser = Parser(parse_grammar('s: "put" N ("on" N)?\nN: "a" | "b"'))
+    errors = []
+    for sentence in "put  a b", "put dax":
+        with pytest.raises(ParseError) as raised:
+            parser.parse(sentence)
+        errors.append(pickle.loads(pickle.dumps(raised.value)))
+    assert (errors[0].position, errors[0].expected) == (7, ('"on"', "the end"))
+    assert [(each.position, each.unknown_word) for each in errors] == [(7, None), (4, "dax")]
+
+
+@given(grammars())
+def test_tied_parses_are_all_the_best_or_use_every_phrase_of_them(grammar):
+    def phrases(derivations, words):
+        nodes = [node for each in derivations for node in grammar.nodes(each, words)]
+        return {
+            (n.module, n.start, n.end, *(child.end for child in n.children[:-1][-1:]))
+            for n in nodes
+        }
+
+    parser, brute = Parser(grammar), Brute(grammar)
+    for words in SENTENCES[::3]:
+        if not 0 < brute.count(words) < math.inf:
+            continue
+        scores = {each: score(grammar, {}, each) for each in brute.trees("s", words)}
+        most = max(scores.values())
+        best = {each for each in scores if scores[each] == most}
+        for few in 0, 10_000:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr("cpg.grammar.parsing.ties.FEW_TIES", few)
+                tied = [each.derivation for each in Parser(grammar).tied_parses(" ".join(words))]
+            assert tied[0] == parser.parse(" ".join(words)).derivation
+            assert set(tied) == best if len(best) <= few else set(tied) <= best
+            assert phrases(tied, words) == phrases(best, words)
+
+
 def test_a_parser_reaches_a_worker_with_its_weights():
     parser = Parser(parse_grammar('s: a | b\na: "x"\nb: "x"'), {(3,): 1.0})
     assert pickle.loads(pickle.dumps(parser)).parse("x").derivation == (-1, 3, 1)

@@ -141,7 +141,7 @@ class Lexer:
         known = {listed.lower(): listed for listed in [*self._listed, *self._any_case]}
         near = get_close_matches(word.lower(), known, cutoff=0.6 if len(known) > 30 else 0.25)
         hint = f" Did you mean {' or '.join(repr(known[w]) for w in near)}?" if near else ""
-        return ParseError(f"Unknown word {word!r}.{hint}")
+        return ParseError(f"Unknown word {word!r}.{hint}", at, (), word)
 
 
 def _check_length(words: list[str]) -> None:

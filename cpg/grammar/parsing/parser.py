@@ -1,9 +1,9 @@
 """Recognise a sentence, count its parses, and find the best ones."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from cpg import limits
@@ -15,6 +15,7 @@ from cpg.grammar.parsing.chart import Chart, Forest, Label
 from cpg.grammar.parsing.dots import Dots
 from cpg.grammar.parsing.lexer import Kind, Lexer
 from cpg.grammar.parsing.shortcut import Shortcut
+from cpg.grammar.parsing.ties import cheapest_part, representatives
 
 # A rule, (rule,), or a rule under another: (parent rule, position in its body, rule).
 Feature = tuple[int, ...]
@@ -44,7 +45,6 @@ class Parser:
         self._by_rule = any(len(feature) > 1 for feature in self.weights)
         self._cost = cache(self._edge_cost)
         self._shapes: dict[tuple[Kind, ...], _Best] = {}
-        self._tied = lru_cache(limits.CACHE_ENTRIES // MOST_TIES)(self._tied_for_best)
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
@@ -68,19 +68,24 @@ class Parser:
         assert forest
         return [derivation for _, derivation in self._ranked(forest, most)]
 
-    def best_parses(self, sentence: str) -> list[Derivation]:
-        """The best parse, and then others with the same score."""
-        _, kinds, (derivation, count) = self._read(sentence)
-        tied = self._tied if len(kinds) <= limits.CACHED_WORDS else self._tied_for_best
-        return [derivation] if count == 1 else tied(kinds)
+    def tied_parses(self, sentence: str) -> Iterator[Parse]:
+        """Yield the best parse, and then others with the same score.
 
-    def _tied_for_best(self, kinds: tuple[Kind, ...]) -> list[Derivation]:
-        forest = self._forest(kinds)
-        assert forest
-        ranked = self._ranked(forest, 2)
-        if ranked[0][0] == ranked[-1][0]:
-            ranked = self._ranked(forest, MOST_TIES)
-        return [derivation for cost, derivation in ranked if cost == ranked[0][0]]
+        These are all of them if they are few. Otherwise they are enough that each way to build
+        each phrase is used by one. Raises LimitError on the way if even those are too many.
+        """
+        words, kinds, (first, count) = self._read(sentence)
+        yield Parse(words, first, count)
+        if count > 1:
+            forest = self._forest(kinds)
+            assert forest and forest.goal is not None
+            try:
+                graph = cheapest_part(forest.graph, self._cost, forest.goal)
+            except Diverges:
+                graph = cheapest_part(forest.graph, lambda _: 1, forest.goal)
+            for derivation in map(self._chart.derivation, representatives(graph, forest.goal)):
+                if derivation != first:
+                    yield Parse(words, derivation, count)
 
     def _read(self, sentence: str) -> tuple[list[str], tuple[Kind, ...], _Best]:
         """The first of three readings that parses.
@@ -95,7 +100,7 @@ class Parser:
                 resplit = self.lexer.scan(sentence, self._dots.after)
                 if found := self._best(kinds := self._loose(resplit)):
                     return resplit, kinds, found
-            raise self._stopped(words)
+            raise self._stopped(sentence, words)
         return words, kinds, found
 
     def _loose(self, words: list[str]) -> tuple[Kind, ...]:
@@ -151,7 +156,7 @@ class Parser:
             score += self.weights.get((rule,), 0)
         return -score
 
-    def _stopped(self, words: list[str]) -> ParseError:
+    def _stopped(self, sentence: str, words: list[str]) -> ParseError:
         kinds = self._loose(words)
         at = self._chart.forest(kinds).reached
         expected = self._chart.forest(kinds[:at], open_ended=True).expected
@@ -161,4 +166,9 @@ class Parser:
         before = " ".join(["..."] * (at > 6) + words[max(0, at - 6) : at])
         place = f"at word {at + 1}, {words[at]!r}" if words[at:] else "at the end"
         after = f", after {before!r}" if at else ""
-        return ParseError(f"No parse: stopped {place}{after}. Could come next: {listed}.")
+        position = 0
+        for word in words[:at]:
+            position = sentence.find(word, position) + len(word)
+        position = len(sentence) - len(sentence[position:].lstrip())
+        message = f"No parse: stopped {place}{after}. Could come next: {listed}."
+        return ParseError(message, position, tuple(options))

@@ -1,0 +1,229 @@
+"""What a regular expression can match, read from its parsed form."""
+
+import itertools
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from random import Random
+from re import _parser as sre
+from string import ascii_letters, digits, punctuation
+from typing import Any
+
+import regex
+
+from cpg import limits
+from cpg.errors import LimitError
+
+# Python's parser gives each part of a pattern as an operator and an argument that depends on it.
+_Part = tuple[Any, Any]
+_REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
+_LOOKAROUNDS = (sre.ASSERT, sre.ASSERT_NOT)
+_CHARACTERS = (sre.LITERAL, sre.NOT_LITERAL, sre.ANY, sre.IN)
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_CATEGORIES = {
+    sre.CATEGORY_DIGIT: r"\d",
+    sre.CATEGORY_NOT_DIGIT: r"\D",
+    sre.CATEGORY_SPACE: r"\s",
+    sre.CATEGORY_NOT_SPACE: r"\S",
+    sre.CATEGORY_WORD: r"\w",
+    sre.CATEGORY_NOT_WORD: r"\W",
+}
+# Python's parser lacks Unicode properties such as \p{Lu}, so it sees a private character for each.
+_PROPERTY_OR_ESCAPE = re.compile(r"(\\[pP]\{[^}]*\})|\\.", re.DOTALL)
+_FIRST_PRIVATE = 0x10F000
+_OTHER_LETTERS = "éñüÉαβγΩджяЖאבمنकखกขあいカキ山川木한글"
+
+
+class Pattern:
+    """A regular expression that cannot run for long. A malformed one raises ValueError."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._properties: dict[int, str] = {}
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._parts = sre.parse(_PROPERTY_OR_ESCAPE.sub(self._hide_property, text))
+            if _size(self._parts) > limits.PATTERN_SIZE:
+                raise LimitError(f"The pattern /{text[:80]}/ is too large.")
+            self._compiled = regex.compile(text)
+        except (re.error, regex.error, OverflowError) as error:
+            raise ValueError(str(error)) from None
+
+    def _hide_property(self, escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return escape[0]
+        code = _FIRST_PRIVATE + len(self._properties)
+        self._properties[code] = escape[1]
+        return chr(code)
+
+    def end(self, text: str, start: int = 0) -> int:
+        """Where the match at `start` ends; `start` itself if there is none."""
+        try:
+            match = self._compiled.match(text, start, None, False, False, limits.PATTERN_SECONDS)
+        except (TimeoutError, MemoryError):
+            raise self._too_slow() from None
+        return match.end() if match else start
+
+    def occurs_in(self, text: str) -> bool:
+        try:
+            return bool(self._compiled.search(text, timeout=limits.PATTERN_SECONDS))
+        except (TimeoutError, MemoryError):
+            raise self._too_slow() from None
+
+    def _too_slow(self) -> LimitError:
+        return LimitError(
+            f"The pattern /{self.text[:80]}/ takes too long on this text. Rewrite it so that "
+            "it can match each character in only one way."
+        )
+
+    @cached_property
+    def literal(self) -> str | None:
+        """The only text that it matches, if it is nothing but plain characters."""
+        if self._properties or any(operator is not sre.LITERAL for operator, _ in self._parts):
+            return None
+        return "".join(chr(code) for _, code in self._parts)
+
+    @cached_property
+    def may_match_space(self) -> bool:
+        return any(regex.search(self._class(part), _SPACES) for part in _characters(self._parts))
+
+    @cached_property
+    def matches_only_space(self) -> bool:
+        return all(map(_is_space, _characters(self._parts)))
+
+    @cached_property
+    def reads_context(self) -> bool:
+        """Whether a match may depend on text beyond the white space around it."""
+        return any(
+            operator in _LOOKAROUNDS or (operator is sre.AT and argument is not sre.AT_BOUNDARY)
+            for operator, argument in _walk(self._parts)
+        )
+
+    def _class(self, part: _Part) -> str:
+        """A pattern for the characters that one part matches."""
+        operator, argument = part
+        if operator is sre.ANY:
+            return "."
+        if operator is sre.NOT_LITERAL:
+            return f"[^{self._class((sre.LITERAL, argument))}]"
+        if operator is sre.IN:
+            return f"[{''.join(map(self._class, argument))}]"
+        if operator is sre.NEGATE:
+            return "^"
+        if operator is sre.RANGE:
+            return "-".join(self._class((sre.LITERAL, code)) for code in argument)
+        if operator is sre.CATEGORY:
+            return _CATEGORIES[argument]
+        return self._properties.get(argument, f"\\U{argument:08x}")
+
+    def samples(self) -> Iterator[str]:
+        """Yield short and varied matches without repeats, the plainest first, always the same."""
+        rng, seen = Random(0), {""}
+        for attempt in range(300):
+            before, after = [""], [""]
+            word = self._sample(self._parts, rng, attempt, {}, (before, after))
+            if word not in seen and word == word.strip():
+                text = before[-1] + word + after[-1]
+                if self.end(text, len(before[-1])) == len(before[-1] + word):
+                    seen.add(word)
+                    yield word
+
+    def _sample(
+        self,
+        parts: list[_Part],
+        rng: Random,
+        attempt: int,
+        groups: dict[int, str],
+        context: tuple[list[str], list[str]],
+    ) -> str:
+        """A likely match. What its lookbehinds and lookaheads ask for is added to `context`."""
+
+        def sample(inner: list[_Part]) -> str:
+            return self._sample(inner, rng, attempt, groups, context)
+
+        text = ""
+        for part in parts:
+            operator, argument = part
+            if operator in _CHARACTERS:
+                text += rng.choice(self._alphabet(part, attempt))
+            elif operator in _REPEATS:
+                least, most, inner = argument
+                count = min(most, max(least, rng.randint(0, 3) + attempt // 50))
+                text += "".join(sample(inner) for _ in range(count))
+            elif operator is sre.BRANCH:
+                text += sample(rng.choice(argument[1]))
+            elif operator is sre.SUBPATTERN:
+                groups[argument[0]] = sample(argument[-1])
+                text += groups[argument[0]]
+            elif operator is sre.GROUPREF:
+                text += groups.get(argument, "")
+            elif operator is sre.GROUPREF_EXISTS:
+                text += sample(argument[1] if argument[0] in groups else argument[2] or [])
+            elif operator is sre.ATOMIC_GROUP:
+                text += sample(argument)
+            elif operator is sre.ASSERT:
+                before, after = context
+                (after if argument[0] > 0 else before).append(sample(argument[1]))
+        return text
+
+    def _alphabet(self, part: _Part, attempt: int) -> list[str]:
+        """Characters that the part matches: at first only of the plainest sort that it allows."""
+        named = []
+        for operator, argument in part[1] if part[0] is sre.IN else [part]:
+            if operator is sre.LITERAL:
+                named.append(chr(argument))
+            elif operator is sre.RANGE:
+                named += itertools.islice(map(chr, range(argument[0], argument[1] + 1)), 40)
+        sorts = [ascii_letters[:26], ascii_letters[26:], digits[1:], "".join(named)]
+        sorts += [punctuation, _OTHER_LETTERS, " "]
+        if attempt >= 100:
+            sorts.insert(0, "".join(sorts[:5]))
+        elif attempt % 3 == 2:
+            sorts.insert(0, ascii_letters + digits)
+        matches = (regex.findall(self._class(part), sort) for sort in sorts)
+        return next(filter(None, matches), ["?"])
+
+
+def _children(part: _Part) -> list[list[_Part]]:
+    operator, argument = part
+    if operator in (*_REPEATS, *_LOOKAROUNDS, sre.SUBPATTERN):
+        return [argument[-1]]
+    if operator is sre.BRANCH:
+        return list(argument[1])
+    if operator is sre.GROUPREF_EXISTS:
+        return list(filter(None, argument[1:]))
+    return [argument] if operator is sre.ATOMIC_GROUP else []
+
+
+def _walk(parts: list[_Part]) -> Iterator[_Part]:
+    """Yield every part at any depth, but not what a lookahead or lookbehind looks for."""
+    for part in parts:
+        yield part
+        if part[0] not in _LOOKAROUNDS:
+            for child in _children(part):
+                yield from _walk(child)
+
+
+def _characters(parts: list[_Part]) -> Iterator[_Part]:
+    return (part for part in _walk(parts) if part[0] in _CHARACTERS)
+
+
+def _is_space(part: _Part) -> bool:
+    operator, argument = part
+    if operator is sre.IN:
+        return all(map(_is_space, argument))
+    if operator is sre.RANGE:
+        return all(chr(code).isspace() for code in range(argument[0], argument[1] + 1))
+    if operator is sre.LITERAL:
+        return chr(argument).isspace()
+    return argument is sre.CATEGORY_SPACE
+
+
+def _size(parts: list[_Part]) -> int:
+    """The number of parts, once the repeats that are required are written out."""
+    total = 0
+    for part in parts:
+        copies = max(1, part[1][0]) if part[0] in _REPEATS else 1
+        total += 1 + copies * sum(map(_size, _children(part)))
+    return total
