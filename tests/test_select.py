@@ -97,6 +97,7 @@ def test_min_cover_against_every_subset(commands, tmp_path, monkeypatch, seed):
     )
     subset = choose(pool, "min-cover")
     assert len(subset) == subset.lower_bound == fewest
+    assert subset.cover_is_smallest
 
 
 def test_small_frames_give_the_same_subsets(commands, tmp_path, monkeypatch):
@@ -164,3 +165,16 @@ def test_stats_name_what_is_unseen_and_count_overlap(pool):
     assert result["unseen_words"] == ["run", "thrice", "x"]
     assert result["unseen_rules"] == ['ACTION "run"', "thrice"]
     assert result["unseen_rule_pairs"] == ['thrice > 1 > ACTION "run"', 'twice > 1 > ACTION "jump"']
+
+
+def test_a_cover_that_is_hard_to_prove_ends_and_says_so(sh, tmp_path):
+    rng, words = Random(0), [f"w{number}" for number in range(150)]
+    sentences = [" ".join(rng.sample(words, 8)) for _ in range(1000)]
+    (tmp_path / "train.tsv").write_text("".join(f"{s}\t{s.upper()}\n" for s in sentences))
+    listed = " | ".join(f'"{word}"' for word in words)
+    (tmp_path / "grammar.lark").write_text(f"s: WORD | WORD s\nWORD: {listed}")
+    (tmp_path / "task.toml").write_text('splits = { train = "train.tsv" }')
+    assert "not proved smallest" in sh("cpg-data fewshot . --strategy min-cover --out a.tsv").stdout
+    chosen = [line.split("\t")[0] for line in (tmp_path / "a.tsv").read_text().splitlines()]
+    assert set(" ".join(chosen).split()) == set(words)
+    assert len(chosen) <= 27

@@ -173,6 +173,15 @@ def stats(
             _show_comparison(name, results)
 
 
+def summary(subset: "Subset") -> str:
+    text = f"Selected {plural(len(subset), 'example')} by {subset.strategy}"
+    if subset.lower_bound:
+        text += f" (lower bound: {subset.lower_bound})"
+    if subset.strategy == "min-cover" and not subset.cover_is_smallest:
+        text += ". The search reached its limit, so this cover is not proved smallest."
+    return text
+
+
 def _show_subset(subset: "Subset") -> None:
     rows = [
         (number, example.line, example.input[:300], "; ".join(adds))
@@ -181,8 +190,7 @@ def _show_subset(subset: "Subset") -> None:
     print_table(("#", "Line", "Sentence", "Adds"), rows)
     if more := len(subset.examples) - len(rows):
         print(f"... and {more:,} more, which --json and --out give")
-    bound = f" (lower bound: {subset.lower_bound})" * bool(subset.lower_bound)
-    print(f"\nSelected {plural(len(subset.examples), 'example')} by {subset.strategy}{bound}")
+    print(f"\n{summary(subset)}")
     if subset.uncovered:
         print(f"Types of the training split that they lack: {_some(subset.uncovered)}")
 

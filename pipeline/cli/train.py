@@ -132,6 +132,7 @@ def run(
     from ..training.recipe import Recipe
     from ..workspace.build import build
     from .reports import show_evaluation
+    from .subsets import summary
 
     opened, space = open_task(task, jobs, scheduler)
     check_strategy(strategy := strategy or opened.strategy)
@@ -141,7 +142,7 @@ def run(
     )
     note("Built " + ", ".join(f"{name} ({_rows(each.record)})" for name, each in splits.items()))
     subset = fewshot(opened, space, strategy, seed=seed)
-    note(f"Selected {plural(len(subset.examples), 'example')} by {strategy}")
+    note(summary(subset))
     trained = train_task(opened, space, Recipe(learner, seed))
     note(f"Learned {plural(len(trained.model.programs), 'program')}, saved in {trained.path}\n")
     show_evaluation(opened, space, trained, as_json)

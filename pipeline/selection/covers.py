@@ -9,7 +9,8 @@ from cpg.learn.cover import min_cover
 
 from .pool import Pool, Row, shortest_first
 
-_SETS_AT_ONCE = 400
+_SETS_AT_ONCE = 400  # Past this many, sets that are part of another are dropped.
+_COVER_STEPS = 2_100_000
 
 
 class _Set(NamedTuple):
@@ -19,10 +20,11 @@ class _Set(NamedTuple):
 
 
 def new_types(pool: Pool) -> list[Row]:
-    """The paper's: shortest first, each sentence that has a type which none before it has.
+    """As in the paper: shortest first, each sentence that has a type which none before it has.
 
-    A word counts as a type where it is a whole sentence, and `look after look` is passed over.
-    What that leaves uncovered is then covered by any sentence.
+    At first a word counts only where it is a whole sentence, and a sentence that does not show the
+    order of a rule's arguments, such as `look after look`, is passed over. Further passes drop
+    these two conditions in turn, to cover what is left.
     """
     modules = pool.describer.grammar.modules
     chosen: list[Row] = []
@@ -34,15 +36,15 @@ def new_types(pool: Pool) -> list[Row]:
             chosen.append(row)
             counted |= own
             seen.update(row.types)
-    for careful in True, False:
+    for needs_order in True, False:
         for row in pool.shortest_by_type:
-            if not seen.issuperset(row.types) and (not careful or pool.shows_order(row)):
-                chosen = [*_without_twin(chosen, row, modules), row]
+            if not seen.issuperset(row.types) and (not needs_order or pool.shows_order(row)):
+                chosen = [*_without_replaced(chosen, row, modules), row]
                 seen.update(row.types)
     return sorted(chosen, key=shortest_first) or pool.shortest_by_type[:1]
 
 
-def _without_twin(chosen: list[Row], row: Row, modules: Container[str]) -> list[Row]:
+def _without_replaced(chosen: list[Row], row: Row, modules: Container[str]) -> list[Row]:
     """`look right` takes the place of `look left`, if another sentence has `left`."""
     for old in chosen:
         differing = set(old.types) ^ set(row.types)
@@ -64,8 +66,8 @@ def new_parses(pool: Pool) -> list[Row]:
     return sorted(chosen, key=shortest_first)
 
 
-def smallest_cover(pool: Pool) -> list[Row]:
-    """The fewest sentences that have every type: an integer program, solved to optimality."""
+def smallest_cover(pool: Pool) -> tuple[list[Row], int]:
+    """The fewest sentences found that have every type, and a lower bound on their number."""
     sets: list[_Set] = []
     seen = pl.Series(dtype=pl.UInt64)
     types = pl.col("types")
@@ -76,10 +78,12 @@ def smallest_cover(pool: Pool) -> list[Row]:
         sets += map(_Set._make, frame.select(_Set._fields).iter_rows())
         if len(sets) > _SETS_AT_ONCE:
             sets = _maximal(sets)
-    # Among many sets, proving which cover has the fewest words takes far longer than finding one.
-    lengths = [each.length for each in sets] if len(sets) <= _SETS_AT_ONCE else None
-    chosen = min_cover([each.types for each in sets], lengths) or [0]
-    return pool.rows(pl.Series([sets[index].row for index in chosen], dtype=pl.UInt32))
+    # Ties go to fewer words, and then to earlier lines.
+    one_word = sum(each.row for each in sets) + 1
+    sizes = [each.length * one_word + each.row for each in sets]
+    cover = min_cover([each.types for each in sets], sizes, _COVER_STEPS)
+    numbers = [sets[index].row for index in cover.chosen or [0]]  # With no types, any row will do.
+    return pool.rows(pl.Series(numbers, dtype=pl.UInt32)), max(1, cover.lower_bound)
 
 
 def _maximal(rows: list[_Set]) -> list[_Set]:

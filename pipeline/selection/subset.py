@@ -12,7 +12,7 @@ from ..tasks.task import Task
 from ..workspace.workspace import Workspace
 from .budget import for_query, to_size
 from .covers import new_parses, new_types, smallest_cover
-from .pool import Pool, Row, drawn
+from .pool import Pool, drawn
 from .teach import teach
 
 
@@ -23,6 +23,7 @@ class Subset:
     adds: tuple[tuple[str, ...], ...]  # For each example, the types that none before it has.
     uncovered: tuple[str, ...]  # The training split's types that no example has.
     lower_bound: int | None  # No fewer rows have every type. Known to min-cover and teach.
+    cover_is_smallest: bool | None  # Whether that was proved of the cover that they found.
 
     def __iter__(self) -> Iterator[Example]:
         return iter(self.examples)
@@ -36,6 +37,7 @@ class Subset:
             "strategy": self.strategy,
             "count": len(rows),
             "lower_bound": self.lower_bound,
+            "cover_is_smallest": self.cover_is_smallest,
             "uncovered": self.uncovered,
             "examples": rows,
         }
@@ -48,6 +50,7 @@ class Subset:
             tuple(tuple(row["adds"]) for row in data["examples"]),
             tuple(data["uncovered"]),
             data["lower_bound"],
+            data.get("cover_is_smallest"),
         )
 
 
@@ -76,22 +79,23 @@ def choose(
     check_strategy(strategy)
     if size is not None and size < 1:
         raise CPGError(f"The size must be at least 1, not {size}.")
-    smallest: list[Row] = []
+    lower_bound = is_smallest = None
     if query is not None:
         strategy, rows = "query", for_query(pool, query, size)
     elif strategy == "random":
         rows = pool.rows(drawn(pool.distinct(), size or len(new_types(pool)), seed))
+    elif strategy == "new-types":
+        rows = new_types(pool)
+    elif strategy == "new-parses":
+        rows = new_parses(pool)
+    elif strategy == "all":
+        rows = pool.rows(pool.distinct(labelled=True))
     else:
-        if strategy in ("min-cover", "teach"):
-            smallest = smallest_cover(pool)
-        rows = {
-            "new-types": lambda: new_types(pool),
-            "new-parses": lambda: new_parses(pool),
-            "min-cover": lambda: smallest,
-            "teach": lambda: teach(pool, smallest),
-            "all": lambda: pool.rows(pool.distinct(labelled=True)),
-        }[strategy]()
-        rows = to_size(pool, rows, size) if size else rows
+        cover, lower_bound = smallest_cover(pool)
+        is_smallest = len(cover) == lower_bound
+        rows = teach(pool, cover) if strategy == "teach" else cover
+    if size and strategy not in ("query", "random"):
+        rows = to_size(pool, rows, size)
     seen: set[str] = set()
     adds = []
     for row in rows:
@@ -99,4 +103,4 @@ def choose(
         seen.update(row.types)
     uncovered = tuple(sorted(pool.split.record["types"].keys() - seen))
     examples = tuple(row.example for row in rows)
-    return Subset(strategy, examples, tuple(adds), uncovered, len(smallest) or None)
+    return Subset(strategy, examples, tuple(adds), uncovered, lower_bound, is_smallest)

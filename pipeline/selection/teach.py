@@ -84,7 +84,8 @@ class _Teacher:
         needed = self._lacking(kept)
         rows = [row for row in dict.fromkeys(rows) if self.may_use(row)]
         sets = [[name for name in row.types if name in needed] for row in rows]
-        return [rows[index] for index in min_cover(sets, [r.length * rng.random() for r in rows])]
+        cover = min_cover(sets, [row.length * rng.random() for row in rows])
+        return [rows[index] for index in cover.chosen]
 
     def _lacking(self, rows: list[Row]) -> set[str]:
         return self._types - {name for row in rows for name in row.types}

@@ -2,8 +2,6 @@ import itertools
 from random import Random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from languages import LANGUAGES, language
 from learning import outcomes
 from synthetic import STYLES, operators, synthetic
@@ -11,7 +9,6 @@ from synthetic import STYLES, operators, synthetic
 from cpg import Copy, LearningError, LimitError, Parser, UnsettledError, learn, parse_grammar
 from cpg.example import examples_of
 from cpg.learn.cases import parse_cases
-from cpg.learn.cover import min_cover
 from cpg.learn.exact import copy_search
 from cpg.learn.exact.copy_problem import CONSTANT, DROP, EMPTY, REPEAT
 from cpg.learn.exact.learner import Exact
@@ -194,14 +191,3 @@ def test_an_output_that_grows_past_the_limit_is_refused():
     model = learn(parse_grammar('s: s "thrice" | "go"'), [("go", "G"), ("go thrice", "G G G")])
     with pytest.raises(LimitError):
         model.translate("go" + " thrice" * 40)
-
-
-@given(st.lists(st.frozensets(st.integers(0, 7), min_size=1), min_size=1, max_size=7))
-def test_min_cover_is_as_small_as_brute_force(sets):
-    def covers(indices):
-        return set().union(*(sets[k] for k in indices)) == set().union(*sets)
-
-    subsets = (c for n in range(8) for c in itertools.combinations(range(len(sets)), n))
-    found = min_cover(sets, [len(each) for each in sets])
-    assert covers(found)
-    assert len(found) == len(next(filter(covers, subsets)))

@@ -80,6 +80,7 @@ def test_a_few_taught_examples_give_every_row(benchmark, name, most, sizes):
     each = benchmark(name)
     subset = each.select("teach")
     assert subset.lower_bound <= len(subset.examples) <= most
+    assert subset.cover_is_smallest
     assert {split: len(rows) for split, rows in each.rows.items() if split != TRAIN} == sizes
     assert errors(each.learn(subset.examples), each.held_out) == {}
 

@@ -85,7 +85,7 @@ def _fewest(
                 if case is not keep:
                     rows.setdefault(case, []).append(number)
         candidates = list(rows)
-        dropped = [candidates[k] for k in min_cover(list(rows.values()))] if rows else []
+        dropped = [candidates[k] for k in min_cover(list(rows.values())).chosen]
         if len(dropped) > allowed:
             return None
         learned = exact.learn([case for case in cases if case not in dropped])
