@@ -2,7 +2,8 @@
 
     python benchmarks/results.py [TASK:SPLIT=FILE ...]
 
-A `TASK:SPLIT=FILE` swaps a local file in, and the page then says so.
+A `TASK:SPLIT=FILE` swaps a local file in, also for every other task that has the same split, and
+the page then says so.
 """
 
 import math
@@ -23,6 +24,11 @@ from cpg_data.workspace.workspace import Workspace
 
 PAPER = ("scan-length", "scan-addjump", "cogs")
 SEEDS = 20
+# The headline comes first.
+SLOG = {
+    "slog-base": "Without that rule",
+    "slog": "With the rule written from the generalization set",
+}
 
 
 def timed(function, *args, **options):
@@ -47,11 +53,13 @@ def in_words(scores):
 
 def runs(task, space):
     """The Gumbel trainer needs short sentences first, which `teach` does not give it."""
-    first = "all" if task.strategy == "all" else "new-types"
-    plan = [("exact", first), ("gumbel", first)] + [("exact", "teach")] * (first != "all")
+    if task.strategy == "all":
+        plan = [("exact", "all"), ("gumbel", "all")]
+    else:
+        plan = [("exact", "new-types"), ("gumbel", "new-types"), ("exact", "teach")]
     for learner, strategy in plan:
         subset, selecting = timed(select, task, space, strategy)
-        count = f"{len(subset)}" + f" ({subset.lower_bound})" * bool(subset.lower_bound)
+        count = f"{len(subset)} ({subset.lower_bound})" if subset.lower_bound else str(len(subset))
         try:
             model, training = learned(task, subset, learner)
             outcome = in_words(accuracies(task, space, model)), duration(training)
@@ -76,13 +84,21 @@ def seeds(task, space):
     return f"`{task.name}`", len(subset), in_words(worst), duration(max(t for _, t in models))
 
 
+def swapped_files(task, swaps):
+    files = {}
+    for swap in swaps:
+        name, rest = swap.split(":", 1)
+        split, file = rest.split("=", 1)
+        if task.splits.get(split) == load_task(name).splits[split]:
+            files[split] = file
+    return files
+
+
 def main(space, swaps):
-    tasks = [load_task(name) for name in built_in_names()]
+    tasks = [load_task(name) for name in [*(n for n in built_in_names() if n not in SLOG), *SLOG]]
     rows, notes = [], ""
     for task in tasks:
-        files = dict(
-            s.split(":", 1)[1].split("=", 1) for s in swaps if s.split(":")[0] == task.name
-        )
+        files = swapped_files(task, swaps)
         build(task, space, files=files)
         for split, file in files.items():
             swap = f"The {split} split of `{task.name}` was `{Path(file).name}`"
@@ -94,6 +110,9 @@ def main(space, swaps):
     publish(
         "results.md", "accuracy", f"{markdown(header, rows)}{notes}\nMeasured on {hardware()}.\n"
     )
+    taught = {row[0]: row[3:5] for row in rows if row[2] == "teach"}
+    slog = [(f"`{name}`", grammar, *taught[f"`{name}`"]) for name, grammar in SLOG.items()]
+    publish("results.md", "slog", markdown(("Task", "Grammar", "Examples", "Accuracy, %"), slog))
     header = "Task", "Examples", f"Lowest accuracy of {SEEDS} seeds, %", "Longest training"
     publish("results.md", "seeds", markdown(header, [seeds(load_task(n), space) for n in PAPER]))
     given = {}

@@ -33,7 +33,7 @@ class Benchmark:
 def benchmark(space, mirror):
     @cache
     def load(name):
-        rebuilt = name == "slog" and (mirror / SLOG_TRAIN).exists()
+        rebuilt = name.startswith("slog") and (mirror / SLOG_TRAIN).exists()
         return Benchmark(name, space, {TRAIN: mirror / SLOG_TRAIN} if rebuilt else None)
 
     return load
@@ -104,6 +104,17 @@ def test_slog_is_wrong_only_where_another_parse_is_right(benchmark):
 
     unexplained = [row.line for row in wrong if not has_a_right_parse(row)]
     assert unexplained == []
+
+
+def test_slog_without_the_rule_from_its_generalization_set(benchmark):
+    base, slog = benchmark("slog-base"), benchmark("slog")
+    rules = [{(r.head, r.body, r.module) for r in each.task.grammar.rules} for each in (base, slog)]
+    assert rules[0] ^ rules[1] == {("asked_vp", ("DATIVE", "gap", "np"), "three_arguments")}
+    model = base.learn(base.select("teach").examples)
+    parsed = [row for row in base.rows["gen"] if model.parser.recognise(row.input)]
+    right = len(parsed) - errors(model, parsed).total()
+    assert right >= 0.968 * len(base.rows["gen"])
+    assert len(parsed) < len(base.rows["gen"])
 
 
 @pytest.mark.parametrize("learner", ["exact", "gumbel"])
