@@ -17,7 +17,7 @@ from cpg.programs.semantics import Semantics
 if TYPE_CHECKING:
     import datasets
 
-    from .scoring.evaluate import Report
+    from .scoring.result import Report
     from .selection.subset import Subset
     from .tasks.task import Task
     from .workspace.workspace import Workspace

@@ -1,6 +1,6 @@
 """The commands that select, describe and export rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -157,7 +157,8 @@ def stats(
     for name, each in rows.items():
         own = profile(describer, each, space.workers)
         if own.unparsed:
-            note(f"{own.unparsed:,} of the {plural(own.rows, 'row')} of {name} do not parse.")
+            count = plural(len(own.sentences), "row")
+            note(f"{own.unparsed:,} of the {count} of {name} do not parse.")
         compared[name] = {test: compare(own, tests[test]) for test in tests}
     coverage = {name: each.record["types"] for name, each in splits.items()}
     if as_json:
@@ -211,6 +212,6 @@ def _show_comparison(name: str, results: dict[str, dict[str, Any]]) -> None:
                 print(f"{test}, {key.replace('_', ' ')}: {_some(value)}")
 
 
-def _some(names: Any) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return "; ".join(names[:_NAMES_SHOWN]) + f"; and {more:,} more" * (more > 0)
+def _some(names: Sequence[str]) -> str:
+    shown, more = "; ".join(names[:_NAMES_SHOWN]), len(names) - _NAMES_SHOWN
+    return f"{shown}; and {more:,} more" if more > 0 else shown

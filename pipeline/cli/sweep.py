@@ -58,12 +58,12 @@ def sweep(
 ) -> None:
     """Plot accuracy against the number of examples.
 
-    It trains on strategies x sizes x seeds x learners. Each run is kept as it ends, so the same
-    command goes on after an interruption.
+    It trains a model for each strategy, size, seed and learner. Each run is kept as it ends, so
+    the same command goes on after an interruption.
 
     Example: cpg sweep cogs --strategies new-types,random --sizes 22,100,500 --seeds 5
     """
-    from ..report.curves import summary, sweep_chart, sweep_table
+    from ..report.curves import summarise, sweep_chart, sweep_table
     from ..report.formats import FORMATS
     from ..report.wording import swap_notes
     from ..scoring.evaluate import held_out, swapped_files
@@ -80,18 +80,19 @@ def sweep(
     split = split or held_out(opened, space)[-1]
     outcomes, kept = sweep(opened, space, runs, split, time_limit)
     title, swapped = f"Accuracy on {opened.name} {split}", swapped_files(opened, space, [split])
-    table, notes = sweep_table(title, outcomes), swap_notes(swapped)
+    summary, notes = summarise(outcomes), swap_notes(swapped)
+    table = sweep_table(title, summary)
     if failed := [outcome for outcome in outcomes if outcome.error]:
         notes.append(f"{plural(len(failed), 'run')} gave no model, and scored 0.")
     record = {
         "task": opened.name,
         "split": split,
         "swapped": swapped,
-        "summary": summary(outcomes),
+        "summary": summary,
         "runs": [outcome.to_dict() for outcome in outcomes],
     }
     texts = {suffix: write(table, notes) for suffix, write in FORMATS.items()}
-    texts[".svg"] = sweep_chart(title, outcomes, notes)
+    texts[".svg"] = sweep_chart(title, summary, notes)
     texts[".json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
     paths = out or [space.folder(opened) / f"sweep{suffix}" for suffix in (".svg", ".csv")]
     for path in paths:
@@ -102,7 +103,7 @@ def sweep(
         print_table(table.header, table.rows, table.title)
         for text in *notes, *(f"The first: {outcome.error}" for outcome in failed[:1]):
             print(text)
-    earlier = f" ({kept:,} kept from an earlier sweep)" * bool(kept)
+    earlier = f" ({kept:,} kept from an earlier sweep)" if kept else ""
     note(f"{plural(len(runs), 'run')}{earlier}. Wrote {' and '.join(map(str, paths))}")
 
 

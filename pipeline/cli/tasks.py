@@ -63,7 +63,7 @@ def build(
     print()
     for name, record in records.items():
         if record["swapped"]:
-            new = ", which the task does not have," * (name not in opened.splits)
+            new = "" if name in opened.splits else ", which the task does not have,"
             print(f"{name}{new} is from the local file {record['source']}")
         for reason, count in record["set_aside"].items():
             print(f"Set aside in {name} ({count:,}): {reason}")

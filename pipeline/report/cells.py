@@ -11,8 +11,12 @@ def cell_text(cell: object) -> str:
     return f"{cell:,}" if type(cell) is int else _UNSAFE.sub(" ", str(cell))
 
 
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def numeric_columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[bool]:
-    """These stand to the right. The first column names the rows, whatever it holds."""
+    """Which columns hold numbers, and so stand to the right. The first one never does."""
     return [
         at > 0 and all(re.fullmatch(r"[\d.,–-]*", str(row[at])) for row in rows)
         for at in range(len(header))

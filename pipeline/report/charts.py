@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..scoring.result import per_cent
 from .render import clipped, render
 
-# Told apart with any common kind of colour blindness.
+# These can be told apart with any common kind of colour blindness.
 COLOURS = "#1f66b0", "#d9730d", "#13866b", "#b4509b", "#5b6470", "#7a5c00", "#56a8d8"
 _DASHES = "none", "6 3", "2 3"
 _LEFT, _RIGHT, _PLOT_HEIGHT = 52, 18, 170
@@ -50,8 +50,8 @@ def line_chart(
 ) -> str:
     xs = [p.x for each in series for p in each.points] + [x for m in marks for x in m[:2]]
     x_ticks = (_log_ticks if log else _ticks)(min(xs), max(xs))
-    legend = _flowed([clipped(each.label, 50) for each in series if each.label], width)
-    top = 40 + (legend[-1][2] + _LINE if legend else 0) + 8 * bool(marks)
+    legend, legend_height = _legend(series, width)
+    top = legend_height + (48 if marks else 40)
     to_x = _scale(min(xs), max(xs), _LEFT + 8, width - _RIGHT - 8, math.log if log else float)
     to_y = _scale(0, y_most, top + _PLOT_HEIGHT, top, float)
     lines = [[Point(to_x(p.x), *map(to_y, p[1:])) for p in sorted(each.points)] for each in series]
@@ -66,7 +66,7 @@ def line_chart(
         y_label=y_label,
         x_ticks=[(to_x(tick), f"{tick:,}") for tick in x_ticks],
         y_ticks=[(to_y(tick), f"{tick:,}") for tick in _ticks(0, y_most)],
-        marks=_apart([Mark(to_x(m.start), to_x(m.end), m.label) for m in marks]),
+        marks=_without_overlaps([Mark(to_x(m.start), to_x(m.end), m.label) for m in marks]),
         legend=legend,
         lines=[(points, len(points) <= _MOST_DOTS) for points in lines],
         style=_style,
@@ -76,12 +76,12 @@ def line_chart(
 def bar_chart(
     title: str, labels: list[tuple[str, bool]], series: Sequence[Series], notes: Sequence[str]
 ) -> str:
-    """One bar of each series beside each label, which may be bold. A point's x is its label's."""
+    """Each label says whether it is bold. A point's x is the index of its label."""
     labels = [(clipped(label, 60), bold) for label, bold in labels]
     left = 28 + round(_LETTER * max(len(label) for label, _ in labels))
     width, step = left + 380, 8 + 13 * len(series)
-    legend = _flowed([clipped(each.label, 50) for each in series if each.label], width)
-    top = 38 + (legend[-1][2] + _LINE if legend else 0)
+    legend, legend_height = _legend(series, width)
+    top = legend_height + 38
     bottom = top + step * len(labels)
     to_x = _scale(0, 100, left, width - 60, float)
     bars = [
@@ -113,14 +113,16 @@ def _frame(title: str, width: int, height: int, notes: Sequence[str]) -> dict[st
 
 
 def _scale(
-    low: float, high: float, start: float, end: float, warp: Callable[[float], float]
+    low: float, high: float, start: float, end: float, transform: Callable[[float], float]
 ) -> Callable[[float], float]:
-    length = warp(high) - warp(low)
-    return lambda x: start + (end - start) * ((warp(x) - warp(low)) / length if length else 0.5)
+    length = transform(high) - transform(low)
+    return lambda x: (
+        start + (end - start) * ((transform(x) - transform(low)) / length if length else 0.5)
+    )
 
 
 def _ticks(low: float, high: float) -> list[int]:
-    """Whole, round numbers: at most 8."""
+    """At most 8 round numbers in the range."""
     steps = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
     step = next(step for step in steps if (high - low) / step <= 7)
     return list(range(math.ceil(low / step) * step, math.floor(high) + 1, step))
@@ -132,20 +134,20 @@ def _log_ticks(low: float, high: float) -> list[int]:
     return found if len(found) > 2 else _ticks(low, high)
 
 
-def _flowed(labels: list[str], width: int) -> list[tuple[str, float, int]]:
-    """Where each label of a legend goes, in as many lines as it takes."""
+def _legend(series: Sequence[Series], width: int) -> tuple[list[tuple[str, float, int]], int]:
+    """Each label with its place, in as many lines as that takes, and the height of them all."""
     placed, x, y = [], 0.0, 0
-    for label in labels:
+    for label in (clipped(each.label, 50) for each in series if each.label):
         size = 36 + _LETTER * len(label)
         if x and x + size > width - 20:
             x, y = 0.0, y + _LINE
         placed.append((label, x, y))
         x += size
-    return placed
+    return placed, y + _LINE if placed else 0
 
 
-def _apart(marks: list[Mark]) -> list[Mark]:
-    """Without the labels that would run into the one before."""
+def _without_overlaps(marks: list[Mark]) -> list[Mark]:
+    """Blank each label that would run into the one before it."""
     kept, free = [], 0.0
     for mark in marks:
         fits = mark.start >= free

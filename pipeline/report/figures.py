@@ -1,12 +1,14 @@
 """The charts of a report: by phenomenon, by length and depth, and over training."""
 
 import itertools
+import math
 import statistics
 from collections.abc import Sequence
 
 from cpg.learn.curriculum import Progress
 
 from ..scoring.result import Score
+from .cells import plural
 from .charts import Mark, Point, Series, bar_chart, line_chart
 from .tables import Breakdown, Comparison, binned
 
@@ -37,7 +39,7 @@ def by_size(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
             bins = [binned(split.by[facet], _MOST_POINTS) for split in shown.splits(name)]
             scores = {sum(ends) / 2: [each[ends] for each in bins] for ends in bins[0]}
             series += _series(shown, name, scores)
-        if not shown.seeds:  # The intervals of a few long sentences would swamp the lines.
+        if not shown.seeds:  # The intervals of a few long sentences would hide the lines.
             series = [Series(s.label, [_mean(p.x, [p.y]) for p in s.points]) for s in series]
         seen = shown.first.seen.get(facet)
         if len({point.x for each in series for point in each.points}.union(seen or ())) > 1:
@@ -56,8 +58,8 @@ def over_training(curve: Sequence[Progress], notes: Sequence[str] = ()) -> dict[
     if not steps:
         return {}
     starts = [next(stage) for _, stage in itertools.groupby(steps, lambda p: p.stage)]
-    marks = [Mark(p.step, p.step, f"{p.stage} word{'s' * (p.stage != 1)}") for p in starts]
-    size = -(-len(steps) // _MOST_STEPS)
+    marks = [Mark(p.step, p.step, plural(p.stage, "word")) for p in starts]
+    size = math.ceil(len(steps) / _MOST_STEPS)
     runs = [steps[at : at + size] for at in range(0, len(steps), size)]
     accuracy = [_mean(run[0].step, [100 * p.accuracy for p in run]) for run in runs]
     loss = [_mean(run[0].step, [p.loss for p in run]) for run in runs]

@@ -14,7 +14,7 @@ _MOST_BINS = 12
 
 
 class Table(NamedTuple):
-    name: str  # Of its file.
+    name: str  # It names the table's files.
     title: str
     header: list[str]
     rows: list[list[str | int]]
@@ -34,22 +34,22 @@ class Line(NamedTuple):
 class Breakdown(NamedTuple):
     name: str
     title: str
-    by: str
+    by: str  # What tells the lines apart, such as Category.
     lines: list[Line]
 
 
 def spread(values: list[float]) -> dict[str, float]:
-    """The sample standard deviation is 0 for one value."""
+    """The mean, the sample standard deviation (0 for one value) and the range."""
     sd = statistics.stdev(values) if len(values) > 1 else 0.0
     return {"mean": statistics.fmean(values), "sd": sd, "min": min(values), "max": max(values)}
 
 
-def spread_cells(values: list[float]) -> list[str]:
-    return [f"{v:.1f}" if k == "sd" else per_cent(v) for k, v in spread(values).items()]
+def spread_cells(of: dict[str, float]) -> list[str]:
+    return [per_cent(of["mean"]), f"{of['sd']:.1f}", per_cent(of["min"]), per_cent(of["max"])]
 
 
 def binned(scores: dict[int, Score], most: int) -> dict[tuple[int, int], Score]:
-    """Whole numbers in at most `most` ranges of equal width, each named by the ends it has."""
+    """Sum the scores in at most `most` ranges of equal width, keyed by their first and last key."""
     width = 1 if len(scores) <= most else (max(scores) - min(scores)) // most + 1
     bins, first = defaultdict(list), min(scores, default=0)
     for key in scores:
@@ -59,7 +59,7 @@ def binned(scores: dict[int, Score], most: int) -> dict[tuple[int, int], Score]:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One report or more. With `seeds`, they are runs of one system."""
+    """The reports that are shown together. With `seeds`, they are runs of one system."""
 
     reports: list[Report]
     seeds: bool = False
@@ -93,13 +93,13 @@ class Comparison:
             [report.system, *_cells(total)] for report, total in zip(self.reports, totals)
         ]
         if self.seeds:
-            strict = spread_cells([total.accuracy for total in totals])
-            loose = spread_cells([total.loose_accuracy for total in totals])
+            strict = spread_cells(spread([total.accuracy for total in totals]))
+            loose = spread_cells(spread([total.loose_accuracy for total in totals]))
             rows += [[k, "", "", a, "", b] for k, a, b in zip(("Mean", "SD"), strict, loose)]
         return Table("accuracy", f"Accuracy on {name}", ["System", *_HEADER], rows)
 
     def breakdowns(self, name: str) -> list[Breakdown]:
-        """By category; and for a task that names none, by construction and by output length."""
+        """A split by category. If the task describes none, also by construction and length."""
         splits, named = self.splits(name), self.first.task.settings.categories
 
         def line(facet: str, key: str, description: str = "") -> Line:
@@ -110,7 +110,8 @@ class Comparison:
         if len(categories) > 1 or groups:
             lines = []
             for group in *groups, "":
-                lines += [line("groups", group)] if group else []
+                if group:
+                    lines.append(line("groups", group))
                 for key in categories:
                     category = named.get(key, Category())
                     if category.group == group:
@@ -145,7 +146,8 @@ class Comparison:
         if self.is_single:
             return _cells(scores[0])
         values = [score.accuracy for score in scores]
-        return [scores[0].rows, *(spread_cells(values) if self.seeds else map(per_cent, values))]
+        cells = spread_cells(spread(values)) if self.seeds else map(per_cent, values)
+        return [scores[0].rows, *cells]
 
     def to_dict(self) -> dict[str, Any]:
         if self.is_single:

@@ -2,22 +2,22 @@
 
 from ..scoring.loose import forgiven
 from ..scoring.result import Report
+from .cells import plural
 from .tables import Comparison
 
 
 def title(shown: Comparison) -> str:
     if shown.is_single:
         return f"{shown.first.system} on {shown.first.task.name}"
-    count = len(shown.reports)
-    what = "seed" if shown.seeds else "system"
-    return f"{count} {what}{'s' * (count > 1)} on {shown.first.task.name}"
+    systems = plural(len(shown.reports), "seed" if shown.seeds else "system")
+    return f"{systems} on {shown.first.task.name}"
 
 
 def facts(report: Report) -> dict[str, str]:
     """What was given and what was learned, and how to get the same figures again."""
     found = {key.capitalize(): text for key, text in report.knowledge.items()}
     if count := report.signature.get("examples"):
-        found["Learned"] += f", from {count:,} example{'s' * (count > 1)}"
+        found["Learned"] += f", from {plural(count, 'example')}"
     found["Match"] = (
         f"strict is the exact string; loose overlooks {forgiven(report.task.semantics)}"
     )

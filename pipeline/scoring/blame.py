@@ -12,23 +12,23 @@ from .tally import with_verdicts
 
 _MOST_FAILURES = 50
 _EXAMPLES = 3
-_MOST_KINDS = 200_000  # Past this many sets of modules, suspects come from the rows so far.
+_MOST_SETS = 200_000  # Past this many sets of modules, suspects come from the rows so far.
 _ODDS = 2  # A module is suspect if it surely cuts a row's odds of being right by this factor.
 
-# The prediction for a row's number and input, or else why there is none.
+# Given a row's number and input, it returns the prediction, or None and the reason.
 Answer = Callable[[int, str], tuple[str | None, str]]
 
 
 def failures(split: Split, verdicts: pl.DataFrame, answer: Answer) -> list[Failure]:
-    """The largest groups, each with its shortest rows.
+    """The largest groups of wrong rows, each with its shortest rows.
 
-    A refusal names its own module. A row with an output is blamed on its worst suspect.
+    A refusal names its own module. A row with a wrong output is blamed on its worst suspect.
     """
     if (verdicts["cause"] == RIGHT).all():
         return []
-    kinds, module = _kinds(split, verdicts), pl.col("module")
+    counted, module = _count_by_modules(split, verdicts), pl.col("module")
     for cause in WRONG_OUTPUT, FORM_ONLY:
-        for suspect in reversed(_suspects(kinds.filter(pl.col("cause").is_in([RIGHT, cause])))):
+        for suspect in reversed(_suspects(counted.filter(pl.col("cause").is_in([RIGHT, cause])))):
             blamed = (pl.col("cause") == cause) & pl.col("types").list.contains(suspect)
             module = pl.when(blamed).then(pl.lit(suspect)).otherwise(module)
     counts: Counter[tuple[str, str | None]] = Counter()
@@ -50,26 +50,26 @@ def failures(split: Split, verdicts: pl.DataFrame, answer: Answer) -> list[Failu
     return [Failure(*key, counts[key], examples(*key)) for key in largest[:_MOST_FAILURES]]
 
 
-def _kinds(split: Split, verdicts: pl.DataFrame) -> pl.DataFrame:
+def _count_by_modules(split: Split, verdicts: pl.DataFrame) -> pl.DataFrame:
     """How many rows have each set of modules and each cause."""
     parts: list[pl.DataFrame] = []
     for frame in with_verdicts(split, verdicts, "types"):
-        counted = frame.select("types", "cause", rows=pl.lit(1, pl.Int64))
-        parts = [pl.concat([*parts, counted]).group_by("types", "cause").sum()]
-        if len(parts[0]) > _MOST_KINDS:
+        ones = frame.select("types", "cause", rows=pl.lit(1, pl.Int64))
+        parts = [pl.concat([*parts, ones]).group_by("types", "cause").sum()]
+        if len(parts[0]) > _MOST_SETS:
             break
-    return parts[0].with_columns(right=pl.col("rows") * (pl.col("cause") == RIGHT))
+    return parts[0].with_columns(right=pl.when(cause=RIGHT).then("rows").otherwise(0))
 
 
-def _suspects(kinds: pl.DataFrame) -> list[str]:
+def _suspects(counted: pl.DataFrame) -> list[str]:
     """The modules whose rows fail more than the others, worst first.
 
     A suspect's rows are then put aside, so that the modules beside it do not share its blame.
     """
     found: list[str] = []
     while len(found) < _MOST_FAILURES:
-        rows, right = kinds["rows", "right"].sum().row(0)
-        modules = kinds["types", "rows", "right"].explode("types").drop_nulls().group_by("types")
+        rows, right = counted["rows", "right"].sum().row(0)
+        modules = counted["types", "rows", "right"].explode("types").drop_nulls().group_by("types")
         ranked = []
         for module, its_rows, its_right in modules.sum().iter_rows():
             at_best = Score(its_rows, its_right, 0).interval[1]
@@ -79,5 +79,5 @@ def _suspects(kinds: pl.DataFrame) -> list[str]:
         if not ranked:
             break
         found.append(min(ranked)[1])
-        kinds = kinds.filter(~pl.col("types").list.contains(found[-1]))
+        counted = counted.filter(~pl.col("types").list.contains(found[-1]))
     return found

@@ -29,15 +29,13 @@ from .predictions import INPUT_KEY, input_keys, matched
 from .result import Report, SplitReport
 from .tally import tally, total
 
-__all__ = ["Report", "evaluate", "held_out", "score", "swapped_files"]
-
 
 def evaluate(
     task: Task, space: Workspace, model: Model | Trained, splits: Iterable[str] | None = None
 ) -> Report:
-    """By default on every split but train. A row with no translation is wrong."""
-    examples, curve = model.examples, model.curve if isinstance(model, Trained) else []
-    opened = model.model if isinstance(model, Trained) else model
+    """Score the model, by default on every split but train. A row with no output is wrong."""
+    examples = model.examples
+    opened, curve = (model.model, model.curve) if isinstance(model, Trained) else (model, [])
     names = [splits] if isinstance(splits, str) else list(splits or held_out(task, space))
     built = build(task, space, names)
     taught = pl.DataFrame({"input": [row.input for row in examples]}, {"input": pl.String})
@@ -55,8 +53,7 @@ def evaluate(
         reports[name] = _split_report(task, split, verdicts, answer, taught.select(INPUT_KEY))
     made = opened.signature
     signature = _signature(task, built.values()) | {
-        "grammar": grammar_digest(opened.grammar),
-        **{key: made.get(key) for key in ("subset", "examples", "learner", "seed")},
+        **{key: made.get(key) for key in ("grammar", "subset", "examples", "learner", "seed")},
         **{key: made[key] for key in ("strategy", "resumed") if key in made},
         **({"train": made["data"]} if "data" in made else {}),
     }
@@ -67,7 +64,7 @@ def evaluate(
         signature,
         _knowledge(task, opened),
         swapped_files(task, space, names),
-        _ranges(_described(opened, examples)),
+        _ranges(_lengths_and_depths(opened, examples)),
         opened,
         examples,
         tuple(curve),
@@ -169,18 +166,24 @@ def _signature(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
 def _knowledge(task: Task, model: Model) -> dict[str, str]:
     """The task's own account of what was given, or else what the kind of program implies."""
     kind = "substitution" if isinstance(model.semantics, Substitution) else "copy"
-    given = bool(model.semantics.supplied())
-    implied = {
-        "supplied": "the grammar" + " and the dictionary" * given,
-        "derived": "",
-        "learned": "the dictionary and " * (not given) + f"each rule's {kind} program",
+    supplied, learned = "the grammar", f"each rule's {kind} program"
+    if model.semantics.supplied():
+        supplied += " and the dictionary"
+    else:
+        learned = f"the dictionary and {learned}"
+    # The signature has the grammar that the learner was given, before it split any word class.
+    grammars = model.signature.get("grammar"), grammar_digest(model.grammar)
+    if grammar_digest(task.grammar) not in grammars:
+        supplied += " in the model file, not the task's"
+        return {"supplied": supplied, "derived": "", "learned": learned}
+    return {
+        "supplied": task.settings.supplied or supplied,
+        "derived": task.settings.derived,
+        "learned": task.settings.learned or learned,
     }
-    if grammar_digest(model.grammar) != grammar_digest(task.grammar):
-        return implied | {"supplied": implied["supplied"] + " in the model file, not the task's"}
-    return {key: getattr(task.settings, key) or text for key, text in implied.items()}
 
 
-def _described(model: Model, examples: tuple[Example, ...]) -> pl.LazyFrame:
+def _lengths_and_depths(model: Model, examples: tuple[Example, ...]) -> pl.LazyFrame:
     describer, rows = Describer(model.grammar, model.semantics), set()
     for example in examples:
         with contextlib.suppress(CPGError):  # A row that was left out as wrong may not parse.

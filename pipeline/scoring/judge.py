@@ -33,43 +33,41 @@ def judge(
     semantics: Semantics,
     workers: Workers,
 ) -> pl.DataFrame:
-    """The cause of each row, and the module that a refusal names.
+    """Return the cause of each row, and the module that a refusal names.
 
-    A frame has the model's inputs or, with no model, the predictions; and then the targets.
+    A frame's second column holds the targets. Its first holds the model's inputs or, if there is
+    no model, the predictions.
     """
     verdicts = [pl.DataFrame(schema=_VERDICTS)]
     with progress("Scoring", rows) as advance:
-        for part in workers.map(_judge, frames, shared=(model, semantics)):
+        for part in workers.map(judge_frame, frames, shared=(model, semantics)):
             verdicts.append(part)
             advance(len(part))
     return pl.concat(verdicts)
 
 
-def _judge(shared: tuple[Model | None, Semantics], frame: pl.DataFrame) -> pl.DataFrame:
-    model, semantics = shared
-    causes, modules = [], []
-    for text, target in frame.iter_rows():
-        module = None
-        try:
-            prediction = model.translate(text) if model else text
-        except CPGError as error:
-            cause, module = _refusal(error)
-        else:
-            if prediction == target:
-                cause = RIGHT
-            elif prediction is None:
-                cause = "refused"
-            else:
-                alike = same_but_for_form(semantics, prediction, target)
-                cause = FORM_ONLY if alike else WRONG_OUTPUT
-        causes.append(cause)
-        modules.append(module)
-    return pl.DataFrame({"cause": causes, "module": modules}, _VERDICTS)
+def judge_frame(shared: tuple[Model | None, Semantics], frame: pl.DataFrame) -> pl.DataFrame:
+    verdicts = [_verdict(*shared, text, target) for text, target in frame.iter_rows()]
+    return pl.DataFrame(verdicts, _VERDICTS, orient="row")
+
+
+def _verdict(
+    model: Model | None, semantics: Semantics, text: str | None, target: str
+) -> tuple[str, str | None]:
+    if text is None:
+        return "refused", None
+    try:
+        prediction = model.translate(text) if model else text
+    except CPGError as error:
+        return _refusal(error)
+    if prediction == target:
+        return RIGHT, None
+    return FORM_ONLY if same_but_for_form(semantics, prediction, target) else WRONG_OUTPUT, None
 
 
 def _refusal(error: CPGError) -> tuple[str, str | None]:
     if isinstance(error, UnsettledError):
         return "untaught" if str(error).startswith("No example") else "left open", error.module
     if isinstance(error, ParseError):
-        return "unknown word" if str(error).startswith("Unknown word") else "no parse", None
+        return "unknown word" if error.unknown_word else "no parse", None
     return "past a limit", None

@@ -37,7 +37,7 @@ def _patterns(layout: Layout) -> tuple[re.Pattern[str], re.Pattern[str]]:
     def literal(text: str) -> str:
         return re.escape(re.sub(r"\s+", " ", text))
 
-    separators = [layout.separator, *[layout.front_separator] * bool(layout.front)]
+    separators = [layout.separator, layout.front_separator] if layout.front else [layout.separator]
     variable = r"\d+".join(map(literal, layout.variable.split("{}")))
     return (
         re.compile(f"({'|'.join(map(literal, separators))})"),
@@ -60,14 +60,14 @@ def _terms(layout: Layout, output: str) -> list[_Term]:
 
 
 def _renumbered(terms: list[_Term]) -> list[int]:
-    """The variables of the sorted terms, by first use. Like terms in another order defeat this."""
+    """Number the variables by first use in the sorted terms, which finds most renamings quickly."""
     numbers: dict[str, int] = {}
     in_order = sorted(terms, key=lambda term: term[0])
     return [numbers.setdefault(name, len(numbers)) for _, names in in_order for name in names]
 
 
 def _renames_to(left: list[_Term], right: list[_Term]) -> bool:
-    """Colour each variable by the terms it is in until no two on a side are alike."""
+    """Colour refinement: colour each variable by its terms, until no two on a side are alike."""
     terms = [
         (side, text, [(side, name) for name in names])
         for side, some in enumerate((left, right))
@@ -92,14 +92,14 @@ def _renames_to(left: list[_Term], right: list[_Term]) -> bool:
             )
             for variable, colour in colours.items()
         }
-        if len(palette) == count and not _pair_twins(colours):
+        if len(palette) == count and not _individualise(colours):
             return False
     return False
 
 
-def _pair_twins(colours: dict[tuple[int, str], int]) -> bool:
+def _individualise(colours: dict[tuple[int, str], int]) -> bool:
     """Of variables that nothing tells apart, give one on each side a colour of their own."""
-    crowded, _ = Counter(colours.values()).most_common(1)[0]
-    pair = {variable[0]: variable for variable, colour in colours.items() if colour == crowded}
+    commonest, _ = Counter(colours.values()).most_common(1)[0]
+    pair = {variable[0]: variable for variable, colour in colours.items() if colour == commonest}
     colours.update(dict.fromkeys(pair.values(), -1))
     return len(pair) == 2

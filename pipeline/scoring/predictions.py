@@ -1,4 +1,4 @@
-"""Another system's predictions, in the order of a split's rows. Their text waits on disk."""
+"""Another system's predictions, in the order of a split's rows. Their text is kept on disk."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from ..execution.workers import chunks
 from ..io.parquet import ROWS_A_FRAME
 from ..workspace.build import Split
 
-# A sentence, whatever its spacing, in 8 bytes: millions of them can be joined in memory.
+# A hash of a sentence that ignores its spacing. Millions of these can be joined in memory.
 INPUT_KEY = pl.col("input").str.strip_chars().str.replace_all(r"\s+", " ").hash().alias("key")
 _NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64})
 

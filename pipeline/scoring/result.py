@@ -11,7 +11,7 @@ from cpg.model.model import Model
 
 from ..tasks.task import Task
 
-_Z = 1.96
+_Z = 1.96  # The normal quantile of a 95% interval.
 
 
 def per_cent(value: float) -> str:
@@ -52,7 +52,8 @@ class Score(NamedTuple):
 
 
 def summed(scores: list[Score]) -> Score:
-    return Score(*map(sum, zip(*(score[:3] for score in scores))))  # type: ignore[arg-type]
+    rows, right, loose = (sum(counts) for counts in zip(*(score[:3] for score in scores)))
+    return Score(rows, right, loose)
 
 
 class Mistake(NamedTuple):
@@ -76,7 +77,7 @@ class Failure(NamedTuple):
 class SplitReport:
     name: str
     total: Score
-    # By groups, categories, constructions, output_lengths, lengths and depths.
+    # The keys are groups, categories, constructions, output_lengths, lengths and depths.
     by: dict[str, dict[Any, Score]]
     causes: dict[str, int]
     failures: list[Failure]  # The largest first.

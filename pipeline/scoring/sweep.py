@@ -1,14 +1,13 @@
 """Train and score many models, each from its own subset, keeping each result as it comes."""
 
 import itertools
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import cpg
 from cpg import limits
-from cpg.errors import CPGError, LearningError
-from cpg.learn.train import LEARNERS, learn
-from cpg.model.model import Model
+from cpg.errors import CPGError
+from cpg.learn.train import LEARNERS
 from cpg.model.store import digest
 
 from ..execution.progress import progress
@@ -18,6 +17,8 @@ from ..tasks.task import Task
 from ..workspace.build import Split, build
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 from ..workspace.workspace import Workspace
+from .judge import judge_frame
+from .tally import total
 
 
 class Run(NamedTuple):
@@ -40,7 +41,8 @@ class Outcome(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         record = self.run._asdict() | self._asdict() | {"accuracy": self.accuracy}
-        return {key: value for key, value in record.items() if key != "run"}
+        del record["run"]
+        return record
 
 
 def plan(sizes: dict[str, list[int | None]], learners: list[str], seeds: int) -> list[Run]:
@@ -83,34 +85,19 @@ def sweep(
 
 def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
     pool, test, time_limit = shared
+    grammar, semantics = pool.describer.grammar, pool.describer.semantics
     examples = choose(pool, run.strategy, size=run.size, seed=run.seed).examples
     record = {"examples": len(examples), "rows": test.record["rows"]}
     try:
-        model = learn(
-            pool.describer.grammar,
+        model = cpg.learn(
+            grammar,
             examples,
-            semantics=pool.describer.semantics,
+            semantics=semantics,
             learner=run.learner,
             seed=run.seed,
             time_limit=time_limit,
         )
-    except LearningError as error:
+    except cpg.LearningError as error:
         return record | {"right": 0, "error": str(error).partition("\n")[0]}
-    frames = test.frames("input", "output")
-    return record | {"right": sum(_right(model, pool, f.iter_rows()) for f in frames), "error": ""}
-
-
-def _right(model: Model, pool: Pool, rows: Iterable[tuple[str, str]]) -> int:
-    parse = pool.describer.parser.parse  # Runs share it, and so the parses that it remembers.
-    shares = model.grammar is pool.describer.grammar
-    right = 0
-    for sentence, target in rows:
-        try:
-            words, derivation, parses = parse(sentence)
-            plain = shares and parses == 1
-            right += target == (
-                model.translate_parse(derivation, words) if plain else model.translate(sentence)
-            )
-        except CPGError:
-            continue
-    return right
+    verdicts = (judge_frame((model, semantics), frame) for frame in test.frames("input", "output"))
+    return record | {"right": sum(total(each).right for each in verdicts), "error": ""}

@@ -18,12 +18,12 @@ _Gain = Callable[[_Parts, Counter[str]], tuple[float, ...]]
 
 
 def to_size(pool: Pool, rows: list[Row], size: int) -> list[Row]:
-    """Cut or fill: by new types, then new pairs of adjacent rules, then the least used parts."""
+    """Cut or fill the rows, preferring new types, then new rule pairs, then rarely used parts."""
 
     def gain(parts: _Parts, used: Counter[str]) -> tuple[float, ...]:
         every = parts.pairs | parts.words
         novelty = sum(sorted(1 / (1 + used[part]) for part in every)) / max(1, len(every))
-        return *(sum(not used[part] for part in some) for some in parts[:2]), novelty
+        return _unused(parts.types, used), _unused(parts.pairs, used), novelty
 
     start, candidates = ([], rows) if len(rows) >= size else (rows, pool.sample)
     return _greedy(pool, start, candidates, size, gain)
@@ -35,7 +35,7 @@ def for_query(pool: Pool, query: str, size: int | None) -> list[Row]:
     asked = frozenset().union(*wanted)
 
     def gain(parts: _Parts, used: Counter[str]) -> tuple[float, ...]:
-        new = [sum(not used[part] for part in have & want) for have, want in zip(parts, wanted)]
+        new = [_unused(have & want, used) for have, want in zip(parts, wanted)]
         own = frozenset().union(*parts)
         return *new, len(own & asked) / len(own | asked) if size or any(new) else 0
 
@@ -48,10 +48,14 @@ def for_query(pool: Pool, query: str, size: int | None) -> list[Row]:
     return _greedy(pool, [], others, size, gain)
 
 
+def _unused(parts: frozenset[str], used: Counter[str]) -> int:
+    return len([part for part in parts if part not in used])
+
+
 def _greedy(
     pool: Pool, start: list[Row], candidates: list[Row], size: int | None, gain: _Gain
 ) -> list[Row]:
-    """A row's gain only ever falls, so only the best row's needs to be computed again."""
+    """Add the row of most gain, and so on. Gains only fall, so only the best is computed again."""
     chosen = {row.example.input: row for row in start}
     used = Counter(p for text in chosen for some in _parts(pool, text) for p in some)
     parts = [_parts(pool, row.example.input) for row in candidates]

@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 class Pool:
-    """Rows are known by number and light columns until they are wanted, so any size streams."""
+    """Rows are handled by their numbers, and their text is read last, so a split may be huge."""
 
     def __init__(self, task: Task, space: Workspace) -> None:
         self.split = training_split(task, space)
@@ -57,8 +57,8 @@ class Pool:
 
     def shortest_of_each(self, key: pl.Expr) -> pl.DataFrame:
         """The number and length of the shortest row with each value of the key, shortest first."""
-        light = pl.concat(self.frames(key=key)).sort("length", "row")
-        return light.unique("key", keep="first", maintain_order=True)
+        keyed = pl.concat(self.frames(key=key)).sort("length", "row")
+        return keyed.unique("key", keep="first", maintain_order=True)
 
     def distinct(self, labelled: bool = False) -> pl.Series:
         """The number of the first row with each sentence, or each sentence and label, in order."""
@@ -74,13 +74,12 @@ class Pool:
         return sorted(dict.fromkeys([*some, *self.shortest_by_type]), key=shortest_first)
 
     def rows(self, wanted: pl.Series) -> list[Row]:
-        """Shortest first, with ties in the order of the file."""
+        """The rows with these numbers, shortest first and then in the order of the file."""
         if len(wanted) > MOST_ROWS:
             raise LimitError(f"A subset may have {MOST_ROWS:,} rows, not {len(wanted):,}.")
         columns = [*Example._fields, "length", "types"]
-        found = rows_at(self.split.scan().select(columns), wanted).sort(
-            "length", maintain_order=True
-        )
+        found = rows_at(self.split.scan().select(columns), wanted)
+        found = found.sort("length", maintain_order=True)
         return [Row(Example(*row[:4]), row[4], tuple(row[5])) for row in found.iter_rows()]
 
     def shows_order(self, row: Row) -> bool:
@@ -100,5 +99,5 @@ def shortest_first(row: Row) -> tuple[int, int]:
 
 
 def drawn(numbers: pl.Series, size: int, seed: int) -> pl.Series:
-    """By Python's generator, as what polars draws for a seed may change between its releases."""
+    """Draw with Python's generator, as what polars draws for a seed changes between releases."""
     return numbers.gather(Random(seed).sample(range(len(numbers)), min(size, len(numbers))))

@@ -22,7 +22,6 @@ ATOM_ALPHA, COMPOUND_ALPHA = 0.5, 0.1
 class Profile:
     """How often some rows use each word, each type (an atom) and each rule pair (a compound)."""
 
-    rows: int = 0
     unparsed: int = 0
     words: Counter[str] = field(default_factory=Counter)
     types: Counter[str] = field(default_factory=Counter)
@@ -35,18 +34,19 @@ def profile(describer: Describer, examples: Iterable[Example], workers: Workers)
     inputs = (example.input for example in examples)
     with progress("Counting") as advance:
         for part in workers.map(_profile, chunks(inputs, 10_000), shared=describer):
-            for name, value in vars(part).items():
-                total = getattr(whole, name)
-                total += value
-                setattr(whole, name, total)
-            advance(part.rows)
+            whole.unparsed += part.unparsed
+            whole.words.update(part.words)
+            whole.types.update(part.types)
+            whole.pairs.update(part.pairs)
+            whole.sentences += part.sentences
+            advance(len(part.sentences))
     return whole
 
 
 def compare(train: Profile, test: Profile) -> dict[str, Any]:
     seen = set(train.sentences)
     return {
-        "rows": test.rows,
+        "rows": len(test.sentences),
         "unparsed": test.unparsed,
         "overlap": sum(sentence in seen for sentence in test.sentences),
         "unseen_words": sorted(test.words.keys() - train.words),
@@ -67,7 +67,7 @@ def divergence(train: Counter[str], test: Counter[str], alpha: float) -> float:
 
 
 def _profile(describer: Describer, sentences: list[str]) -> Profile:
-    found = Profile(len(sentences))
+    found = Profile()
     for sentence in sentences:
         try:
             words, derivation, _ = describer.parser.parse(sentence)

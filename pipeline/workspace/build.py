@@ -83,10 +83,10 @@ def build(
     files: Mapping[str, StrPath] | None = None,
     **columns: str | None,
 ) -> dict[str, Split]:
-    """Build the splits that are missing or stale; by default, of them all.
+    """Build the splits that are missing or stale, among `only` or else among them all.
 
-    `files` swaps local files in for splits, from now on, to be read with the `columns`. None keeps
-    the swaps made before.
+    `files` maps splits to local files that replace them from now on, read with the `columns`. If it
+    is None, the replacements made before are kept.
     """
     made_with = task.digest, task.settings.set_aside
     sources = dict(task.splits)  # Before the lock, so that a faulty task leaves no folder behind.
@@ -96,7 +96,7 @@ def build(
         if files is None:
             columns = manifest.get("columns", {})
         else:
-            swaps = {check_split_name(name): _from_anywhere(file) for name, file in files.items()}
+            swaps = {check_split_name(name): _absolute(file) for name, file in files.items()}
         names = list(sources | swaps)
         records = {name: each for name, each in manifest.get("splits", {}).items() if name in names}
         built = {}
@@ -138,7 +138,7 @@ def _require(task: Task, name: str, file: str) -> None:
         )
 
 
-def _from_anywhere(name: StrPath) -> str:
+def _absolute(name: StrPath) -> str:
     if is_stream(Path(name)):
         raise DataError(f"Later commands read a split again, so it cannot be the pipe {name}.")
     return os.path.abspath(name) if os.path.exists(name) else str(name)
@@ -168,7 +168,7 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
 
     if isinstance(source, Files) and source.password:  # Its authors want it kept off the web.
         write_text(path.parent / ".gitignore", "*\n")
-    for left in path.parent.glob(".*.parquet.*.part"):  # By a build that was killed.
+    for left in path.parent.glob(".*.parquet.*.part"):  # A killed build leaves these.
         shutil.rmtree(left) if left.is_dir() else left.unlink()
     with replacing(path) as temporary:
         write_frames(counted(), SCHEMA, temporary)
@@ -187,8 +187,8 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
 def _two_outputs(path: Path) -> list[int]:
     """The first two lines that give one input different outputs, if any do."""
     rows = pl.scan_parquet(path, glob=False)
-    light = rows.select("line", "status", pl.col("input", "output").hash())
-    parts = [frame.filter(status="parsed").drop("status") for frame in frames_of(light)]
+    hashed = rows.select("line", "status", pl.col("input", "output").hash())
+    parts = [frame.filter(status="parsed").drop("status") for frame in frames_of(hashed)]
     if not parts:
         return []
     # Sorting one column to find the repeats takes far less memory than grouping every row.
@@ -206,25 +206,23 @@ def _counts(values: pl.Series) -> dict[str, int]:
 
 
 def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl.DataFrame:
-    describer, set_aside = shared
-    parse = describer.parser.parse
-    described = []
-    for row in rows:
-        status, reason = "set aside", set_aside.get(row[2])
-        if not reason:
-            try:
-                words, derivation, parses = parse(row[0])
-            except CPGError as error:
-                status, reason = "unparsed", str(error)
-            else:
-                shape = describer.shape(derivation)
-                types = "\0".join(describer.types(shape, words))
-                count = float(min(parses, 1e308))
-                found = len(words), types, shape.signature, count, shape.depth, "parsed", None
-                described.append(row + found)
-                continue
-        described.append((*row, len(row[0].split()), "", None, 0.0, None, status, reason))
-    # polars takes lists of text far faster by splitting than from Python's lists.
+    described = [row + _describe(*shared, row[0], row[2]) for row in rows]
+    # polars makes lists of text far faster by splitting than from Python's lists.
     frame = pl.DataFrame(dict(zip(SCHEMA, zip(*described))), SCHEMA | {"types": pl.String})
-    types_list = pl.col("types").str.split("\0")
-    return frame.with_columns(types_list.list.head((pl.col("types") != "") * types_list.list.len()))
+    types = pl.col("types").replace("", None).str.split("\0").fill_null([])
+    return frame.with_columns(types)
+
+
+def _describe(
+    describer: Describer, set_aside: dict[str, str], sentence: str, category: str
+) -> tuple[object, ...]:
+    """The row's cells in the columns of `SCHEMA` from `length` on."""
+    if category in set_aside:
+        return len(sentence.split()), "", None, 0.0, None, "set aside", set_aside[category]
+    try:
+        words, derivation, parses = describer.parser.parse(sentence)
+    except CPGError as error:
+        return len(sentence.split()), "", None, 0.0, None, "unparsed", str(error)
+    shape = describer.shape(derivation)
+    types, count = "\0".join(describer.types(shape, words)), float(min(parses, 1e308))
+    return len(words), types, shape.signature, count, shape.depth, "parsed", None

@@ -219,3 +219,20 @@ def test_predictions_may_be_pairs_a_frame_or_a_dataset(tmp_path):
     columns = {"input": list(test["input"])[::-1], "prediction": list(test["output"])[::-1]}
     for rows in zip(*columns.values()), pl.DataFrame(columns), datasets.Dataset.from_dict(columns):
         assert cpg_data.score("robot", rows, "test", root=tmp_path).accuracy("test") == 100
+
+
+def test_a_model_that_split_a_word_class_is_still_of_the_tasks_grammar(tmp_path):
+    grammar = 'e: e OP e | INT\nOP: "plus" | "times"\n%import common.INT'
+    rows = [
+        ("1", "1"),
+        ("1 plus 2", "1 2 +"),
+        ("3 times 4", "3 4 *"),
+        ("1 plus 2 times 3", "1 2 3 * +"),
+        ("1 times 2 plus 3", "1 2 * 3 +"),
+        ("4 plus 5 plus 6", "4 5 + 6 +"),
+        ("4 times 5 times 6", "4 5 * 6 *"),
+    ]
+    task, space = small_task(tmp_path, rows, rows, grammar)
+    report = evaluate(task, space, model_of(task, rows))
+    assert report.knowledge["supplied"] == "the grammar"
+    assert report.signature["grammar"] == score(task, space, rows).signature["grammar"]
