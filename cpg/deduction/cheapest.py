@@ -3,40 +3,62 @@
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
 from math import inf
-from sys import float_info
-from typing import Any
+from typing import cast
 
+from cpg.deduction.arithmetic import is_rounded, upper_bound
 from cpg.deduction.hypergraph import (
     Diverges,
     Edge,
     Goal,
     Hypergraph,
+    Label,
     Schedule,
     first_cycle,
     schedule,
+    scheduled_nodes,
+    subgraph,
 )
 from cpg.errors import LimitError
 
 MAX_RELAXATIONS = 20_000_000  # Beyond one for each tail, which is all that costs >= 0 need.
 
-# An edge as one of its tails in a cycle sees it: the head, the cost with all the tails outside
-# the cycle, the other tails inside, and the edge itself.
-_Inner = tuple[int, float, tuple[int, ...], Edge]
+# An edge of a cycle, listed under one of its tails: the head, the cost of the edge with its tails
+# outside the cycle, its other tails inside, and the edge itself.
+_Use = tuple[int, float, tuple[int, ...], Edge]
 
 
 def best(
-    graph: Hypergraph, cost: Callable[[Any], float], goal: Goal = None
+    graph: Hypergraph, cost: Callable[[Label], float], goal: Goal = None
 ) -> tuple[list[float], list[Edge | None]]:
     """Each node's least cost (inf if it has no derivation) and the edge that gives it.
 
     Costs may be negative, but a cycle that lowers a cost raises Diverges. The chosen edges form
-    no cycle. Outside cycles, a tie goes to the earliest edge.
+    no cycle. Outside cycles, a tie goes to the earliest edge. Costs may also be decimals, if
+    every node has a derivation.
     """
     return best_in_order(graph, cost, schedule(graph, goal))
 
 
 def best_in_order(
-    graph: Hypergraph, cost: Callable[[Any], float], steps: Schedule
+    graph: Hypergraph, cost: Callable[[Label], float], steps: Schedule
+) -> tuple[list[float], list[Edge | None]]:
+    """As `best`, for a schedule that is already known."""
+    try:
+        return _least_costs(graph, cost, steps)
+    except Diverges:
+        labels = (label for node in scheduled_nodes(steps) for label, _ in graph[node])
+        if not any(is_rounded(cost(label)) for label in labels):
+            raise
+    # Rounding can make a cycle of cost 0 look negative, as with log 2 + log 5 - log 10. A cycle
+    # is surely negative only if it stays so in exact sums of the costs' upper bounds.
+    tree = subgraph(
+        _least_costs(graph, lambda label: cast(float, upper_bound(cost(label))), steps)[1]
+    )
+    return _least_costs(tree, cost, schedule(tree))
+
+
+def _least_costs(
+    graph: Hypergraph, cost: Callable[[Label], float], steps: Schedule
 ) -> tuple[list[float], list[Edge | None]]:
     costs = [inf] * len(graph)
     chosen: list[Edge | None] = [None] * len(graph)
@@ -57,7 +79,7 @@ def best_in_order(
 
 def _best_first(
     graph: Hypergraph,
-    cost: Callable[[Any], float],
+    cost: Callable[[Label], float],
     nodes: list[int],
     costs: list[float],
     chosen: list[Edge | None],
@@ -67,9 +89,9 @@ def _best_first(
     A negative cost can improve a node that has left the queue. It then waits for another pass,
     which bounds the work as in Bellman and Ford's algorithm.
     """
-    users = _enter(graph, cost, nodes, costs, chosen)
+    users = _index_cycle(graph, cost, nodes, costs, chosen)
     waiting = {node for node in nodes if costs[node] < inf}
-    rounding = dict.fromkeys(nodes, 0.0)
+    visited: set[int] = set()  # In any pass.
     limit = MAX_RELAXATIONS + sum(map(len, users.values()))
     work = checked = passes = 0
     while waiting:
@@ -81,21 +103,17 @@ def _best_first(
             if node in settled:
                 continue
             settled.add(node)
+            visited.add(node)
             work += len(users[node])
             for head, base, others, edge in users[node]:
                 total = base + reached
-                for tail in others:
-                    total += costs[tail]
-                if not total < costs[head]:
-                    continue
-                if isinstance(total, float):
-                    # 0.3 - 0.1 - 0.2 is below zero in floats, but it is not a negative cycle.
-                    error = rounding[node] + float_info.epsilon * (1 + abs(base) + abs(total))
-                    for tail in others:
-                        error += rounding[tail]
-                    if (passes or head in settled) and total + error >= costs[head]:
+                if others:
+                    if not visited.issuperset(others):
                         continue
-                    rounding[head] = error
+                    for tail in others:
+                        total += costs[tail]
+                if total >= costs[head]:
+                    continue
                 costs[head], chosen[head] = total, edge
                 if head in settled:
                     waiting.add(head)
@@ -103,22 +121,22 @@ def _best_first(
                     heappush(queue, (total, head))
         # The check costs as much as a full pass, so short passes share one.
         if (waiting and work - checked >= len(nodes)) or (passes and not waiting):
-            _refuse_cycle(nodes, chosen)
+            _refuse_negative_cycle(nodes, chosen)
             checked = work
         passes += 1
         if work > limit:
             raise LimitError(f"Negative costs did not settle in {MAX_RELAXATIONS:,} steps.")
 
 
-def _enter(
+def _index_cycle(
     graph: Hypergraph,
-    cost: Callable[[Any], float],
+    cost: Callable[[Label], float],
     nodes: list[int],
     costs: list[float],
     chosen: list[Edge | None],
-) -> dict[int, list[_Inner]]:
+) -> dict[int, list[_Use]]:
     """Apply the edges that come from outside a cycle, and list the others under their tails."""
-    users: dict[int, list[_Inner]] = {node: [] for node in nodes}
+    users: dict[int, list[_Use]] = {node: [] for node in nodes}
     for head in nodes:
         for edge in graph[head]:
             base = cost(edge[0])
@@ -128,7 +146,7 @@ def _enter(
                     inside += (tail,)
                 else:
                     base += costs[tail]
-            if len(inside) == 1:  # As in every ordinary graph, so it is worth a case.
+            if len(inside) == 1:  # This case is only for speed: it is all that a graph has.
                 users[inside[0]].append((head, base, (), edge))
             elif inside:
                 for i, tail in enumerate(inside):
@@ -138,7 +156,7 @@ def _enter(
     return users
 
 
-def _refuse_cycle(nodes: list[int], chosen: list[Edge | None]) -> None:
+def _refuse_negative_cycle(nodes: list[int], chosen: list[Edge | None]) -> None:
     """Every choice was a strict gain, so a cycle of chosen edges gains each time round."""
     place = {node: index for index, node in enumerate(nodes)}
     local: Hypergraph = [

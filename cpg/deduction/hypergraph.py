@@ -7,10 +7,11 @@ from typing import Any
 
 from cpg.errors import DeductionError
 
-Edge = tuple[Any, tuple[int, ...]]  # A label and the tails.
+Label = Any  # Each builder of hypergraphs has its own kind, which the solver only hands back.
+Edge = tuple[Label, tuple[int, ...]]  # A label and the tails.
 Hypergraph = list[list[Edge]]  # Nodes are indices; each entry lists a node's incoming edges.
 Goal = int | Sequence[int] | None  # One node, several, or all.
-Schedule = list[int | list[int]]  # Lone nodes, and lists of the nodes that share a cycle.
+Schedule = list[int | list[int]]  # Single nodes, and strongly connected components.
 
 
 class Diverges(DeductionError):
@@ -66,11 +67,15 @@ def schedule(graph: Hypergraph, goal: Goal = None) -> Schedule:
     return steps
 
 
+def scheduled_nodes(steps: Schedule) -> list[int]:
+    return [node for step in steps for node in (step if isinstance(step, list) else [step])]
+
+
 def first_cycle(steps: Schedule) -> list[int] | None:
     return next((step for step in steps if isinstance(step, list)), None)
 
 
-def only(chosen: Sequence[Edge | None]) -> Hypergraph:
+def subgraph(chosen: Sequence[Edge | None]) -> Hypergraph:
     """The hypergraph in which each node has just its chosen edge."""
     return [[edge] if edge else [] for edge in chosen]
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from math import inf
-from typing import Any
 
 from cpg.deduction.cheapest import best
-from cpg.deduction.hypergraph import Goal, Hypergraph
+from cpg.deduction.hypergraph import Goal, Hypergraph, Label, subgraph
 from cpg.errors import LimitError
 
 MAX_DERIVATION_EDGES = 2_000_000  # Shared nodes can make a derivation exponentially large.
@@ -16,8 +15,8 @@ _Derivation = tuple[float, int, tuple[int, ...]]
 
 
 def k_best(
-    graph: Hypergraph, cost: Callable[[Any], float], goal: int, k: int
-) -> list[tuple[float, list[Any]]]:
+    graph: Hypergraph, cost: Callable[[Label], float], goal: int, k: int
+) -> list[tuple[float, list[Label]]]:
     """Up to k derivations, cheapest first, each as its cost and its labels in post-order."""
     ranking = Ranking(graph, cost, goal)
     return [
@@ -29,7 +28,7 @@ def k_best(
 class Ranking:
     """The derivations found so far of each node under a goal."""
 
-    def __init__(self, graph: Hypergraph, cost: Callable[[Any], float], goal: Goal) -> None:
+    def __init__(self, graph: Hypergraph, cost: Callable[[Label], float], goal: Goal) -> None:
         self._graph, self._cost = graph, cost
         self._costs, self._chosen = best(graph, cost, goal)
         self._found: dict[int, list[_Derivation]] = {}
@@ -37,6 +36,7 @@ class Ranking:
         self._exhausted: set[int] = set()
 
     def top(self, node: int, k: int) -> list[_Derivation]:
+        """Up to k derivations of a node, cheapest first."""
         found = self._derivations(node)
         while 0 < len(found) < k and node not in self._exhausted:
             # A request passes only to proper parts of a derivation, so it ends on cycles too.
@@ -49,7 +49,8 @@ class Ranking:
                     requests.append(self._find_next(tail))
         return found[: max(k, 0)]
 
-    def labels(self, node: int, rank: int) -> list[Any]:
+    def labels(self, node: int, rank: int) -> list[Label]:
+        """The labels of a derivation that has been found, in post-order."""
         labels = []
         todo = [(node, rank)]
         while todo:
@@ -64,7 +65,7 @@ class Ranking:
 
     def used(self) -> Hypergraph:
         """A part of the graph that holds every derivation found so far."""
-        part: Hypergraph = [[edge] if edge else [] for edge in self._chosen]
+        part = subgraph(self._chosen)
         for node, found in self._found.items():
             part[node] = [self._graph[node][place] for place in sorted({d[1] for d in found})]
         return part

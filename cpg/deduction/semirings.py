@@ -7,27 +7,25 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Generic, Literal, TypeVar
 
+from cpg.deduction.arithmetic import INFINITY, Number, multiply, tied, to_floats
 from cpg.errors import DeductionError, LimitError
 
-MAX_INTEGER_BITS = 1_000_000  # A product that squares itself doubles in length at each step.
 MAX_WORDS = 5_000  # In one derivation string.
 MAX_FOREST_WORDS = 500_000  # In all the tied derivations of one item.
 MAX_K = 1_000
 
 V = TypeVar("V")
 Words = tuple[str, ...]
-Derivation = tuple[float, Words]
-
-
-def _as_written(weight: Any, words: Words) -> Any:
-    return weight
+Derivation = tuple[Number, Words]  # A cost and a string.
+Forest = tuple[Number, frozenset[Words]]  # A cost and the strings that tie for it.
+Weight = bool | Number | tuple[Number, str]  # In a rule program. True is the semiring's one.
 
 
 @dataclass(frozen=True)
 class Semiring(Generic[V]):
     """Values with a sum, over a node's edges, and a product, along one edge.
 
-    Only the first four fields are needed. Without the last three, the solver iterates a cycle
+    Only the first four fields are needed. Without `cost` or `numbers`, the solver iterates a cycle
     until its values stop changing.
     """
 
@@ -37,38 +35,31 @@ class Semiring(Generic[V]):
     times: Callable[[V, V], V]
     name: str = "custom"
     # Makes a value from a number in a rule program, and the words that come with it.
-    lift: Callable[[Any, Words], V] = _as_written
+    lift: Callable[[Any, Words], V] = lambda weight, words: weight
     # For a sum that prefers the cheaper value: a cost that adds up as values multiply.
-    cost: Callable[[V], float] | None = None
+    cost: Callable[[V], Number | float] | None = None
     # For values that spell out derivations: how many of the cheapest they hold.
     keep: int | Literal["ties"] | None = None
     # For ordinary addition: the kind of number, which decides what an infinite sum comes to.
     numbers: Literal["counts", "reals", "logs"] | None = None
+    # Whether `lift` takes fractional weights as decimals, and not as floats.
+    decimal: bool = False
 
-    def weigh(self, weight: Any) -> V:
-        """The value of a weight in a rule program: True, a number, or a cost with a string."""
+    def weigh(self, weight: Weight) -> V:
+        """The value of a weight in a rule program."""
         if weight is True:
             return self.one
+        words: Words = ()
         if isinstance(weight, tuple):
-            return self.lift(weight[0], (weight[1],) if weight[1] else ())
-        return self.lift(weight, ())
+            weight, text = weight
+            words = (text,) if text else ()
+        if self.decimal or isinstance(weight, int):
+            return self.lift(weight, words)
+        return self.lift(float(weight), words)
 
-
-def _multiply(a: Any, b: Any) -> Any:
-    product = a * b
-    if isinstance(product, int) and product.bit_length() > MAX_INTEGER_BITS:
-        raise LimitError(f"A whole number has grown past {MAX_INTEGER_BITS:,} bits.")
-    return product
-
-
-def _multiply_reals(a: float, b: float) -> float:
-    product: float = _multiply(a, b)
-    if not 1e-308 < abs(product) < inf and a and b:
-        raise DeductionError(
-            "A product is too small or too large for a float. Give the weights as logarithms, "
-            "with the log-viterbi or log-sum semiring."
-        )
-    return product
+    def result(self, value: V) -> object:
+        """A value as users get it, with floats for the decimals that `weigh` brought in."""
+        return to_floats(value) if self.decimal else value
 
 
 def _log_add(a: float, b: float) -> float:
@@ -76,7 +67,18 @@ def _log_add(a: float, b: float) -> float:
     return high if low == -inf else high + math.log1p(math.exp(low - high))
 
 
-def _probability(weight: float, words: Words) -> float:
+def _log_multiply(a: float, b: float) -> float:
+    if math.isinf(a + b) and -inf not in (a, b):
+        raise OverflowError
+    return a + b
+
+
+def negative_log(number: Number) -> float:
+    """The cost of a factor in a product, whatever its sign."""
+    return -math.log(number if number > 0 else -number) if number else inf
+
+
+def _probability(weight: Number, words: Words) -> Number:
     if weight < 0:
         raise DeductionError(
             f"The viterbi semiring multiplies probabilities, but {weight} is negative. "
@@ -94,50 +96,48 @@ BOOLEAN: Semiring[bool] = Semiring(
     lift=lambda weight, words: True,
     cost=lambda true: 0 if true else inf,
 )
-COST: Semiring[float] = Semiring(inf, 0, min, operator.add, "cost", cost=operator.pos)
-VITERBI: Semiring[float] = Semiring(
-    0,
-    1,
-    max,
-    _multiply_reals,
-    "viterbi",
-    lift=_probability,
-    cost=lambda p: -math.log(p) if p else inf,
+COST: Semiring[Number] = Semiring(
+    INFINITY, 0, min, operator.add, "cost", cost=lambda value: value, decimal=True
 )
-LOG_VITERBI: Semiring[float] = Semiring(
-    -inf, 0, max, operator.add, "log-viterbi", cost=operator.neg
+VITERBI: Semiring[Number] = Semiring(
+    0, 1, max, multiply, "viterbi", lift=_probability, cost=negative_log, decimal=True
+)
+LOG_VITERBI: Semiring[Number] = Semiring(
+    -INFINITY, 0, max, operator.add, "log-viterbi", cost=lambda value: -value, decimal=True
 )
 COUNTING: Semiring[int] = Semiring(
     0,
     1,
     operator.add,
-    _multiply,
+    multiply,
     "counting",
     lift=lambda weight, words: 1,  # Proofs are counted, whatever they weigh.
     numbers="counts",
 )
-INSIDE: Semiring[float] = Semiring(0, 1, operator.add, _multiply_reals, "inside", numbers="reals")
-LOG_SUM: Semiring[float] = Semiring(-inf, 0, _log_add, operator.add, "log-sum", numbers="logs")
+INSIDE: Semiring[Number] = Semiring(
+    0, 1, operator.add, multiply, "inside", numbers="reals", decimal=True
+)
+LOG_SUM: Semiring[float] = Semiring(-inf, 0, _log_add, _log_multiply, "log-sum", numbers="logs")
 
 
-def _derivation(cost: float, words: Words) -> Derivation:
+def _derivation(cost: Number, words: Words) -> Derivation:
     if len(words) > MAX_WORDS:
         raise LimitError(f"A derivation is longer than {MAX_WORDS:,} words. Ask for its proof.")
-    return (cost, words) if cost < inf else (inf, ())
+    return (cost, words) if cost < inf else (INFINITY, ())
 
 
 def _join(a: Derivation, b: Derivation) -> Derivation:
     return _derivation(a[0] + b[0], a[1] + b[1])
 
 
-def _rank(derivation: Derivation) -> tuple[float, int, Words]:
+def _rank(derivation: Derivation) -> tuple[Number, int, Words]:
     """Ties go by length first: unlike dictionary order alone, that survives concatenation."""
     cost, words = derivation
     return cost, len(words), words
 
 
 DERIVATION: Semiring[Derivation] = Semiring(
-    (inf, ()),
+    (INFINITY, ()),
     (0, ()),
     lambda a, b: min(a, b, key=_rank),
     _join,
@@ -145,17 +145,11 @@ DERIVATION: Semiring[Derivation] = Semiring(
     lift=_derivation,
     cost=operator.itemgetter(0),
     keep=1,
+    decimal=True,
 )
 
-Forest = tuple[float, frozenset[Words]]
 
-
-def tied(a: float, b: float) -> bool:
-    """Whether two costs are equal but for rounding, as 0.1 + 0.2 and 0.3 are."""
-    return a == b or (isinstance(a + b, float) and math.isclose(a, b, rel_tol=1e-12))
-
-
-def _forest(cost: float, strings: Iterable[Words]) -> Forest:
+def _forest(cost: Number, strings: Iterable[Words]) -> Forest:
     kept, size = set(), 0
     for words in strings if cost < inf else ():
         kept.add(_derivation(cost, words)[1])
@@ -175,7 +169,7 @@ def _merge_forests(a: Forest, b: Forest) -> Forest:
 
 
 FOREST: Semiring[Forest] = Semiring(
-    (inf, frozenset()),
+    (INFINITY, frozenset()),
     (0, frozenset({()})),
     _merge_forests,
     lambda a, b: _forest(a[0] + b[0], (left + right for left in a[1] for right in b[1])),
@@ -183,6 +177,7 @@ FOREST: Semiring[Forest] = Semiring(
     lift=lambda cost, words: _forest(cost, [words]),
     cost=operator.itemgetter(0),
     keep="ties",
+    decimal=True,
 )
 
 
@@ -201,9 +196,10 @@ def k_best_semiring(k: int) -> Semiring[tuple[Derivation, ...]]:
         # The i-th of one list with the j-th of the other has i * j - 1 pairs ahead of it.
         lambda a, b: top(_join(x, y) for i, x in enumerate(a, 1) for y in b[: k // i]),
         f"{k}-best",
-        lift=lambda cost, words: ((cost, words),) if cost < inf else (),
+        lift=lambda cost, words: ((cost, words),),
         cost=lambda derivations: derivations[0][0] if derivations else inf,
         keep=k,
+        decimal=True,
     )
 
 

@@ -16,33 +16,35 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
+from cpg.deduction.arithmetic import PRODUCTS
 from cpg.deduction.cheapest import best
-from cpg.deduction.hypergraph import Diverges, Hypergraph, only, schedule
+from cpg.deduction.hypergraph import Diverges, Hypergraph, Label, schedule, subgraph
 from cpg.errors import LimitError
 
 MAX_NEWTON_STEPS = 100  # At the very edge of divergence, a step gains one bit.
 MAX_KRYLOV_STEPS = 1_000
 _TOLERANCE = Decimal("1e-13")
+# A sum that magnifies errors by more than this cannot be told from one that diverges. With x at
+# 10 / 3 from an earlier cycle, y = 1 + 0.3 * x * y must not get a value from x's last digits.
+_MAX_MAGNIFICATION = 1e18
 _DENSE_SIZE = 30  # A program may have thousands of small cycles, and sparse set-up is slow.
 _DIRECT_WORK = 10**10  # Nodes times bandwidth squared, which bounds the time to factorize.
-
-# Near divergence f(x) - x cancels almost entirely, so floats would leave half the digits wrong.
-_PRECISE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-_PRECISE.traps[decimal.Underflow] = True
 
 _Vector = NDArray[np.float64]
 _Entries = tuple[_Vector, tuple[NDArray[np.intp], NDArray[np.intp]]]  # Values, rows and columns.
 
 
 def sum_cycle(
-    graph: Hypergraph, weigh: Callable[[Any], Any], nodes: list[int], values: list[Any], logs: bool
+    graph: Hypergraph,
+    weigh: Callable[[Label], Any],
+    nodes: list[int],
+    values: list[Any],
+    logs: bool,
 ) -> None:
-    """Fill in the values of a cycle's nodes, each of which must have a derivation.
-
-    A value that a float cannot hold becomes NaN.
-    """
+    """Fill in the values of a cycle's nodes, each of which must have a derivation."""
     place = {node: index for index, node in enumerate(nodes)}
-    with decimal.localcontext(_PRECISE):
+    # Near divergence f(x) - x cancels almost entirely, so floats would leave half the digits wrong.
+    with decimal.localcontext(PRODUCTS):
         system: Hypergraph = [[] for _ in nodes]
         for node, terms in zip(nodes, system):
             for label, tails in graph[node]:
@@ -59,23 +61,20 @@ def sum_cycle(
         if not sums:
             raise Diverges("The sum diverges, or is too extreme to work out with floats.", nodes[0])
         for node, value in zip(nodes, sums):
-            values[node] = float(value.ln() if logs else value)
-            if not logs and value and not 1e-308 < abs(values[node]) < math.inf:
-                values[node] = math.nan  # An error only if this node's value is then used.
+            values[node] = float(value.ln()) if logs else value
 
 
-def _decimal(number: float, logs: bool) -> Decimal:
-    """The number that was meant: 0.1 and 0.9 must add up to exactly 1."""
+def _decimal(number: float | Decimal, logs: bool) -> Decimal:
     if logs:
-        with decimal.localcontext(prec=15):
+        with decimal.localcontext(prec=15):  # The exponentials of log 0.1 and log 0.9 add up to 1.
             return Decimal(number).exp()
-    return Decimal(number if isinstance(number, int) else str(number))
+    return Decimal(number)
 
 
 def _lower_bound(system: Hypergraph) -> list[Decimal]:
     """The value of one large derivation of each node."""
     x = [Decimal(0)] * len(system)
-    tree = only(best(system, lambda c: max(0, -_log(c)) if c else math.inf)[1])
+    tree = subgraph(best(system, lambda c: max(0, -_log(c)) if c else math.inf)[1])
     for node in schedule(tree):
         assert isinstance(node, int)
         x[node] = _evaluate(tree[node], x)
@@ -102,7 +101,7 @@ def _newton(
     """Solve x = f(x), or return None. `sizes` is the solution with every sign made positive."""
     for _ in range(MAX_NEWTON_STEPS):
         residual = [_evaluate(terms, x) - value for terms, value in zip(system, x)]
-        if not any(residual):
+        if not any(residual) and not any(x):
             return x
         # In units of each node's size, floats hold the linear system whatever the magnitudes.
         units = [abs(size) or Decimal(1) for size in sizes or x]
@@ -133,18 +132,21 @@ def _step(
 ) -> list[Decimal] | None:
     """Solve (I - J) step = residual, unless J's spectral radius reaches 1 or floats overflow."""
     with np.errstate(all="ignore"):
-        divide = _inverse(_slopes(system, x, units), len(x))
-        # Without signs, I - J maps a positive vector to all ones just when that radius is below 1.
-        if not divide or not (signed or np.all(divide(np.ones(len(x))) > 0)):
+        divide = _linear_solver(_jacobian_system(system, x, units), len(x))
+        if not divide:
             return None
+        magnification = divide(np.ones(len(x)))
         step = divide(np.array([float(r / unit) for r, unit in zip(residual, units)]))
-    if not np.all(np.isfinite(step)):
+    # Without signs, I - J maps a positive vector to all ones just when that radius is below 1.
+    if not (signed or np.all(magnification > 0)) or not np.all(np.isfinite(step)):
+        return None
+    if np.all(np.abs(step) < float(_TOLERANCE)) and magnification.max() > _MAX_MAGNIFICATION:
         return None
     step[np.abs(step) < 1e-250] = 0  # Close to underflow, floats are too coarse to trust.
     return [Decimal(change) * unit for change, unit in zip(step, units)]
 
 
-def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> _Entries:
+def _jacobian_system(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> _Entries:
     """I - J, where J is the Jacobian of f at x."""
     rows, columns, entries = [], [], []
     for head, terms in enumerate(system):
@@ -159,7 +161,7 @@ def _slopes(system: Hypergraph, x: list[Decimal], units: list[Decimal]) -> _Entr
     return np.array(entries), (np.array(rows), np.array(columns))
 
 
-def _inverse(entries: _Entries, size: int) -> Callable[[_Vector], _Vector] | None:
+def _linear_solver(entries: _Entries, size: int) -> Callable[[_Vector], _Vector] | None:
     """A solver for linear systems in this matrix, or None if it is singular.
 
     Factors stay sparse on long, thin graphs, and iteration is quick on the well-connected ones.
@@ -182,7 +184,7 @@ def _inverse(entries: _Entries, size: int) -> Callable[[_Vector], _Vector] | Non
             return None
 
     def iterate(vector: _Vector) -> _Vector:
-        scale = np.abs(vector).max()
+        scale = np.abs(vector).max() or 1
         result, failed = linalg.gmres(
             matrix, vector / scale, rtol=1e-8, restart=50, maxiter=MAX_KRYLOV_STEPS // 50
         )

@@ -3,22 +3,24 @@
 from collections import deque
 from collections.abc import Callable
 from math import inf
-from typing import Any
+from typing import cast
 
+from cpg.deduction.arithmetic import MAX_INTEGER_BITS, tied
 from cpg.deduction.cheapest import best, best_in_order
 from cpg.deduction.hypergraph import (
     Diverges,
     Edge,
     Goal,
     Hypergraph,
+    Label,
     Schedule,
     first_cycle,
     goal_nodes,
-    only,
     schedule,
+    subgraph,
 )
 from cpg.deduction.ranking import Ranking, k_best
-from cpg.deduction.semirings import MAX_INTEGER_BITS, Semiring, V, tied
+from cpg.deduction.semirings import Semiring, V
 from cpg.errors import LimitError
 
 __all__ = ["Diverges", "best", "k_best", "solve"]
@@ -28,14 +30,14 @@ MAX_ITERATED_EDGES = 5_000_000
 
 
 def solve(
-    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Any], V], goal: Goal = None
+    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Label], V], goal: Goal = None
 ) -> list[V]:
     """Each node's sum, over its edges, of weigh(label) times the values of the edge's tails.
 
     With a goal, a node that adds nothing to the goal's value may be left at zero.
     Raises Diverges if a cycle leaves a node without a finite value.
     """
-    graph, steps = _plan(graph, semiring, weigh, goal)
+    graph, steps = _prune(graph, semiring, weigh, goal)
     plus, times = semiring.plus, semiring.times
     values = [semiring.zero] * len(graph)
 
@@ -62,15 +64,15 @@ def solve(
     return values
 
 
-def _plan(
-    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Any], V], goal: Goal
+def _prune(
+    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Label], V], goal: Goal
 ) -> tuple[Hypergraph, Schedule]:
     """The edges that matter, and the order of work. Dropping the others removes most cycles."""
     value_cost = semiring.cost
 
-    def cost(label: Any) -> float:
+    def cost(label: Label) -> float:
         if value_cost:
-            return value_cost(weigh(label))
+            return cast(float, value_cost(weigh(label)))
         return inf if weigh(label) == semiring.zero else 0
 
     if isinstance(semiring.keep, int):
@@ -84,14 +86,15 @@ def _plan(
         return graph, steps
     costs, chosen = best_in_order(graph, cost, steps)
     if value_cost and semiring.keep is None:
-        graph = only(chosen)
-    else:  # Keep the edges that tie for best. Without costs, those are all that are not zero.
-        graph = [
-            [e for e in edges if tied(sum((costs[t] for t in e[1]), cost(e[0])), least)]
-            if least < inf
-            else []
-            for edges, least in zip(graph, costs)
-        ]
+        graph = subgraph(chosen)
+        return graph, schedule(graph, goal)
+
+    def is_best(edge: Edge, least: float) -> bool:
+        label, tails = edge
+        return least < inf and tied(sum((costs[tail] for tail in tails), cost(label)), least)
+
+    # Without costs, the edges that tie for best are all those whose value is not zero.
+    graph = [[e for e in edges if is_best(e, least)] for edges, least in zip(graph, costs)]
     return graph, schedule(graph, goal)
 
 

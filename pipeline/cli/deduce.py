@@ -4,13 +4,16 @@ import json
 import math
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cpg.files import write_text
 
 from .common import AsJson, claim_output, note
+
+if TYPE_CHECKING:
+    from cpg.deduction import Item, Proof
 
 
 def deduce(
@@ -28,7 +31,7 @@ def deduce(
         list[str] | None,
         typer.Option(
             metavar="[NAME=]FILE",
-            help="Tab-separated rows of predicate (unless NAME is given), arguments and perhaps "
+            help="Tab-separated rows of a name (unless NAME is given), arguments and perhaps "
             "a weight. May be repeated. Replaces a shipped program's example.",
         ),
     ] = None,
@@ -72,6 +75,11 @@ def deduce(
                 program.add_tsv(source)
         if undefined := program.undefined():
             note(f"Warning: no fact or rule defines {', '.join(undefined)}.")
+        if cells := program.lookalikes():
+            note(
+                "Warning: these cells are text, and differ from the numbers of the same value: "
+                f"{', '.join(cells[:5])}. To match a number, write 7 and not 007 or 7.0."
+            )
         solution = program.solve(semiring)
         if dot:  # First, since the drawing helps to find a cycle that has no value.
             write_text(dot, solution.dot(query))
@@ -92,7 +100,7 @@ def deduce(
                 print()
 
 
-def _record(item: Any, value: Any, proofs: list[Any] | None) -> dict[str, Any]:
+def _record(item: "Item", value: object, proofs: "list[Proof] | None") -> dict[str, object]:
     record = {"term": str(item), "name": item.name, "args": item.args, "value": _plain(value)}
     if proofs is not None:
         # Flat, because JSON readers give up on deep nesting.
@@ -103,7 +111,7 @@ def _record(item: Any, value: Any, proofs: list[Any] | None) -> dict[str, Any]:
     return record
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """JSON has no sets and no infinity."""
     if isinstance(value, tuple | frozenset):
         return [_plain(part) for part in (value if isinstance(value, tuple) else sorted(value))]

@@ -84,6 +84,7 @@ def test_facts_replace_the_example():
     [
         ("f.tsv", "road\t0\tNew York\t1.5\nroad\tNew York\t7\t2\n"),
         ("f.tsv", "\ufeffroad \t 0\tb\t1.5\t\r\n\r\n \t\r\n road\t b \t7\t2.0"),
+        ("road=f.tsv", "0\tcaf\u00e9\t1.5\ncafe\u0301\t7\t2\n"),
         ("road=f.tsv", '"0"\t"b"\t"1.5"\nb\t7\t+2\n'),
     ],
 )
@@ -101,7 +102,8 @@ def test_facts(option, text):
         ("\nroad\t0\t7\t1,5\n", "line 2: The weight '1,5'"),
         ("road\t0\t1\t1\nroad\t1\t7\n", "line 2: .*3 in earlier rows"),
         ("road\t0\t\t1\n", "line 1: A cell is empty"),
-        ('road\t"0\t7\t1\nroad\t0\t7\t1\n', "line 1: A quotation mark"),
+        ('road\t"0\t7\t1\nroad\t0\t7\t1\n', "line 1: a quote is not closed"),
+        ('road\t"0\t7\t1\nroad\t0"\t7\t1\n', "line 1: A quotation mark"),
         ("road\t0\t7\t1\nroad\t0\t7\t2\n", "line 2: .*already has 1"),
     ],
 )
@@ -109,3 +111,37 @@ def test_bad_facts(text, message):
     Path("f.tsv").write_text(text)
     with pytest.raises(CPGError, match=message):
         run("rules.dyna", "--facts", "f.tsv")
+
+
+def test_cells_are_numbers_only_if_they_print_as_typed():
+    cells = ["7", "007", "+7", "7.0", "1.1", "1.10", "-3", "0", "-0", "1e3", "1e999", "9" * 400]
+    Path("f.tsv").write_text("".join(f'initial\t"{cell}"\n' for cell in cells))
+    answers = json.loads(run("reachability", "--facts", "f.tsv", "--json").stdout)["answers"]
+    found = [answer["args"][0] for answer in answers]
+    assert sorted(map(str, found)) == sorted(cells)
+    assert [value for value in found if not isinstance(value, str)] == [-3, 0, 1.1, 7]
+
+
+def test_a_numeral_names_the_cell_that_is_spelled_like_it():
+    Path("rules.dyna").write_text("far(007) min= 0. far(V) min= far(U) + road(U, V).")
+    Path("f.tsv").write_text("007\t1.10\t1.50\n007\t1.1\t4\n7\t1.1\t1\n")
+    arguments = ("rules.dyna", "--facts", "road=f.tsv", "--query")
+    assert run(*arguments, "far(1.10)").stdout == 'far("1.10") = 1.5\n'
+    assert run(*arguments, "far(1.1)").stdout == "far(1.1) = 4\n"
+
+
+def test_a_cell_that_only_looks_like_a_number_of_the_program_is_pointed_out():
+    Path("f.tsv").write_text("0\t7.0\t1\n0\t8.0\t1\n")
+    assert "same value: 7.0. " in run("rules.dyna", "--facts", "road=f.tsv").stderr
+
+
+def test_arithmetic_does_not_pass_over_padded_numbers():
+    Path("f.tsv").write_text("word\ta\t01\nlength\t01\nunary\tS\ta\nbinary\tS\tS\tS\n")
+    with pytest.raises(CPGError, match='"01" is not one'):
+        run("cky", "--facts", "f.tsv")
+
+
+def test_a_file_changes_a_named_constant_but_its_cells_stay_text():
+    Path("rules.dyna").write_text("end := 1. goal min= road(0, end).")
+    Path("f.tsv").write_text("road\t0\t1\t10\nroad\t0\t2\t20\nroad\t0\tend\t5\nend\t2\n")
+    assert run("rules.dyna", "--facts", "f.tsv").stdout == "goal = 20\n"

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpg.deduction import Item, Program, Semiring
-from cpg.deduction.rules.reader import read_program
 from cpg.errors import CPGError, DeductionError, LimitError
 
 ROADS = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
@@ -44,6 +43,21 @@ ROADS = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
          "n(2). n(3). n(4). n(5). goal += f(5).", 8),
         ('goal min= a + (1, "mid") + b. a := (1, "left"). b := (0, "right").',
          (2, ("left", "mid", "right"))),
+        # Named constants.
+        ("source := 1. goal min= road(source, 2). road(1, 2) := 6. road(\"source\", 2) := 1.", 6),
+        (ROADS + "road(0, end) := 3. goal min= far(7). end = 7.", 3),
+        ("n := 3. f(2) := 5. f(6) := 7. goal += f(n - 1) * f(2 * n) * n.", 105),
+        ('start := "New York". end := home. e("New York", home). goal :- e(start, end).', True),
+        ("rain. wet :- rain. cause(rain, wet). goal :- cause(\"rain\", \"wet\").", True),
+        (ROADS + "road(0, goal) := 2. goal min= far(goal).", 2),
+        ("e(2.0). goal :- e(X + 1), one(X). one(1).", True),
+        # Sums are exact, and only the result needs to fit in a float.
+        ("goal += 0.1. goal += 0.2. goal += -0.3.", 0),
+        ("goal min= 1e300 + 1e-300 + -1e300.", 1e-300),
+        ("goal min= 1e308 + 1e308 + -1.5e308.", 5e307),
+        ("goal max= 1e-200 * 1e-200 * 1e300.", 1e-100),
+        ("goal max= 1e-200 * 1e-200. goal max= 0.5.", 0.5),
+        ("goal max= 1. goal max= 0.1 * b * goal. b max= 10. b max= 0.1 * goal.", 1),
         # Infinite sums.
         ("goal += 1. goal += 0.5 * goal.", 2),
         ("goal += 1. goal += 0.999999999 * goal.", 1e9),
@@ -77,7 +91,7 @@ def test_value(text, value):
         ("a :- b", "full stop.*the end"),
         ("a min= b(X) + X.", "X is a variable"),
         ("p(a + 1).", "whole numbers"),
-        ("p(a).\nq(X + 1) :- p(X).", "line 2.*not a whole number"),
+        ("p(a).\nq(X + 1) :- p(X).", "line 2.*whole numbers, and a is not"),
         ("a.\nb := 1e999.", "line 2.*too large"),
         ("goal min= 0. goal min= goal + -1.", "goal: .*negative cycle"),
         ("goal min= -1. goal min= goal + goal.", "negative cycle"),
@@ -89,6 +103,20 @@ def test_value(text, value):
         ("goal += 0.500000000001. goal += 0.5 * goal * goal.", "diverges"),
         ("goal += a * a. a := 1e-200.", "logarithms"),
         ("goal += 1e308. goal += 1e308.", "too large"),
+        ("goal min= 1e308 + 1e308.", "goal: .*too large"),
+        ("goal max= -1e308 + -1e308.", "too large"),
+        ('goal min= (1e308, "a") + (1e308, "b").', "too large"),
+        ("goal min= 1e20. goal min= goal + -1e-20.", "negative cycle"),
+        ("n += 1. n += 2.\ngoal += f(n).", "line 2: n .*no fixed value"),
+        ("s := a. s := b. goal :- p(s).", "one constant"),
+        ('s := "a".\ngoal min= s + 1.', "line 2: .*not a weight"),
+        ('goal := "a".', "not a weight"),
+        ("h := 0.5.\np(h + 1).", "line 2: .*0.5 is not one"),
+        ("t(0.5). t(1.5).\ngoal :- t(X), t(X + 1).", "line 2: .*5 is not one"),
+        ("goal :- p(X), not(X). p(a).", r"not\(...\), which is not built in"),
+        ("goal := 1.e5.", "found '.e5"),
+        ("w(a) := 1.e5.", "found '.e5"),
+        ("goal += exp(1).", "not built in"),
         ("a(1). goal(1) :- a(1).", "no goal/0"),
     ],
 )
@@ -162,10 +190,13 @@ def test_grounding_matches_trying_every_assignment():
 
 
 def test_plain_facts_read_as_other_statements_do():
-    facts = ['p(a, "B c", -1.5, 007)', "q := 1", "admin += -2e3", "r( 1 ,x ) min= 0.25", "s"]
-    quick = list(read_program("".join(f"{fact}.\n" for fact in facts), ""))
-    assert quick == list(read_program("".join(f"{fact} .\n" for fact in facts), ""))
-    assert quick[0] == ("p", ("a", "B c", -1.5, 7), ":=", True, 1)
+    facts = ['p(a, "B c", -1.5, 007, n, "n")', "q(2.0) := 1", "r( 1 ,x ) += -2e3", "r(1,x)+=0.25"]
+    for end in (".\n", " .\n"):  # The space keeps a fact from being read as part of a run.
+        solution = Program(end.join([*facts, "n := 4", ""])).solve()
+        assert solution.query("p(_, _, _, _, _, _)") == {
+            Item("p", ("a", "B c", -1.5, 7, 4, "n")): 1
+        }
+        assert (solution.value("q(2)"), solution.value("r(1, x)")) == (1, -1999.75)
 
 
 def test_facts_from_python_and_queries_with_variables():
@@ -198,6 +229,29 @@ def test_a_users_semiring_on_a_cyclic_program():
 def test_log_sum_reaches_below_the_range_of_floats():
     program = Program(f"x += -5000. x += {math.log(0.5)} + x.")
     assert program.solve("log-sum").value("x") == pytest.approx(-5000 + math.log(2), abs=1e-9)
+
+
+def test_an_overflow_of_logarithms_is_not_taken_for_zero():
+    with pytest.raises(DeductionError, match="too large"):
+        Program("goal max= -1e308 + -1e308.").solve("log-sum").value()
+
+
+def test_a_query_and_added_facts_see_named_constants():
+    program = Program(ROADS + "end := 1.").add("road", {(0, 1): 4, (0, 2): 5})
+    assert program.solve().query("far(end)") == {Item("far", (1,)): 4}
+    assert program.add("end", {(): 2}).solve().value("far(end)") == 5
+
+
+def test_a_sum_diverges_at_a_ratio_of_1_that_comes_from_another_sum():
+    for share in range(1, 100):
+        text = f"x += 1. x += {share}e-2 * x. goal += 1. goal += {100 - share}e-2 * x * goal."
+        with pytest.raises(DeductionError, match="goal: The sum diverges"):
+            Program(text).solve().value()
+
+
+def test_composed_and_decomposed_accents_are_one_constant():
+    solution = Program("p(X) :- q(X), r(X). q(cafe\u0301).").add("r", ["cafe\u0301"]).solve()
+    assert solution.value("p(caf\u00e9)") and solution.value(Item("p", ("cafe\u0301",)))
 
 
 def test_endless_ties_are_refused():

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cpg.deduction.arithmetic import MAX_INTEGER_BITS
 from cpg.deduction.semirings import (
     COUNTING,
     DERIVATION,
     FOREST,
-    MAX_INTEGER_BITS,
     SEMIRINGS,
     semiring_named,
 )

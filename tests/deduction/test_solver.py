@@ -3,18 +3,24 @@
 import itertools
 import math
 import random
+from decimal import Decimal
 from functools import reduce
 from operator import itemgetter
 
 import pytest
 
 from cpg.deduction import Semiring
-from cpg.deduction.hypergraph import first_cycle, only, schedule
+from cpg.deduction.hypergraph import first_cycle, schedule, subgraph
 from cpg.deduction.semirings import COST, COUNTING, INSIDE, LOG_SUM, SEMIRINGS, semiring_named
 from cpg.deduction.solver import Diverges, best, k_best, solve
 from cpg.errors import LimitError
 
 weight = itemgetter(0)
+
+
+def inside(graph, weigh=float):
+    """Sums over cycles are worked out in decimals."""
+    return list(map(float, solve(graph, INSIDE, lambda label: Decimal(str(weigh(label))))))
 
 
 def random_graph(seed, weights, cyclic=True):
@@ -82,8 +88,8 @@ def test_best_matches_iteration_with_negative_costs_and_cycles():
             continue
         costs, chosen = best(graph, weight)
         assert costs == expected == solve(graph, COST, weight)
-        assert first_cycle(schedule(only(chosen))) is None
-        assert iterate(only(chosen), COST, weight, 6) == expected
+        assert first_cycle(schedule(subgraph(chosen))) is None
+        assert iterate(subgraph(chosen), COST, weight, 6) == expected
     assert outcomes == {True, False}
 
 
@@ -141,10 +147,10 @@ def test_cyclic_sums_match_iteration():
         if not all(value < 1e9 for value in expected):
             outcomes.add("diverges")
             with pytest.raises(Diverges):
-                solve(graph, INSIDE, weight)
+                inside(graph, weight)
         elif expected == pytest.approx(iterate(graph, floats, weight, 200), rel=1e-12):
             outcomes.add("converges")
-            assert solve(graph, INSIDE, weight) == pytest.approx(expected, rel=1e-9)
+            assert inside(graph, weight) == pytest.approx(expected, rel=1e-9)
             logs = solve(graph, LOG_SUM, lambda label: math.log(label[0]))
             assert list(map(math.exp, logs)) == pytest.approx(expected, rel=1e-9)
     assert outcomes == {"converges", "diverges"}
@@ -161,10 +167,10 @@ def test_a_large_cyclic_sum(monkeypatch, direct_work):
             for node in range(200)
         ]
 
-    assert solve(graph(0.4995), INSIDE, float) == pytest.approx([1000] * 200, rel=1e-11)
+    assert inside(graph(0.4995)) == pytest.approx([1000] * 200, rel=1e-11)
     for share in (0.5, 0.5001):
         with pytest.raises((Diverges, LimitError), match="diverges"):
-            solve(graph(share), INSIDE, float)
+            inside(graph(share))
 
 
 @pytest.mark.parametrize("forward", [0.5, 0.4])
@@ -177,7 +183,7 @@ def test_visits_in_a_long_random_walk(forward):
     first, last = 1 / back, size * math.log(forward / back) + math.log(0.2 / (forward * back))
     if forward == back:
         first, last = 2 * size / (size + 1), math.log(2 / (size + 1))
-    assert solve(graph, INSIDE, float)[0] == pytest.approx(first, rel=1e-11)
+    assert inside(graph)[0] == pytest.approx(first, rel=1e-11)
     assert solve(graph, LOG_SUM, math.log)[-1] == pytest.approx(last, rel=1e-9)
 
 

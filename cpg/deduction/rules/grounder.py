@@ -3,11 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cpg.deduction.hypergraph import Edge, Hypergraph
-from cpg.deduction.rules.joins import Args, Join, Row, compile_join
-from cpg.deduction.rules.terms import FACTOR, Expression, Item, Pattern, Predicate, Rule, Weight
+from cpg.deduction.rules.joins import Emit, Index, Join, compile_join
+from cpg.deduction.rules.terms import (
+    FACTOR,
+    Args,
+    Expression,
+    Fact,
+    Item,
+    Pattern,
+    Predicate,
+    Rule,
+    line_error,
+)
+from cpg.deduction.semirings import Weight
 from cpg.errors import DeductionError, LimitError
 
 # Each of these four grows by ALLOWANCE for each fact, so that large data is not refused as such.
@@ -19,7 +30,7 @@ ALLOWANCE = 2
 MAX_ARGUMENT_BITS = 256
 
 T = TypeVar("T")
-_Key = Callable[[Args], Any]
+_Key = Callable[[Args], object]
 
 
 def _key(columns: tuple[int, ...]) -> _Key:
@@ -32,9 +43,9 @@ class _Table:
     def __init__(self, name: str) -> None:
         self.name = name
         self.nodes: dict[Args, int] = {}
-        self.indexes: dict[tuple[int, ...], tuple[_Key, dict[Any, list[Row]]]] = {}
-        # The joins that a new item sets off, by the constants that they ask of it.
-        self.triggers: dict[tuple[int, ...], tuple[_Key, dict[Any, list[tuple[Join, int]]]]] = {}
+        self.indexes: dict[tuple[int, ...], tuple[_Key, Index]] = {}
+        # The joins to run on a new item, with their lines, by the constants that they require.
+        self.triggers: dict[tuple[int, ...], tuple[_Key, dict[object, list[tuple[Join, int]]]]] = {}
 
 
 class Grounding:
@@ -44,33 +55,30 @@ class Grounding:
         self,
         rules: list[Rule],
         axioms: Mapping[Predicate, Mapping[Args, Weight]],
-        addends: list[tuple[Predicate, Args, Weight]],
+        addends: list[Fact],
         source: str,
     ) -> None:
         self.graph: Hypergraph = []
         self._tables: dict[Predicate, _Table] = {}
-        self._owners: list[_Table] = []
-        self._args: list[Args] = []
+        self._node_tables: list[_Table] = []
+        self._node_args: list[Args] = []
         self._growing = {rule.head.predicate for rule in rules}
-        open_ended = self._growing.union(predicate for predicate, _, _ in addends)
+        derived = self._growing.union((name, len(args)) for name, args, *_ in addends)
         for predicate, weights in {**axioms, FACTOR: constant_factors(rules)}.items():
-            self._add_axioms(predicate, weights, predicate not in open_ended)
-        for addend in addends:
-            if addend[2] is not False:
-                self._add_addend(*addend)
+            self._add_axioms(predicate, weights, predicate not in derived)
+        for name, args, _, weight, _ in addends:
+            if weight is not False:
+                self._add_addend((name, len(args)), args, weight)
         self._allowance = ALLOWANCE * len(self.graph)
-        self._computed = MAX_COMPUTED_ITEMS + self._allowance
-        self._items = MAX_ITEMS + self._allowance
-        self._edges = MAX_EDGES + self._allowance
-        self._steps = MAX_JOIN_STEPS + self._allowance
-        self._line = 0  # Of the rule at work.
+        self._computed_left = MAX_COMPUTED_ITEMS + self._allowance
+        self._items_left = MAX_ITEMS + self._allowance
+        self._edges_left = MAX_EDGES + self._allowance
+        self._steps_left = MAX_JOIN_STEPS + self._allowance
+        self._line = 0  # The line of the rule that is being applied, for errors.
         try:
             self._derive(rules)
-        except ArithmeticError:
-            raise DeductionError(
-                f"{source}, line {self._line}: Arithmetic in the head met a value that is not a "
-                "whole number."
-            ) from None
+        except DeductionError as problem:
+            raise line_error(source, self._line, problem) from None
         except LimitError as problem:
             self.graph.clear()  # The traceback would keep it, for the collector to search.
             raise LimitError(f"{source}, line {self._line}: {problem}") from None
@@ -80,11 +88,11 @@ class Grounding:
             table.triggers.clear()
 
     def item(self, node: int) -> Item:
-        return Item(self._owners[node].name, self._args[node])
+        return Item(self._node_tables[node].name, self._node_args[node])
 
     def matches(self, pattern: Pattern) -> list[int]:
         found: list[int] = []
-        self._steps = MAX_JOIN_STEPS + self._allowance
+        self._steps_left = MAX_JOIN_STEPS + self._allowance
         compile_join(pattern, [pattern], None, self, lambda _, tails: found.extend(tails))(0, ())
         return found
 
@@ -94,8 +102,8 @@ class Grounding:
     def growing(self, predicate: Predicate) -> bool:
         return predicate in self._growing
 
-    def index(self, predicate: Predicate, columns: tuple[int, ...]) -> dict[Any, list[Row]]:
-        """Rows by their values in some columns. A derived item is entered when its turn comes."""
+    def index(self, predicate: Predicate, columns: tuple[int, ...]) -> Index:
+        """Rows by their values in some columns. A derived item is entered when it is processed."""
         table = self._table(predicate)
         if columns not in table.indexes:
             key, rows = table.indexes[columns] = _key(columns), defaultdict(list)
@@ -104,11 +112,11 @@ class Grounding:
                     rows[key(args)].append((node, args))
         return table.indexes[columns][1]
 
-    def scan(self, index: dict[Any, list[T]], key: Any) -> Sequence[T]:
+    def scan(self, index: dict[object, list[T]], key: object) -> Sequence[T]:
         rows = index.get(key, ())
-        self._steps -= len(rows) + 1
-        if self._steps < 0:
-            raise self._past(MAX_JOIN_STEPS, "steps of matching")
+        self._steps_left -= len(rows) + 1
+        if self._steps_left < 0:
+            raise self._limit_error(MAX_JOIN_STEPS, "steps of matching")
         return rows
 
     def _table(self, predicate: Predicate) -> _Table:
@@ -119,7 +127,7 @@ class Grounding:
     def _add_axioms(
         self, predicate: Predicate, weights: Mapping[Args, Weight], final: bool
     ) -> None:
-        """Facts that will get no other edge share a list for each weight, to spare the cache."""
+        """Facts that will get no other edge share a list for each weight, to save memory."""
         table = self._table(predicate)
         shared: dict[tuple[Weight, type], list[Edge]] = {}  # With the type, since True == 1.
         for args, weight in weights.items():
@@ -137,15 +145,15 @@ class Grounding:
     def _add(self, table: _Table, args: Args, edges: list[Edge]) -> int:
         node = table.nodes[args] = len(self.graph)
         self.graph.append(edges)
-        self._owners.append(table)
-        self._args.append(args)
+        self._node_tables.append(table)
+        self._node_args.append(args)
         return node
 
     def _derive(self, rules: list[Rule]) -> None:
         for rule in rules:
             self._install(rule)
-        # Nodes take their turns in order, and the lists grow as the joins add to them.
-        for node, (table, args) in enumerate(zip(self._owners, self._args)):
+        # This is semi-naive evaluation. The lists are its queue, and grow as joins add to them.
+        for node, (table, args) in enumerate(zip(self._node_tables, self._node_args)):
             if not table.triggers:
                 continue
             for key, rows in table.indexes.values():
@@ -169,7 +177,7 @@ class Grounding:
             join = compile_join(rule.head, rule.body, place, self, emit)
             joins[key(pattern.args)].append((join, rule.line))
 
-    def _emitter(self, rule: Rule) -> Callable[[Args, tuple[int, ...]], None]:
+    def _emitter(self, rule: Rule) -> Emit:
         table, graph = self._table(rule.head.predicate), self.graph
         copied = {e for pattern in rule.body for e in pattern.expressions}
         computes = not copied.issuperset(rule.head.expressions)
@@ -178,27 +186,27 @@ class Grounding:
             node = table.nodes.get(args)
             if node is None:
                 node = self._add(table, args, [])
-                self._items -= 1
-                if self._items < 0:
-                    raise self._past(MAX_ITEMS, "derived items")
+                self._items_left -= 1
+                if self._items_left < 0:
+                    raise self._limit_error(MAX_ITEMS, "derived items")
                 if computes:
                     self._count_computed(args)
             graph[node].append((True, tails))
-            self._edges -= 1
-            if self._edges < 0:
-                raise self._past(MAX_EDGES, "uses of rules")
+            self._edges_left -= 1
+            if self._edges_left < 0:
+                raise self._limit_error(MAX_EDGES, "uses of rules")
 
         return emit
 
     def _count_computed(self, args: Args) -> None:
-        self._computed -= 1
-        if self._computed < 0:
-            raise self._past(MAX_COMPUTED_ITEMS, "items made by arithmetic")
+        self._computed_left -= 1
+        if self._computed_left < 0:
+            raise self._limit_error(MAX_COMPUTED_ITEMS, "items made by arithmetic")
         for arg in args:
             if type(arg) is int and arg.bit_length() > MAX_ARGUMENT_BITS:
                 raise LimitError(f"An argument grew past the limit of {MAX_ARGUMENT_BITS} bits.")
 
-    def _past(self, limit: int, what: str) -> LimitError:
+    def _limit_error(self, limit: int, what: str) -> LimitError:
         return LimitError(
             f"Grounding passed the limit of {limit + self._allowance:,} {what}, at "
             f"{self.item(len(self.graph) - 1)}. If a rule can go on for ever, bound it by a fact."

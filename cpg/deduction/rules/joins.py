@@ -15,20 +15,23 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
-from cpg.deduction.rules.terms import Expression, Pattern, Predicate
+from cpg.deduction.rules.terms import NUMBER, Args, Expression, Pattern, Predicate, whole_number
 from cpg.errors import DeductionError, LimitError
 
 MAX_LOOPS = 18  # Python nests at most 20.
 
-Args = tuple[Any, ...]
 Row = tuple[int, Args]  # A node and its arguments.
+Index = dict[object, list[Row]]  # Rows by their values in some columns.
 Join = Callable[[int, Args], None]
+Emit = Callable[[Args, tuple[int, ...]], None]  # Takes a head's arguments, and the tails.
 
 
 class Tables(Protocol):
+    """What a join needs of the items. A predicate is growing if rules may still add to it."""
+
     def nodes(self, predicate: Predicate) -> dict[Args, int]: ...
-    def index(self, predicate: Predicate, columns: tuple[int, ...]) -> dict[Any, list[Row]]: ...
-    def scan(self, index: dict[Any, list[Row]], key: Any) -> Sequence[Row]: ...
+    def index(self, predicate: Predicate, columns: tuple[int, ...]) -> Index: ...
+    def scan(self, index: Index, key: object) -> Sequence[Row]: ...
     def growing(self, predicate: Predicate) -> bool: ...
 
 
@@ -37,7 +40,7 @@ def compile_join(
     body: Sequence[Pattern],
     trigger: int | None,
     tables: Tables,
-    emit: Callable[[Args, tuple[int, ...]], None],
+    emit: Emit,
 ) -> Join:
     """A function that emits the head's arguments and the tails of each match of the body.
 
@@ -57,8 +60,8 @@ def compile_join(
         writer.look_up(pattern, place, tables)
         if trigger is not None and tables.growing(pattern.predicate):
             writer.require(f"n{place} {'<' if place < trigger else '<='} node")
-    if arithmetic := writer.integer_tests(head.args):
-        writer.line(f"if not ({arithmetic}): raise ArithmeticError")
+    for code in writer.operands(head.args):
+        writer.line(f"if type({code}) is not int: {writer.parameter(whole_number)}({code})")
     tails = _tuple(f"n{place}" for place in range(len(body)))
     writer.line(f"{writer.parameter(emit)}({_tuple(map(writer.value, head.args))}, {tails})")
     return writer.function()
@@ -84,7 +87,15 @@ def _solvable(expression: Expression, bound: Iterable[str]) -> str | None:
     if len(unknown) != 1:
         return None
     (name,) = unknown
-    return name if all(len(names) == 1 for _, names in expression.terms if name in names) else None
+    return (
+        name if all(len(names) == 1 for _, names in expression.monomials if name in names) else None
+    )
+
+
+def _refuse_number(value: str | float) -> None:
+    """A word just fails to match `X + 1`. To pass over 1.5 or "01" would lose answers silently."""
+    if not isinstance(value, str) or NUMBER.fullmatch(value):
+        whole_number(value)
 
 
 def _tuple(parts: Iterable[str]) -> str:
@@ -100,9 +111,11 @@ def _factory(source: str) -> Callable[..., Join]:
 
 
 class _Writer:
+    """Writes the code of one join, a line at a time."""
+
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.parameters: list[Any] = []
+        self.parameters: list[object] = []
         self.loops = 0
         self.bound: dict[str, str] = {}  # From a variable to its name in the code.
         self.pending: list[tuple[Expression, str]] = []  # Arguments with too many unknowns so far.
@@ -116,27 +129,31 @@ class _Writer:
         self.lines.append(" " * (2 + self.loops) + code)
 
     def require(self, test: str) -> None:
-        if test:
-            self.line(f"if not ({test}): {'continue' if self.loops else 'return'}")
+        self.line(f"if not ({test}): {'continue' if self.loops else 'return'}")
 
-    def parameter(self, value: Any) -> str:
+    def parameter(self, value: object) -> str:
         self.parameters.append(value)
         return f"p{len(self.parameters) - 1}"
 
-    def value(self, argument: Any) -> str:
+    def value(self, argument: object) -> str:
         if not isinstance(argument, Expression):
             return self.parameter(argument)
-        terms = []
-        for coefficient, names in argument.terms:
-            scale = [] if coefficient == 1 and names else [self.parameter(coefficient)]
-            terms.append(" * ".join(scale + [self.bound[name] for name in names]))
-        return f"({' + '.join(terms) or 0})"
+        products = []
+        for coefficient, names in argument.monomials:
+            factors = [self.bound[name] for name in names]
+            if coefficient != 1 or not names:
+                factors.append(self.parameter(coefficient))
+            products.append(" * ".join(factors))
+        return f"({' + '.join(products)})"
 
-    def integer_tests(self, args: Iterable[Any], *others: str) -> str:
-        """A test that the known variables used in arithmetic, and `others`, are whole numbers."""
+    def operands(self, args: Iterable[object]) -> list[str]:
+        """The names in the code of the known variables that are used in arithmetic."""
         used = [arg.variables for arg in args if isinstance(arg, Expression) and not arg.variable]
-        codes = [code for name, code in self.bound.items() if any(name in u for u in used)]
-        return " and ".join(f"type({code}) is int" for code in (*codes, *others))
+        return [code for name, code in self.bound.items() if any(name in u for u in used)]
+
+    def require_integers(self, codes: Iterable[str]) -> None:
+        for code in codes:
+            self.require(f"type({code}) is int or {self.parameter(_refuse_number)}({code})")
 
     def known_columns(self, pattern: Pattern) -> tuple[int, ...]:
         return tuple(
@@ -154,7 +171,7 @@ class _Writer:
     def look_up(self, pattern: Pattern, place: int, tables: Tables) -> None:
         columns = self.known_columns(pattern)
         known = [pattern.args[column] for column in columns]
-        self.require(self.integer_tests(known))
+        self.require_integers(self.operands(known))
         values = [self.value(arg) for arg in known]
         if len(columns) == len(pattern.args):
             nodes = self.parameter(tables.nodes(pattern.predicate))
@@ -180,15 +197,18 @@ class _Writer:
         name = _solvable(expression, self.bound)
         if not name and not expression.variables <= self.bound.keys():
             return False
-        if not expression.variable:
-            self.require(self.integer_tests([expression], actual))
+        self.require_integers(self.operands([expression]))
         if not name:
             self.require(f"{self.value(expression)} == {actual}")
             return True
+        if not expression.variable:
+            self.require_integers([actual])
         code = f"v{len(self.bound)}"
-        rest = Expression(tuple(term for term in expression.terms if name not in term[1]))
-        self.line(f"{code} = {actual}" + (f" - {self.value(rest)}" if rest.terms else ""))
-        coefficient = next(c for c, names in expression.terms if name in names)
+        rest = Expression(tuple(part for part in expression.monomials if name not in part[1]))
+        if rest.monomials:
+            actual += f" - {self.value(rest)}"
+        self.line(f"{code} = {actual}")
+        coefficient = next(c for c, names in expression.monomials if name in names)
         if coefficient != 1:
             self.line(f"{code}, remainder = divmod({code}, {self.parameter(coefficient)})")
             self.require("remainder == 0")

@@ -1,35 +1,29 @@
-"""A weighted logic program: its rules, its facts, and the semiring that its operators choose."""
+"""A weighted logic program: its text, and the facts that are added to it."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from cpg.deduction import semirings
+from cpg.deduction.arithmetic import Number
 from cpg.deduction.hypergraph import collector_paused
-from cpg.deduction.rules import tsv
-from cpg.deduction.rules.grounder import Grounding, constant_factors
-from cpg.deduction.rules.joins import Args, check_bound
+from cpg.deduction.rules.facts import Cells, read_facts
+from cpg.deduction.rules.grounder import Grounding
 from cpg.deduction.rules.solution import Solution
-from cpg.deduction.rules.terms import FACTOR, Fact, Item, Predicate, Rule, Weight, show
-from cpg.deduction.semirings import Semiring
+from cpg.deduction.rules.statements import Axioms, Statements, collect_axioms
+from cpg.deduction.rules.symbols import Symbols, named_constants
+from cpg.deduction.rules.terms import FACTOR, Constant, Predicate, as_argument, composed
+from cpg.deduction.semirings import Semiring, Weight, semiring_named
 from cpg.errors import DeductionError
 from cpg.files import StrPath, read_text
 
 _SHIPPED = Path(__file__).with_name("programs")
 _EXAMPLE = "\n% Example"  # In a shipped file, what follows is sample data.
 
-# By operator and product. Where no rule has a product, the first for the operator applies.
-_SEMIRINGS: dict[tuple[str, str], Semiring[Any]] = {
-    (":-", ","): semirings.BOOLEAN,
-    ("min=", "+"): semirings.COST,
-    ("max=", "*"): semirings.VITERBI,
-    ("max=", "+"): semirings.LOG_VITERBI,
-    ("+=", "*"): semirings.INSIDE,
-}
+# Other languages have these built in. Here they would be predicates with no facts, and so zero.
+_FUNCTIONS = {"abs", "exp", "log", "max", "min", "mod", "not", "pow", "range", "sqrt"}
 
 
 def shipped_programs() -> list[str]:
@@ -40,17 +34,14 @@ class Program:
     """Rules and facts, read from text. `source` names the text in error messages."""
 
     def __init__(self, text: str, source: str = "The program") -> None:
-        from cpg.deduction.rules.reader import (
-            read_program,  # It loads Lark, which is slow to import.
-        )
+        from cpg.deduction.rules.reader import read_program  # Lark is slow to import.
 
         self._source = source
-        self._rules: list[Rule] = []
-        self._axioms: dict[Predicate, dict[Args, Weight]] = {}
-        self._addends: list[tuple[Predicate, Args, Weight]] = []  # As in `x += 1. x += 2.`
-        self._signs: dict[str, tuple[str, int]] = {}  # The first operator and product, with lines.
+        self._added: Axioms = {}
+        self._cells = Cells()
         with collector_paused():
-            self._assign(self._take_rules(read_program(text, source)), source)
+            self._parsed = read_program(text, source)
+            self._written = Statements(self._parsed, self._symbols(), source)
 
     @classmethod
     def load(cls, path: StrPath) -> "Program":
@@ -66,7 +57,7 @@ class Program:
         text = read_text(_SHIPPED / f"{name}.dyna")
         return cls(text if example else text.partition(_EXAMPLE)[0], name)
 
-    def add(self, name: str, facts: Mapping[Any, Weight] | Iterable[Any]) -> "Program":
+    def add(self, name: str, facts: Mapping[Any, object] | Iterable[object]) -> "Program":
         """Add facts: tuples of arguments, or a mapping from those to weights.
 
         A lone argument needs no tuple. A new weight replaces an item's earlier one.
@@ -78,129 +69,94 @@ class Program:
                 args = tuple(map(_constant, row if isinstance(row, tuple | list) else [row]))
                 if (name, len(args)) not in used:
                     raise DeductionError(f"The program does not use {name}/{len(args)}.")
-                self._axioms.setdefault((name, len(args)), {})[args] = _weight(weight)
+                self._added.setdefault((name, len(args)), {})[args] = _weight(weight)
         return self
 
     def add_tsv(self, path: StrPath, name: str | None = None) -> "Program":
         """Add the facts in a file. Without `name`, each row starts with its predicate."""
         with collector_paused():
-            self._assign(tsv.read_facts(path, name, self._used()), str(path))
+            facts = read_facts(path, name, self._used(), self._cells)
+            for predicate, table in collect_axioms(facts, str(path)).items():
+                self._added.setdefault(predicate, {}).update(table)
         return self
 
     def undefined(self) -> list[str]:
         """The predicates that rules need but nothing defines: most often, typing mistakes."""
         return sorted(f"{name}/{arity}" for name, arity in self._used() - self._defined())
 
+    def lookalikes(self) -> list[str]:
+        """The cells that are text, such as 1.0, while their value is a number elsewhere."""
+        cells = self._cells.numerals
+        if not cells:
+            return []
+        numbers = {*self._cells.values(), *self._resolved().symbols.values()}
+        return sorted(cell for cell in cells if float(cell) in numbers)
+
     def solve(self, semiring: Semiring[Any] | str | None = None) -> Solution:
         """Ground the program. A semiring given here replaces the one that the operators choose."""
+        for name, arity in sorted(self._used() - self._defined()):
+            if name in _FUNCTIONS and arity:
+                raise DeductionError(
+                    f"{self._source} uses {name}(...), which is not built in, and which no fact "
+                    "or rule defines."
+                )
         with collector_paused():
+            written = self._resolved()
+            axioms = dict(written.axioms)
+            for predicate, table in self._added.items():
+                axioms[predicate] = axioms[predicate] | table if predicate in axioms else table
             if semiring is None:
-                semiring = self._semiring()
+                semiring = written.semiring(axioms)
             elif isinstance(semiring, str):
-                semiring = semirings.semiring_named(semiring)
-            operator = self._signs.get("operator", ("", 0))[0]
-            if semiring.keep and operator in ("max=", "+="):
+                semiring = semiring_named(semiring)
+            if semiring.keep and written.operator in ("max=", "+="):
                 raise DeductionError(
-                    f"The {semiring.name} semiring adds costs, but this program uses {operator}. "
-                    "Ask for its best proofs, with --top."
+                    f"The {semiring.name} semiring adds costs, but this program uses "
+                    f"{written.operator}. Ask for its best proofs, with --top."
                 )
-            grounding = Grounding(self._rules, self._axioms, self._addends, self._source)
-        heads = {rule.head.predicate for rule in self._rules} | {p for p, _, _ in self._addends}
-        return Solution(grounding, semiring, self._used(), heads or self._defined())
+            grounding = Grounding(written.rules, axioms, written.addends, self._source)
+        heads = written.heads or self._defined()
+        return Solution(grounding, semiring, self._used(), heads, written.symbols)
 
-    def _take_rules(self, statements: Iterable[Rule | Fact]) -> Iterator[Fact]:
-        """Keep all but the axioms, which pass through."""
-        for statement in statements:
-            if isinstance(statement, Rule):
-                try:
-                    check_bound(statement.head, statement.body)
-                except DeductionError as problem:
-                    raise self._error(statement.line, str(problem)) from None
-                self._agree("operator", statement.operator, statement.line)
-                if statement.product:
-                    self._agree("product", statement.product, statement.line)
-                self._rules.append(statement)
-            elif statement[2] == ":=":
-                yield statement
-            else:
-                name, args, operator, weight, line = statement
-                self._agree("operator", operator, line)
-                self._addends.append(((name, len(args)), args, weight))
+    def _symbols(self) -> Symbols:
+        return Symbols(named_constants(self._parsed, self._added), self._cells.numerals)
 
-    def _agree(self, kind: str, sign: str, line: int) -> None:
-        first, first_line = self._signs.setdefault(kind, (sign, line))
-        if sign != first:
-            raise self._error(
-                line,
-                f"The {kind} {sign!r} is incompatible with {first!r} on line {first_line}. "
-                "A program has one semiring.",
-            )
-
-    def _error(self, line: int, message: str) -> DeductionError:
-        return DeductionError(f"{self._source}, line {line}: {message}")
-
-    def _assign(self, facts: Iterable[Fact], source: str) -> None:
-        """Take the axioms of one file, which must agree with each other."""
-        tables: dict[Predicate, dict[Args, Weight]] = defaultdict(dict)
-        for name, args, _, weight, line in facts:
-            earlier = tables[name, len(args)].setdefault(args, weight)
-            if earlier != weight or (earlier is True) != (weight is True):
-                raise DeductionError(
-                    f"{source}, line {line}: {Item(name, args)} is given the weight "
-                    f"{show(weight)}, but already has {show(earlier)}. Keep one of them."
-                )
-        for predicate, table in tables.items():
-            self._axioms.setdefault(predicate, {}).update(table)
+    def _resolved(self) -> Statements:
+        """The statements, resolved again if added facts have changed what a symbol means."""
+        symbols, earlier = self._symbols(), self._written.symbols
+        if (symbols.named, symbols.numerals) != (earlier.named, earlier.numerals):
+            self._written = Statements(self._parsed, symbols, self._source)
+        return self._written
 
     def _defined(self) -> set[Predicate]:
-        heads = {rule.head.predicate for rule in self._rules}
-        return heads.union(self._axioms, (predicate for predicate, _, _ in self._addends))
+        return self._written.heads.union(self._written.axioms, self._added)
 
     def _used(self) -> set[Predicate]:
-        needed = {pattern.predicate for rule in self._rules for pattern in rule.body}
+        needed = {pattern.predicate for rule in self._written.rules for pattern in rule.body}
         return (needed - {FACTOR}) | self._defined()
 
-    def _semiring(self) -> Semiring[Any]:
-        tables = [*self._axioms.values(), constant_factors(self._rules)]
-        given = chain(*(table.values() for table in tables), (w for _, _, w in self._addends))
-        weights = {weight for weight in given if not isinstance(weight, bool)}
-        spelled = any(isinstance(weight, tuple) for weight in weights)
-        default = "min=" if spelled else "+=" if weights else ":-"
-        operator, line = self._signs.get("operator", (default, 1))
-        products = [product for sign, product in _SEMIRINGS if sign == operator]
-        negative = any(not isinstance(weight, tuple) and weight < 0 for weight in weights)
-        product, line = self._signs.get("product", (products[-1 if negative else 0], line))
-        if product not in products:
-            raise self._error(
-                line,
-                f"With {operator}, factors are joined by {' or '.join(map(repr, products))}, not "
-                f"{product!r}. For alternatives, write a rule for each.",
-            )
-        if spelled and operator == "min=":
-            return semirings.DERIVATION
-        return _SEMIRINGS[operator, product]
 
-
-def _constant(value: Any) -> Any:
-    """A plain string or number, from NumPy's kinds too."""
-    if type(value) in (int, str):
-        return value
-    if isinstance(value, str):
-        return str(value)
+def _number(value: object) -> Number:
+    """A Python or NumPy number, with the digits that Python prints for it."""
     if isinstance(value, Integral):
         return int(value)
-    if isinstance(value, Real) and math.isfinite(value):
-        return float(value)
+    if isinstance(value, float | Decimal | Real) and math.isfinite(value):
+        return Decimal(repr(float(value)))
     raise DeductionError(f"A fact holds strings and finite numbers, not {value!r}.")
 
 
-def _weight(value: Any) -> Weight:
+def _constant(value: object) -> Constant:
+    if type(value) is int:  # This case is only for speed.
+        return value
+    return composed(str(value)) if isinstance(value, str) else as_argument(_number(value))
+
+
+def _weight(value: object) -> Weight:
     match value:
-        case bool():
+        case int():
             return value
-        case (Real() as cost, str(words)):
-            return _constant(cost), words
-        case Real():
-            number: float = _constant(value)
-            return number
+        case (cost, str(words)):
+            return _number(cost), words
+        case float() | Decimal() | Real():
+            return _number(value)
     raise DeductionError(f"A weight is a number, or a cost with a string, not {value!r}.")

@@ -1,16 +1,25 @@
 """Proof trees, and hypergraphs drawn for Graphviz."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
+from cpg.deduction.arithmetic import to_floats
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.ranking import MAX_DERIVATION_EDGES, Ranking
 from cpg.deduction.rules.grounder import Grounding
-from cpg.deduction.rules.terms import Item, show
-from cpg.deduction.semirings import BOOLEAN, MAX_K, Semiring
+from cpg.deduction.rules.terms import FACTOR, Item, show
+from cpg.deduction.semirings import (
+    BOOLEAN,
+    COST,
+    LOG_VITERBI,
+    MAX_K,
+    Semiring,
+    V,
+    Weight,
+    negative_log,
+)
 from cpg.errors import LimitError
 
 MAX_INDENT = 50  # Deeper lines give their depth as a number, or the text would grow quadratically.
@@ -35,7 +44,9 @@ class Proof:
     def __str__(self) -> str:
         lines = []
         for depth, step in self.walk():
-            indent = "  " * min(depth, MAX_INDENT) + (f"[{depth}] " if depth > MAX_INDENT else "")
+            indent = "  " * min(depth, MAX_INDENT)
+            if depth > MAX_INDENT:
+                indent += f"[{depth}] "
             value = f" = {show(step.value)}" if step.item.name else ""
             lines.append(f"{indent}{step.item}{value}")
         return "\n".join(lines)
@@ -47,6 +58,11 @@ def best_proofs(
     """Up to k proofs of each goal. None stands for an item that was not derived."""
     if not 1 <= k <= MAX_K:
         raise LimitError(f"The number of proofs must be from 1 to {MAX_K:,}.")
+    # A proof is a product, so any semiring with the same product can rank it.
+    if semiring.keep:
+        semiring = COST
+    elif semiring.numbers == "logs":
+        semiring = LOG_VITERBI
     graph: Hypergraph = [
         [((node, weight, len(tails)), tails) for weight, tails in edges]
         for node, edges in enumerate(grounding.graph)
@@ -57,24 +73,36 @@ def best_proofs(
     proofs: dict[int | None, list[Proof]] = {}
     size = 0
     for goal in derived:
-        stack = proofs[goal] = []  # Each derivation leaves one more finished proof on it.
+        proofs[goal] = []
         for rank in range(len(ranking.top(goal, k))):
             labels = ranking.labels(goal, rank)
             size += len(labels)
             if size > MAX_DERIVATION_EDGES:
                 raise LimitError(f"The proofs have more than {MAX_DERIVATION_EDGES:,} steps.")
-            for node, weight, count in labels:
-                premises = tuple(stack[len(stack) - count :])
-                value = reduce(semiring.times, (p.value for p in premises), semiring.weigh(weight))
-                stack[len(stack) - count :] = [Proof(grounding.item(node), value, premises)]
+            proofs[goal].append(_proof(labels, semiring, grounding.item))
     return [proofs.get(goal, []) for goal in goals]
 
 
-def _proof_cost(semiring: Semiring[Any]) -> Callable[[Any], float]:
+def _proof(
+    steps: list[tuple[int, Weight, int]], semiring: Semiring[V], item: Callable[[int], Item]
+) -> Proof:
+    """Build a tree from its steps in post-order: each a node, a weight and a number of premises."""
+    proofs: list[Proof] = []
+    values: list[V] = []
+    for node, weight, count in steps:
+        start = len(proofs) - count
+        value = reduce(semiring.times, values[start:], semiring.weigh(weight))
+        conclusion = item(node)
+        if conclusion.name == FACTOR[0]:
+            conclusion = conclusion._replace(args=(to_floats(weight),))
+        values[start:] = [value]
+        proofs[start:] = [Proof(conclusion, semiring.result(value), tuple(proofs[start:]))]
+    return proofs[0]
+
+
+def _proof_cost(semiring: Semiring[Any]) -> Callable[[Any], Any]:
     if semiring.numbers == "reals":
-        return lambda value: -math.log(abs(value)) if value else math.inf
-    if semiring.numbers == "logs":
-        return lambda value: -value
+        return negative_log
     if semiring.cost and semiring is not BOOLEAN:
         return semiring.cost
     return lambda value: 1

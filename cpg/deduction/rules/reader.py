@@ -1,55 +1,52 @@
 """Reading rule programs and queries."""
 
 import json
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
+from cpg.deduction.arithmetic import Number
 from cpg.deduction.rules.terms import (
     FACTOR,
-    Constant,
-    Constants,
     Expression,
-    Fact,
+    FactRun,
+    Monomial,
     Pattern,
     Rule,
-    Weight,
-    number,
+    Symbol,
+    composed,
+    line_error,
+    polynomial,
+    read_number,
+    whole_number,
 )
+from cpg.deduction.semirings import Weight
 from cpg.errors import DeductionError
 
 MAX_FACTORS = 100
 MAX_ARGUMENTS = 100
-MAX_EXPRESSION_SIZE = 100  # Terms and variables, with the brackets multiplied out.
-
-# Takes apart a FACTS token, which the grammar has already checked.
-_FACT = re.compile(r"((\w+)(?:\(([^)]*)\))?(?:\s*([a-z:+]+=)\s*(.+?))?\.(?![0-9])\s*)")
 
 _EXPECTED = {
-    "DOT": "a full stop",
+    "_STOP": "a full stop",
     "OPERATOR": "an operator (:-, :=, min=, max= or +=)",
     "PRODUCT": "a product (a comma, + or *)",
     "COMMA": "a comma",
     "RPAR": "a closing bracket",
     "NAME": "a name in lower case",
     "NUMBER": "a number",
+    "NUMERAL": "a number",
     "STRING": "a string in double quotes",
 }
 
-_Terms = Iterable[tuple[int, tuple[str, ...]]]
+_Argument = str | int | Expression
+_Term = tuple[Pattern, int]  # With its line.
 
 
-def read_program(text: str, source: str) -> Iterator[Rule | Fact]:
-    constant = _Spelled().__getitem__
-    return chain.from_iterable(
-        _plain_facts(part, constant, source) if isinstance(part, Token) else [part]
-        for part in _parse(text, "program", source)
-    )
+def read_program(text: str, source: str) -> tuple[Rule | FactRun, ...]:
+    """The statements as they are written, with their symbols still to be resolved."""
+    statements: tuple[Rule | FactRun, ...] = _parse(text, "program", source)
+    return statements
 
 
 def read_query(text: str) -> Pattern:
@@ -64,6 +61,7 @@ def _parser() -> Lark:
 
 
 def _parse(text: str, start: str, source: str) -> Any:
+    text = composed(text)
     parser: Any = _parser().parse_interactive(text, start)
     last = token = None  # A part is built, and may be refused, when the token after it comes.
     try:
@@ -75,92 +73,59 @@ def _parse(text: str, start: str, source: str) -> Any:
         ended = isinstance(problem, UnexpectedToken) and problem.token.type == "$END"
         rest = text[problem.pos_in_stream or 0 :][:20].partition("\n")[0]
         expected = [name for kind, name in _EXPECTED.items() if kind in parser.choices()]
-        raise DeductionError(
-            f"{source}, line {max(problem.line, 1)}: Expected {' or '.join(expected) or 'no more'}"
-            f", but found {'the end' if ended else repr(rest)}."
-        ) from None
+        found = "the end" if ended else repr(rest)
+        message = f"Expected {' or '.join(expected) or 'no more'}, but found {found}."
+        raise line_error(source, max(problem.line, 1), message) from None
     except DeductionError as problem:
-        raise DeductionError(f"{source}, line {last.line if last else 1}: {problem}") from None
+        raise line_error(source, last.line if last else 1, problem) from None
 
 
-class _Spelled(Constants):
-    def __missing__(self, text: str) -> Constant:
-        return text.strip()[1:-1] if '"' in text else super().__missing__(text)
-
-
-def _plain_facts(run: Token, constant: Callable[[str], Any], source: str) -> Iterator[Fact]:
-    line = run.line or 1
-    try:
-        for whole, name, args, operator, weight in _FACT.findall(run):
-            arguments = tuple(map(constant, args.split(","))) if args else ()
-            yield name, arguments, operator or ":=", constant(weight) if weight else True, line
-            line += whole.count("\n")
-    except DeductionError as problem:
-        raise DeductionError(f"{source}, line {line}: {problem}") from None
-
-
-def _terms(argument: Constant | Expression) -> _Terms:
+def _monomials(argument: _Argument) -> tuple[Monomial, ...]:
     if isinstance(argument, Expression):
-        return argument.terms
-    if isinstance(argument, int):
-        return [(argument, ())]
-    raise DeductionError(f"Arithmetic in arguments is on whole numbers, and {argument} is not one.")
+        return argument.monomials
+    return ((whole_number(argument), ()),)
 
 
-def _collect(terms: _Terms) -> int | Expression:
-    totals: Counter[tuple[str, ...]] = Counter()
-    for coefficient, names in terms:
-        totals[tuple(sorted(names))] += coefficient
-    kept = tuple((total, names) for names, total in totals.items() if total)
-    size = sum(1 + len(names) + total.bit_length() // 64 for total, names in kept)
-    if size > MAX_EXPRESSION_SIZE:
-        raise DeductionError(f"An argument has more than {MAX_EXPRESSION_SIZE} parts.")
-    return Expression(kept) if any(names for _, names in kept) else totals[()]
-
-
-def _factor(factor: Pattern | Weight) -> Pattern:
-    return factor if isinstance(factor, Pattern) else Pattern(FACTOR[0], (factor,))
+def _constant_factor(value: Weight | str) -> Pattern:
+    return Pattern(FACTOR[0], (value,))
 
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Any]):
     """Builds each part as the parser finishes it, so deep brackets need no recursion."""
 
-    def program(self, *parts: Any) -> tuple[Any, ...]:
-        return parts
+    def program(self, *statements: Rule | FactRun) -> tuple[Rule | FactRun, ...]:
+        return statements
 
-    def facts(self, run: Token) -> Token:
-        return run
+    def facts(self, run: Token) -> FactRun:
+        return FactRun(str(run), run.line or 1)
 
-    def query(self, term: tuple[Pattern, int]) -> Pattern:
+    def query(self, term: _Term) -> Pattern:
         return term[0]
 
-    def statement(self, start: tuple[Pattern, int], sign: Token | None, *rest: Any) -> Rule | Fact:
+    def statement(self, start: _Term, sign: Token | None, *rest: Any) -> Rule:
+        """`rest` holds the factors, with the signs of the product between them."""
         head, line = start
-        operator = ":=" if sign in (None, "=") else "".join(str(sign).split())
-        factors = rest[::2] if sign else [True]
+        if sign is None:
+            return Rule(head, ":=", (_constant_factor(True),), "", line)
+        operator = ":=" if sign == "=" else "".join(sign.split())
+        factors = rest[::2]
+        products = {product.replace("×", "*") for product in rest[1::2]}
         if len(factors) > 1 and any(isinstance(factor, bool) for factor in factors):
             raise DeductionError("Use true or false alone, as the value of a fact.")
-        products = {product.replace("×", "*") for product in rest[1::2] if product}
         if len(products) > 1:
             raise DeductionError(f"This rule mixes {' with '.join(sorted(map(repr, products)))}.")
         if len(factors) > MAX_FACTORS:
             raise DeductionError(f"A rule has more than {MAX_FACTORS} factors.")
-        constant = len(factors) == 1 and not isinstance(factors[0], Pattern)
-        if constant and not head.expressions:
-            return head.name, head.args, operator, factors[0], line
-        if operator == ":=" and not constant:
-            raise DeductionError(
-                "An axiom takes one constant. For a rule, use :-, min=, max= or +=."
-            )
-        return Rule(head, operator, tuple(map(_factor, factors)), "".join(products), line)
+        body = tuple(f if isinstance(f, Pattern) else _constant_factor(f) for f in factors)
+        return Rule(head, operator, body, "".join(products), line)
 
-    def term(self, name: Token, *args: Constant | Expression) -> tuple[Pattern, int]:
+    def term(self, name: Token, *args: _Argument) -> _Term:
         if len(args) > MAX_ARGUMENTS:
             raise DeductionError(f"A term has more than {MAX_ARGUMENTS} arguments.")
         return Pattern(str(name), args), name.line or 1
 
-    def term_factor(self, term: tuple[Pattern, int]) -> Pattern | bool:
+    def term_factor(self, term: _Term) -> Pattern | bool:
         pattern = term[0]
         if pattern.name in ("true", "false") and not pattern.args:
             return pattern.name == "true"
@@ -169,10 +134,10 @@ class _Builder(Transformer[Token, Any]):
     def variable_factor(self, name: Token) -> None:
         raise DeductionError(f"A factor is an item or a constant, and {name} is a variable.")
 
-    def weight(self, minus: Token | None, digits: Token) -> float:
-        return number(f"{minus or ''}{digits}")
+    def weight(self, minus: Token | None, digits: Token) -> Number:
+        return read_number(f"{minus or ''}{digits}")
 
-    def pair(self, cost: float, words: str) -> Weight:
+    def pair(self, cost: Number, words: str) -> Weight:
         return cost, words
 
     def string(self, text: Token) -> str:
@@ -181,26 +146,29 @@ class _Builder(Transformer[Token, Any]):
             value.encode()  # Refuses half of a surrogate pair, which could not be printed.
         except ValueError:
             raise DeductionError(f"The string {text[:40]!a} has a bad escape.") from None
-        return value
+        return composed(value)
 
-    def atom(self, name: Token) -> str:
-        return str(name)
+    def symbol(self, name: Token) -> Expression:
+        return Expression(((1, (Symbol(name),)),))
 
-    def numeral(self, digits: Token) -> Constant:
-        return number(digits)
+    def numeral(self, digits: Token) -> int | Expression:
+        number = read_number(str(digits))
+        if isinstance(number, int) and str(number) == digits:
+            return number
+        return self.symbol(digits)
 
     def variable(self, name: Token) -> Expression:
         # Each lone underscore is a variable of its own.
         return Expression(((1, (f"_ {name.start_pos}" if name == "_" else str(name),)),))
 
-    def add(self, left: Any, right: Any) -> int | Expression:
-        return _collect([*_terms(left), *_terms(right)])
+    def add(self, left: _Argument, right: _Argument) -> _Argument:
+        return polynomial(_monomials(left) + _monomials(right))
 
-    def subtract(self, left: Any, right: Any) -> int | Expression:
+    def subtract(self, left: _Argument, right: _Argument) -> _Argument:
         return self.add(left, self.negate(right))
 
-    def negate(self, value: Any) -> float | Expression:
-        return -value if isinstance(value, float) else self.multiply(-1, value)
+    def negate(self, value: _Argument) -> _Argument:
+        return self.multiply(-1, value)
 
-    def multiply(self, left: Any, right: Any) -> int | Expression:
-        return _collect((a * b, x + y) for a, x in _terms(left) for b, y in _terms(right))
+    def multiply(self, left: _Argument, right: _Argument) -> _Argument:
+        return polynomial((a * b, x + y) for a, x in _monomials(left) for b, y in _monomials(right))

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from cpg import limits
+from cpg.deduction.arithmetic import tied
 from cpg.deduction.hypergraph import Edge, Hypergraph
-from cpg.deduction.semirings import COUNTING, tied
+from cpg.deduction.semirings import COUNTING
 from cpg.deduction.solver import Diverges, best, k_best, solve
 from cpg.errors import LimitError
 
