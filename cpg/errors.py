@@ -13,6 +13,10 @@ class DataError(CPGError):
     """A file of examples, a download or a task folder cannot be used."""
 
 
+class WriteError(DataError, OSError):
+    """A file cannot be written."""
+
+
 class ModelError(CPGError):
     """A model file is damaged, or is from a newer release."""
 

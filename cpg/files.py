@@ -3,24 +3,26 @@
 import codecs
 import json
 import os
+import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from io import BufferedReader
-from itertools import chain
 from pathlib import Path
 
 from cpg import limits
-from cpg.errors import CPGError, DataError
+from cpg.errors import CPGError, DataError, WriteError
 
 StrPath = str | os.PathLike[str]
 
+STDIN = "<stdin>"  # Give this in place of a path to read standard input.
 BLOCK_BYTES = 1 << 16  # This is what a full pipe holds.
 NOT_TEXT = (
     "this is not UTF-8 text, or has a NUL in it. Save it as UTF-8 (from a spreadsheet, as "
     "'CSV UTF-8' or .xlsx), and not compressed."
 )
 STRAY_RETURN = "there is a stray carriage return inside the line. Remove it."
+_CONTROL = re.compile(r"(?![\t\n]|\r\n)[\x00-\x1f\x7f-\x9f]")
 
 # No text may hold a NUL. Bad bytes are decoded as one, so that a message can name their line.
 codecs.register_error("cpg-nul", lambda problem: ("\0", problem.end))
@@ -29,49 +31,57 @@ codecs.register_error("cpg-nul", lambda problem: ("\0", problem.end))
 def read_text(path: StrPath, error: type[CPGError] = DataError) -> str:
     """The whole of a text file, with every line ending as a line feed."""
     try:
-        with open_binary(path) as file:
-            text = "".join(checked(decode(file), path))
-        lines = enumerate(text.split("\n"), 1)
+        lines = enumerate("".join(read_blocks(path)).split("\n"), 1)
         return "\n".join(whole_line(line, path, number) for number, line in lines)
     except DataError as problem:
         raise error(str(problem)) from None
 
 
+def read_lines(path: StrPath) -> Iterator[str]:
+    """Yield each line of a text file, without its line ending."""
+    for number, line in enumerate(split_lines(read_blocks(path), path), 1):
+        yield whole_line(line, path, number)
+
+
+def read_blocks(path: StrPath, name: str | None = None) -> Iterator[str]:
+    """Yield a text file in blocks, and stop at the first line that is not text."""
+    number = 1
+    with open_binary(path) as file:
+        for block, _ in decode(file):
+            text, nul, _rest = block.partition("\0")
+            yield text
+            number += text.count("\n")
+            if nul:
+                raise DataError(f"{name or path}, line {number}: {NOT_TEXT}")
+
+
 @contextmanager
 def open_binary(path: StrPath) -> Iterator[BufferedReader]:
+    # Standard input is read by its descriptor, since a socket or another user's pipe has no name.
+    is_stdin = os.fspath(path) in (STDIN, "/dev/stdin")
+    if is_stdin and sys.__stdin__ is None:
+        raise DataError("Standard input is closed. Give a file to read.")
     try:
-        with open(path, "rb", BLOCK_BYTES) as file:
-            assert isinstance(file, BufferedReader)
+        with open(0 if is_stdin else path, "rb", closefd=not is_stdin) as file:
             yield file
     except OSError as problem:
         raise DataError(f"Cannot read {path}: {problem.strerror}.") from None
 
 
-def decode(file: BufferedReader) -> Iterator[str]:
-    """Yield the text of a file in blocks, each as soon as it arrives, so that a pipe works too."""
-    first = file.read1(BLOCK_BYTES)
-    decoder = codecs.getincrementaldecoder(json.detect_encoding(first))("cpg-nul")
+def decode(file: BufferedReader) -> Iterator[tuple[str, int]]:
+    """Yield the text of each read as soon as it arrives, with its bytes. The last has none."""
+    block = file.read1(BLOCK_BYTES)
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(block))("cpg-nul")
     # Old Macs end their lines with a carriage return. In any other file it does not end a line.
-    line_end = "\n" if b"\n" in first or b"\r" not in first[:-1] else "\r"
-    if first:
-        for block in chain([first], iter(partial(file.read1, BLOCK_BYTES), b"")):
-            yield decoder.decode(block).replace(line_end, "\n")
-    yield decoder.decode(b"", final=True)
-
-
-def checked(blocks: Iterable[str], name: StrPath) -> Iterator[str]:
-    """Pass the blocks on, and stop at the first line that is not text."""
-    number = 1
-    for block in blocks:
-        text, nul, _ = block.partition("\0")
-        number += text.count("\n")
-        if nul:
-            raise DataError(f"{name}, line {number}: {NOT_TEXT}")
-        yield block
+    line_end = "\r" if b"\n" not in block and b"\r" in block[:-1] else "\n"
+    while block:
+        yield decoder.decode(block).replace(line_end, "\n"), len(block)
+        block = file.read1(BLOCK_BYTES)
+    yield decoder.decode(b"", final=True), 0
 
 
 def split_lines(blocks: Iterable[str], name: StrPath) -> Iterator[str]:
-    """Yield each line without its line feed."""
+    """Yield each line without its line feed. A carriage return stays, as a CSV may quote one."""
     number, unfinished = 1, ""
     for block in blocks:
         *lines, unfinished = (unfinished + block).split("\n")
@@ -99,29 +109,48 @@ def is_stream(path: Path) -> bool:
     return special or path.parent in (Path("/dev"), Path("/dev/fd"))
 
 
+def write_text(path: StrPath, text: str) -> None:
+    with replacing(path) as temporary:
+        write_lines(temporary, [text])
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write the strings as they are, unless the path is a terminal's."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(map(escape_controls, lines) if file.isatty() else lines)
+
+
+def escape_controls(text: str) -> str:
+    """The text with each control character spelled out, except for tabs and line endings."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a temporary name to write to, which becomes `path` if the block ends well."""
-    final = Path(path)
-    if is_stream(final):
-        yield final  # It must not be renamed over.
-        return
-    final = final.resolve()
-    final.parent.mkdir(parents=True, exist_ok=True)
-    temporary = final.with_name(f".{final.name}.{os.urandom(6).hex()}.part")
+    with writing_to(path):
+        final = Path(path)
+        if is_stream(final):
+            yield final  # It must not be renamed over.
+            return
+        final = final.resolve()
+        final.parent.mkdir(parents=True, exist_ok=True)
+        temporary = final.with_name(f".{final.name}.{os.urandom(6).hex()}.part")
+        try:
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            temporary.replace(final)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(name: StrPath) -> Iterator[None]:
+    """Name the file in any failure to write it. The system names none, or a temporary one."""
     try:
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(final)
-    except OSError as problem:
-        if problem.filename == str(temporary):  # The user knows only the final name.
-            problem.filename = os.fspath(path)
+        yield
+    except (BrokenPipeError, WriteError):  # A closed pipe's reader has all that it wants.
         raise
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def write_text(path: StrPath, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+    except OSError as problem:
+        raise WriteError(f"Cannot write {name}: {problem.strerror or problem}.") from problem

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cpg import limits
 from cpg.errors import DataError
-from cpg.files import StrPath, checked, decode, open_binary, split_lines, whole_line
+from cpg.files import StrPath, open_binary, read_blocks, split_lines, whole_line
 
 if TYPE_CHECKING:
     from openpyxl.cell import Cell, MergedCell
@@ -51,13 +51,12 @@ def read_rows(
         rows = workbook_rows(path)
         yield from (row for row in rows if not (comment and row[1][0].startswith(comment)))
         return
-    with open_binary(path) as file:
-        lines = split_lines(checked(decode(file), path), path)
-        if comment:
-            lines = ("" if line.startswith(comment) else line for line in lines)
-        head = first_lines(lines)
-        best = max(dialects, key=lambda d: sum(fits(cells) for _, cells in sample_rows(head, d)))
-        yield from split_rows(chain(head, lines), best, path)
+    lines = split_lines(read_blocks(path), path)
+    if comment:
+        lines = ("" if line.startswith(comment) else line for line in lines)
+    head = first_lines(lines)
+    best = max(dialects, key=lambda d: sum(fits(cells) for _, cells in sample_rows(head, d)))
+    yield from split_rows(chain(head, lines), best, path)
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:

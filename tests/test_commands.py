@@ -148,7 +148,7 @@ def test_exports_keep_order_and_provenance(sh, tmp_path):
         ("cpg-data init t && cpg eval t --html t/test.tsv", "would overwrite"),
         ("cpg-data init t && cpg-data lexicon t --out t/grammar.lark", "would overwrite"),
         ("echo 'a.' > p.dyna; cpg deduce p.dyna --dot p.dyna", "would overwrite"),
-        ("mkdir d; cpg train robot --out d", "Cannot use d: Is a directory"),
+        ("mkdir d; cpg train robot --out d", "Cannot write d: Is a directory"),
         ("cpg-data fewshot robot --format tsv", "goes with --out"),
         ("cpg train --grammar g.lark", "--examples"),
         ("cpg train robot --examples m.json --out m.json", "would overwrite"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ left, cli = int(sys.argv.pop(1)), sys.argv.pop(1)
 def count(event, args):
     global left
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and ".pyc" not in str(args[0])
+    writes = writes and args[0] not in (1, 2)
     if (writes or event in ("os.rename", "os.remove")) and (left := left - 1) == 0:
         os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(count)
@@ -77,7 +79,8 @@ def test_a_killed_command_leaves_only_whole_files(sh, edited, tmp_path_factory, 
 @pytest.mark.parametrize("blocks", [1, 14])
 def test_a_full_disk_keeps_the_earlier_model(sh, edited, blocks):
     command = "cpg train my --out kept.json" if blocks == 1 else "cpg run my"
-    assert "Error" in sh(f"ulimit -f {blocks}; {command}", status=1).stderr
+    message = sh(f"ulimit -f {blocks}; {command}", status=1).stderr
+    assert re.search(r"Error: Cannot write (kept\.json|derived/my/[\w.]+): ", message)
     assert_whole(edited)
     assert cpg.load(edited / "kept.json").translate("pick up A") == "grab ( A )"
     assert not list(edited.rglob("*.part"))

@@ -1,4 +1,4 @@
-"""What the commands share: their options, their output and how they end.
+"""What the commands share: their options and their output.
 
 A command imports what it needs when it runs, so that `--help` is quick.
 """
@@ -116,7 +116,7 @@ def note(message: str) -> None:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def print_json(data: object) -> None:
@@ -139,9 +139,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     for row in rows:
         table.add_row(*(Text(cell_text(cell)) for cell in row))
     # In a pipe, a row stays on one line.
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+    console = Console(color_system=None, width=None if sys.stdout.isatty() else 10_000)
     if title:
-        console.print(Text(title, style="bold"))
+        print(title)
     with console.capture() as captured:
         console.print(table)
     print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
@@ -169,24 +169,3 @@ def new_app(help: str) -> typer.Typer:
         pass
 
     return app
-
-
-def run_app(app: typer.Typer) -> None:
-    """A user's mistake, a full disk, Ctrl-C and a closed pipe all end with no traceback."""
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        try:
-            app()
-        finally:
-            sys.stdout.flush()
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except (CPGError, OSError, MemoryError) as error:
-        # Python would try again at exit to write what is left, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if isinstance(error, OSError) and error.filename:
-            note(f"Error: Cannot use {error.filename}: {error.strerror}.")
-        elif not isinstance(error, BrokenPipeError):
-            note(f"Error: {str(error) or 'out of memory.'}")
-        sys.exit(1)

@@ -2,12 +2,13 @@
 
 from .ask import ask
 from .check import check
-from .common import new_app, run_app
+from .common import new_app
 from .deduce import deduce
 from .explain import explain
 from .predict import predict
 from .reports import evaluate, score
 from .sweep import sweep
+from .terminal import run_app
 from .train import run, train
 
 app = new_app(

@@ -1,8 +1,9 @@
 """The `cpg-data` command line."""
 
-from .common import new_app, run_app
+from .common import new_app
 from .subsets import export, fewshot, stats
 from .tasks import build, init, lexicon, tasks
+from .terminal import run_app
 
 app = new_app(
     "Download and parse benchmarks, and select the few examples that teach them.\n\n"

@@ -1,20 +1,18 @@
 """The `cpg predict` command."""
 
 import json
-import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cpg.errors import CPGError, DataError
+from cpg.files import NOT_TEXT, STDIN, STRAY_RETURN
 
 from .common import AsJson, InputColumn, Jobs, ModelFile, note, open_model
 
 if TYPE_CHECKING:
     from cpg.model.model import Model
-
-_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
 
 
 def predict(
@@ -38,19 +36,20 @@ def predict(
     """
     from ..execution.progress import progress
     from ..execution.workers import Workers
-    from ..io.lines import sentence_bursts
+    from ..io.sentences import sentence_batches
 
     opened = open_model(model)
     failed = False
     with progress("Translating", unit="lines", shown=not sys.stdout.isatty()) as advance:
-        for burst in sentence_bursts(None if file == "-" else file, input_column):
-            for text, reasons in Workers(jobs).map(_translate, burst, shared=(opened, as_json)):
+        for batch in sentence_batches(STDIN if file in (None, "-") else str(file), input_column):
+            for text, reasons in Workers(jobs).map(_translate, batch, shared=(opened, as_json)):
                 if reasons:
                     failed = True
                     note("\n".join(reasons))
                 print(text, flush=True)
                 advance(text.count("\n") + 1)
-    raise typer.Exit(int(failed))
+    if failed:
+        raise typer.Exit(1)
 
 
 def _translate(shared: tuple["Model", bool], lines: list[tuple[int, str]]) -> tuple[str, list[str]]:
@@ -59,8 +58,10 @@ def _translate(shared: tuple["Model", bool], lines: list[tuple[int, str]]) -> tu
     for number, sentence in lines:
         output, reason = "", None
         try:
-            if _NOT_UTF8.search(sentence):
-                raise DataError("This is not UTF-8 text. Save it as UTF-8.")
+            if "\0" in sentence:
+                raise DataError(NOT_TEXT)
+            if "\r" in sentence.strip().replace("\r\n", ""):  # A table's cell may have lines.
+                raise DataError(STRAY_RETURN)
             output = model.translate(sentence)
         except CPGError as error:
             if sentence.strip():  # An empty line that is no sentence stays an empty line.

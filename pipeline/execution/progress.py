@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+DELAY_SECONDS = 0.5
+
 
 @contextmanager
 def progress(
@@ -15,5 +17,5 @@ def progress(
         return
     from tqdm import tqdm  # type: ignore[import-untyped]
 
-    with tqdm(desc=what, total=total, unit=f" {unit}", leave=False, delay=0.5) as bar:
+    with tqdm(desc=what, total=total, unit=f" {unit}", leave=False, delay=DELAY_SECONDS) as bar:
         yield bar.update

@@ -21,6 +21,10 @@ CATEGORIES = ("category", "gen_type", "generalization_type")
 NOT_PREDICTIONS = (*CATEGORIES, "id", "index", "line", "error")
 GOLD = ("gold", "reference", "expected", "label")
 
+# A record holds an input, an output, a category and a line. The input is None where predictions
+# come without one, and the output is None where a system refused to predict one.
+Record = tuple[str | None, str | None, str, int]
+
 
 class Columns(NamedTuple):
     input: int | None
@@ -69,12 +73,10 @@ class Wanted:
         for known in OUTPUTS, PREDICTIONS:
             if target is None:
                 target = _known(names, known, source, where, "--output-column")
-        for role, index, spare in ("input", source, "predictions"), ("output", target, "sentences"):
-            if index is None and self.kind != spare:
-                raise DataError(
-                    f"{where}: cannot tell which column is the {role} among {_listed(names)}. "
-                    f"Name it with --{role}-column, or use the header 'input' and 'output'."
-                )
+        if source is None and self.kind != "predictions":
+            raise _unnamed("input", names, where)
+        if target is None and self.kind != "sentences":
+            raise _unnamed("output", names, where)
         categories = [i for i in _matches(names, CATEGORIES) if i not in (source, target)]
         return _distinct(Columns(source, target, categories[0] if categories else None), where)
 
@@ -169,6 +171,13 @@ def _prediction(names: Sequence[str], source: int | None, where: str) -> int:
     if len(found) != 1 or found[0] in _matches(names, GOLD):
         raise _unsure_of_predictions(_listed([names[index] for index in found] or names), where)
     return found[0]
+
+
+def _unnamed(role: str, names: Sequence[str], where: str) -> DataError:
+    return DataError(
+        f"{where}: cannot tell which column is the {role} among {_listed(names)}. "
+        f"Name it with --{role}-column, or use the header 'input' and 'output'."
+    )
 
 
 def _unsure_of_predictions(candidates: str, where: str) -> DataError:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 import tempfile
 import zipfile
 import zlib
@@ -12,13 +11,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from cpg.errors import DataError
-from cpg.files import StrPath, replacing
+from cpg.files import StrPath, open_binary, replacing
+
+from ..execution.progress import progress
 
 HOST = "https://raw.githubusercontent.com"
-TIMEOUT = 30.0  # Seconds of silence.
+TIMEOUT = 30.0  # A server may be silent, or ask us to wait, for this many seconds.
+RETRIES = 4
 
 
 @dataclass(frozen=True)
@@ -45,24 +47,18 @@ class Remote:
 def fetch(remote: Remote, raw: Path) -> Path:
     """Return raw/OWNER/REPO/PATH, downloading it first if it is not there."""
     final = raw / remote.repo / remote.path
-    try:
-        if final.exists():
-            _verify(final, remote, f"{final} has changed", "Delete it to download it again.")
-            return final
-        with replacing(final) as temporary:
-            origin = _copy(remote, temporary)
-            advice = "Nothing was kept. Try again, or set CPG_MIRROR to a true copy."
-            _verify(temporary, remote, f"{origin} is cut short or is another file", advice)
-    except OSError as problem:
-        raise DataError(f"Cannot fetch {final}: {problem.strerror}.") from None
+    if os.path.exists(final):
+        _verify(final, remote, f"{final} has changed", "Delete it to download it again.")
+        return final
+    with replacing(final) as temporary:
+        origin = _copy(remote, temporary)
+        advice = "Nothing was kept. Try again, or set CPG_MIRROR to a true copy."
+        _verify(temporary, remote, f"{origin} is cut short or is another file", advice)
     return final
 
 
 def sha256_of(path: StrPath) -> str:
-    try:
-        return _digest(Path(path), "sha256")
-    except OSError as problem:
-        raise DataError(f"Cannot read {path}: {problem.strerror}.") from None
+    return _digest(path, "sha256")
 
 
 @contextmanager
@@ -79,10 +75,10 @@ def unzip(archive: Path, member: str, password: str | None) -> Iterator[Path]:
                 shutil.copyfileobj(packed, unpacked)
         except KeyError:
             raise DataError(f"{archive} has no member {member!r}.") from None
-        # RuntimeError is how zipfile reports a missing or wrong password.
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as problem:
-            cause = "the password is missing or wrong" if "password" in str(problem) else problem
-            raise DataError(f"Cannot unzip {member} from {archive}: {cause}.") from None
+        except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError) as problem:
+            raise DataError(f"Cannot unzip {member} from {archive} to {path}: {problem}.") from None
+        except RuntimeError:  # This is how zipfile reports a password.
+            raise DataError(f"The password for {archive} is missing or wrong.") from None
         yield path
 
 
@@ -90,12 +86,12 @@ def _stays_inside(path: str) -> bool:
     return all(part.strip(". ") and not re.search(r"[\\:\0]", part) for part in path.split("/"))
 
 
-def _digest(path: Path, kind: str) -> str:
-    if kind == "sha256":
-        digest = hashlib.sha256()
-    else:
-        digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size)
-    with path.open("rb") as file:
+def _digest(path: StrPath, kind: str) -> str:
+    with open_binary(path) as file:
+        if kind == "sha256":
+            digest = hashlib.sha256()
+        else:
+            digest = hashlib.sha1(b"blob %d\0" % os.path.getsize(path))
         return hashlib.file_digest(file, lambda: digest).hexdigest()
 
 
@@ -109,9 +105,16 @@ def _copy(remote: Remote, to: Path) -> str:
     """Copy the file from the mirror or the host, and return where it came from."""
     mirror = os.environ.get("CPG_MIRROR", "")
     if mirror and not mirror.lower().startswith(("http://", "https://")):
-        origin = Path(mirror.removeprefix("file://")).expanduser() / remote.repo / remote.path
+        if mirror.lower().startswith("file:"):
+            from urllib.request import url2pathname
+
+            address = urlsplit(mirror)
+            mirror = url2pathname(address.netloc.removeprefix("localhost") + address.path)
+        origin = Path(mirror).expanduser() / remote.repo / remote.path
         if not origin.is_file():
             raise DataError(f"CPG_MIRROR has no file {origin}. Its layout is OWNER/REPO/PATH.")
+        if not os.access(origin, os.R_OK):
+            raise DataError(f"Cannot read {origin}, in CPG_MIRROR.")
         shutil.copyfile(origin, to)
         return str(origin)
     place = (remote.repo, remote.path) if mirror else (remote.repo, remote.commit, remote.path)
@@ -121,17 +124,37 @@ def _copy(remote: Remote, to: Path) -> str:
 
 
 def _download(url: str, to: Path) -> None:
-    import pooch
     import requests
+    import urllib3
 
-    download = pooch.HTTPDownloader(
-        progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=TIMEOUT
+    # A busy server is asked again, after the wait that it names or else after a growing one.
+    retry = urllib3.Retry(
+        total=RETRIES,
+        connect=0,
+        read=0,
+        other=0,
+        status_forcelist=[429, 500, 502, 503, 504],
+        backoff_factor=1,
+        retry_after_max=int(TIMEOUT),
+        raise_on_status=False,
     )
     try:
-        download(url, str(to), None)
+        with requests.Session() as session, to.open("wb") as file:
+            for scheme in "http://", "https://":
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+            response = session.get(url, stream=True, timeout=TIMEOUT)
+            response.raise_for_status()
+            with progress(f"Downloading {url.rpartition('/')[2]}", unit="bytes") as advance:
+                for block in response.iter_content(1 << 16):
+                    advance(file.write(block))
     except requests.RequestException as problem:
         if problem.response is not None:
             cause = f"the server answered {problem.response.status_code} {problem.response.reason}"
+        elif isinstance(problem, requests.exceptions.SSLError):
+            cause = (
+                "the server's certificate is not trusted, or TLS failed. Behind a proxy, set "
+                "REQUESTS_CA_BUNDLE to its certificate"
+            )
         elif isinstance(problem, requests.ConnectionError | requests.Timeout):
             cause = "there is no network, or the server does not answer"
         elif isinstance(problem, requests.exceptions.ChunkedEncodingError):

@@ -1,6 +1,7 @@
 """Writing examples for other tools, in order, with their provenance beside them."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg.files import is_stream, replacing, write_text
+from cpg.files import is_stream, replacing, write_lines, write_text, writing_to
 
 from ..execution.workers import chunks
 from .columns import may_be_header
@@ -50,19 +51,26 @@ def export(
     named = Path(os.path.abspath(out)) if out.name in ("", "..") else out
     beside = named.parent / f"{named.name}.provenance.json"
     # The old provenance goes just before the old rows, so that it never describes the new ones.
-    forget = partial(beside.unlink, missing_ok=True)
-    try:
-        if format == "dataset":
-            _write_dataset(splits, out.resolve(), forget)
-        else:
-            _write_file(splits, out, format, query, forget)
-        if not provenance or is_stream(out):  # A pipe has no "beside".
-            return [out]
-        write_text(beside, record)
-    except BrokenPipeError:  # The reader has all that it wants.
-        raise
-    except OSError as problem:
-        raise DataError(f"Cannot write {out}: {problem.strerror or problem}.") from None
+    remove_provenance = partial(beside.unlink, missing_ok=True)
+    if format == "dataset":
+        with writing_to(out):
+            _write_dataset(splits, out.resolve(), remove_provenance)
+    elif len(splits) > 1:
+        raise DataError(
+            f"A {format} file holds one split, not {', '.join(splits)}. "
+            "Choose one with --split, or use the format dataset."
+        )
+    elif out.is_dir():
+        raise DataError(f"{out} is a folder. Give the name of a file.")
+    else:
+        (examples,) = splits.values()
+        with replacing(out) as temporary:
+            _write_file(examples, temporary, format, query)
+            if temporary != out:
+                remove_provenance()
+    if not provenance or is_stream(out):  # Nothing can stand beside a pipe.
+        return [out]
+    write_text(beside, record)
     return [out, beside]
 
 
@@ -78,11 +86,6 @@ def dataset_dict(splits: Mapping[str, Iterable[Example]]) -> "datasets.DatasetDi
     return result
 
 
-def spreadsheet_text(cell: str) -> str:
-    """The cell, with an apostrophe before it if a spreadsheet would take it for a formula."""
-    return f"'{cell}" if FORMULA.match(cell) else cell
-
-
 def format_of(out: Path, format: str | None) -> str:
     choices = ", ".join(FORMATS)
     if format is None:
@@ -96,37 +99,27 @@ def format_of(out: Path, format: str | None) -> str:
     return format
 
 
-def _write_file(
-    splits: Mapping[str, Iterable[Example]],
-    out: Path,
-    format: str,
-    query: str | None,
-    forget: Callable[[], None],
-) -> None:
-    if len(splits) > 1:
-        raise DataError(
-            f"A {format} file holds one split, not {', '.join(splits)}. "
-            "Choose one with --split, or use the format dataset."
-        )
-    if out.is_dir():
-        raise DataError(f"{out} is a folder. Give the name of a file.")
-    (examples,) = splits.values()
-    with replacing(out) as temporary:
-        if format == "parquet":
-            _write_parquet(examples, temporary)
-        elif format == "csv":
-            _write_csv(examples, temporary)
-        elif format == "prompt":
-            _write_lines(_prompt(examples, query), temporary)
-        else:
-            _write_lines({"jsonl": _jsonl, "json": _json, "tsv": _tsv}[format](examples), temporary)
-        if temporary != out:
-            forget()
+def csv_line(cells: Iterable[str]) -> str:
+    """A row for a spreadsheet, with an apostrophe before each cell that it would run."""
+    line = io.StringIO()
+    csv.writer(line).writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
+    return line.getvalue()
 
 
-def _write_lines(lines: Iterable[str], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(lines)
+def _write_file(examples: Iterable[Example], path: Path, format: str, query: str | None) -> None:
+    if format == "parquet":
+        _write_parquet(examples, path)
+    elif format == "prompt":
+        write_lines(path, _prompt(examples, query))
+    else:
+        lines_of = {"csv": _csv, "json": _json, "jsonl": _jsonl, "tsv": _tsv}[format]
+        write_lines(path, lines_of(examples))
+
+
+def _csv(examples: Iterable[Example]) -> Iterator[str]:
+    # Excel takes a file for UTF-8 only if it has a byte-order mark.
+    yield "\ufeff" + csv_line(CSV_HEADER)
+    yield from (csv_line(example[:3]) for example in examples)
 
 
 def _jsonl(examples: Iterable[Example]) -> Iterator[str]:
@@ -136,8 +129,10 @@ def _jsonl(examples: Iterable[Example]) -> Iterator[str]:
 
 def _json(examples: Iterable[Example]) -> Iterator[str]:
     yield "["
-    for index, line in enumerate(_jsonl(examples)):
-        yield f"{',' if index else ''}\n  {line[:-1]}"
+    separator = ""
+    for line in _jsonl(examples):
+        yield f"{separator}\n  {line.rstrip()}"
+        separator = ","
     yield "\n]\n"
 
 
@@ -169,14 +164,6 @@ def _refuse(text: str, characters: str, number: int, example: Example, what: str
         )
 
 
-def _write_csv(examples: Iterable[Example], path: Path) -> None:
-    # Excel takes a file for UTF-8 only if it has a byte-order mark.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(CSV_HEADER)
-        writer.writerows(map(spreadsheet_text, example[:3]) for example in examples)
-
-
 def _write_parquet(examples: Iterable[Example], path: Path) -> None:
     import polars as pl
 
@@ -188,7 +175,7 @@ def _write_parquet(examples: Iterable[Example], path: Path) -> None:
 
 
 def _write_dataset(
-    splits: Mapping[str, Iterable[Example]], out: Path, forget: Callable[[], None]
+    splits: Mapping[str, Iterable[Example]], out: Path, remove_provenance: Callable[[], None]
 ) -> None:
     for name in splits:
         if not re.fullmatch(r"\w[\w.-]*", name):
@@ -209,7 +196,7 @@ def _write_dataset(
             if had_bars:
                 datasets.enable_progress_bars()
         _refuse_other_contents(out)
-        forget()
+        remove_provenance()
         try:
             if out.exists():
                 out.rename(old)

@@ -1,135 +1,77 @@
-"""Telling from its first lines whether a text is a table, its separator and where its header is."""
+"""Telling from a table's first lines what separates its cells, and where its header is."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import PurePath
 
 from cpg.errors import DataError
+from cpg.tables import COMMAS, QUOTED_TSV, SEMICOLONS, TSV, Dialect, Row, sample_rows
 
 from .columns import Wanted
 
-Cells = tuple[int, list[str]]
-
-MAX_ROW = 1 << 24  # Characters.
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+# Quotes between tabs are text, unless even the header is in quotes.
+_DIALECTS = [TSV, QUOTED_TSV, COMMAS, SEMICOLONS, Dialect("|", quoted=True)]
 
 
-class Layout(NamedTuple):
-    separator: str
-    quoted: bool
-    start: int = 0  # How many lines come before the table.
-    has_header: bool = False
-
-
-def find_layout(head: list[str], path: Path, wanted: Wanted) -> Layout | None:
-    """How the first lines of a file are laid out; None if they are not a table."""
-    separators, start = "".join(SEPARATORS), 0
+def find_dialect(head: list[str], name: str, wanted: Wanted) -> tuple[Dialect | None, int]:
+    """The dialect, or None for one sentence or prediction a line, and the first line in it."""
+    if not any(map(str.strip, head)):
+        return None, 1
     if declared := re.fullmatch(r'"?sep=(.)"?[,;\s]*', head[0], re.IGNORECASE):
-        separators, start = declared[1], 1
-    if layout := _find_header(head, start, separators, path, wanted):
-        return layout
-    separator = separators if declared else _find_separator(head, path, wanted)
-    return Layout(separator, separator != "\t", start) if separator else None
+        return Dialect(declared[1], quoted=declared[1] != "\t"), 2
+    headers = {d: line for d in _DIALECTS if (line := header_line(sample_rows(head, d), wanted))}
+    if headers:
+        return min(headers, key=headers.__getitem__), 1
+    return _dialect_without_header(head, name, wanted), 1
 
 
-def split_rows(lines: Iterable[str], layout: Layout, path: object) -> Iterator[Cells]:
-    """The stripped cells of each row that has any text, with the line that it starts on."""
-    line = layout.start + 1
-    if not layout.quoted:
-        for number, text in enumerate(lines, line):
-            if not text.isspace():
-                yield number, list(map(str.strip, text.split(layout.separator)))
-        return
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
-    try:
-        reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
-        for row in reader:
-            if any(cells := list(map(str.strip, row))):
-                yield line, cells
-            line = layout.start + reader.line_num + 1
-    except (csv.Error, ValueError):
-        raise DataError(
-            f"{path}, line {line}: a quote is not closed at the end of its cell. In CSV, put "
-            "quotes around the whole cell, and double the quotes inside it."
-        ) from None
-
-
-def sample_rows(head: list[str], layout: Layout) -> list[Cells]:
-    rows: list[Cells] = []
-    with suppress(DataError):  # The head may end inside a cell; real faults show in the full read.
-        rows.extend(split_rows(head[layout.start :], layout, ""))
-    return rows
-
-
-def trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(index for index, cell in enumerate(cells, 1) if cell)]
-
-
-def _find_header(
-    head: list[str], start: int, separators: str, path: Path, wanted: Wanted
-) -> Layout | None:
-    for index in range(start, len(head)):
-        for separator in separators:
-            if separator not in head[index]:
-                continue
-            # Quotes in TSV are text, unless even the header is in quotes.
-            quoted = separator != "\t" or head[index].startswith('"')
-            layout = Layout(separator, quoted, index, has_header=True)
-            found = sample_rows(head[: index + 1], layout)
-            if not found or not wanted.is_header(found[0][1]):
-                continue
-            above = sample_rows(head[:index], layout._replace(start=start))
-            if above and not _is_below_title(head, layout, wanted):
-                continue
-            for line, cells in above:
-                if sum(map(bool, cells)) > 1 and not cells[0].startswith("#"):
-                    raise DataError(
-                        f"{path}, line {index + 1} looks like a header, but line {line} above it "
-                        "looks like data. Make the header the first line."
-                    )
-            return layout
+def header_line(sample: list[Row], wanted: Wanted) -> int | None:
+    """Below a title, a header needs two known names and a table under it."""
+    for index, (line, cells) in enumerate(sample):
+        if len(cells) > 1 and wanted.is_header(cells):
+            below = [len(row) >= filled_width(cells) for _, row in sample[index + 1 :]]
+            if index == 0 or (wanted.count_names(cells) > 1 and 2 * sum(below) > len(below)):
+                return line
     return None
 
 
-def _is_below_title(head: list[str], layout: Layout, wanted: Wanted) -> bool:
-    """Lines are skipped only for a header with two known names and a table under it."""
-    (_, names), *below = sample_rows(head, layout)
-    filled = sum(len(cells) >= len(trimmed(names)) for _, cells in below)
-    return wanted.count_names(names) > 1 and 2 * filled > len(below)
+def filled_width(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return max(number for number, cell in enumerate(cells, 1) if cell)
 
 
-def _find_separator(head: list[str], path: Path, wanted: Wanted) -> str | None:
-    """The separator of a table with no known header; None for one sentence or prediction a line."""
+def _dialect_without_header(head: list[str], name: str, wanted: Wanted) -> Dialect | None:
     lines = [line for line in head if line.strip()]
-    must_split = wanted.kind == "examples" or wanted.chose_columns
-    is_csv = path.suffix.lower() == ".csv"
-    tabs = sum("\t" in line.lstrip() for line in lines)
-    if any("\t" in line.strip() for line in lines) and 2 * tabs >= len(lines):
-        return "\t"
-    if not must_split and (not is_csv or wanted.is_header([lines[0].strip()])):
+    needs_columns = wanted.kind == "examples" or wanted.chose_columns
+    is_csv = PurePath(name).suffix.lower() == ".csv"
+    with_tabs = sum("\t" in line.lstrip() for line in lines)
+    if any("\t" in line.strip() for line in lines) and 2 * with_tabs >= len(lines):
+        return TSV
+    if not needs_columns and (not is_csv or wanted.is_header([lines[0].strip()])):
         return None
     scores = {}
-    for separator in ",;":
-        widths = Counter(len(cells) for _, cells in sample_rows(head, Layout(separator, True)))
+    for dialect in COMMAS, SEMICOLONS:
+        widths = Counter(len(cells) for _, cells in sample_rows(head, dialect))
         width, count = widths.most_common(1)[0] if widths else (1, 0)
+        if width == 1:
+            continue
         # A program writes no space after a separator; a sentence or a logical form has one.
-        is_tight = any(re.search(f"{separator}(?! )", line) for line in lines)
-        if width > 1 and (is_csv or not tabs) and (is_tight or (is_csv and must_split)):
-            scores[separator] = (is_tight, count)
-        elif width > 1 and count == len(lines) and wanted.kind == "sentences":
+        is_unspaced = any(re.search(f"{dialect.separator}(?! )", line) for line in lines)
+        if (is_csv or not with_tabs) and (is_unspaced or (is_csv and needs_columns)):
+            scores[dialect] = (is_unspaced, count)
+        elif count == len(lines) and wanted.kind == "sentences":
             raise DataError(
-                f"{path}: its {SEPARATORS[separator]} could separate columns, or be part of the "
-                "sentences. Add a header, such as 'input' or 'input,output', as line 1."
+                f"{name}: its {SEPARATORS[dialect.separator]} could separate columns, or be part "
+                "of the sentences. Add a header, such as 'input' or 'input,output', as line 1."
             )
-    if len(scores) == 2 and scores[","] == scores[";"]:
+    if len(scores) == 2 and scores[COMMAS] == scores[SEMICOLONS]:
         raise DataError(
-            f"{path}: both commas and semicolons could separate the columns. "
+            f"{name}: both commas and semicolons could separate the columns. "
             "Add a header, such as 'input;output', as line 1."
         )
     if scores:
         return max(scores, key=scores.__getitem__)
-    return None if not must_split else "," if is_csv and not tabs else "\t"
+    if not needs_columns:
+        return None
+    return COMMAS if is_csv and not with_tabs else TSV

@@ -1,103 +1,148 @@
-"""The rows of a table in text, each checked against the width of the table."""
+"""The records of delimited text or a workbook, each checked against the width of the table."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import Path
+from itertools import chain, dropwhile, islice
 
 from cpg.errors import DataError
+from cpg.tables import (
+    HEAD_ROWS,
+    TSV,
+    Dialect,
+    Row,
+    require_text,
+    sample_rows,
+    split_rows,
+    workbook_rows,
+)
 
-from .columns import Columns, Wanted, may_be_header
-from .layout import SEPARATORS, Cells, Layout, sample_rows, split_rows, trimmed
-
-# Input (None where predictions come without one), output (None where a system refused to
-# predict one), category and line.
-Row = tuple[str | None, str | None, str, int]
+from .columns import Columns, Record, Wanted, may_be_header
+from .layout import SEPARATORS, filled_width, header_line
 
 CSV_HEADER = ["input", "output", "category"]
-# What a spreadsheet would run, with any apostrophes before it, so that one more can be undone.
+# This matches what a spreadsheet would run, after any apostrophes, so that one can be added.
 FORMULA = re.compile(r"['\s]*[=+\-@]")
-# A cell with quotes in it, as a CSV writer saves it: "say ""hi""".
+# This matches a cell with quotes in it, as a CSV writer saves it: "say ""hi""".
 CSV_QUOTED = re.compile(r'"[^"]*+(""[^"]*+)++"$')
 
 
-def table_rows(
-    head: list[str], rest: Iterable[str], layout: Layout, path: Path, wanted: Wanted
-) -> Iterator[Row]:
-    rows = split_rows(chain(head[layout.start :], rest), layout, path)
-    first = next(rows, None)
-    if first is None:
+def delimited_records(
+    head: list[str], rest: Iterable[str], dialect: Dialect, start: int, name: str, wanted: Wanted
+) -> Iterator[Record]:
+    sample = sample_rows(head, dialect, start)
+    start = _line_after_title(sample, name, wanted) or start
+    rows = split_rows(chain(head[start - 1 :], rest), dialect, name, start)
+    return table_records(rows, dialect, name, wanted)
+
+
+def workbook_records(name: str, wanted: Wanted) -> Iterator[Record]:
+    rest = workbook_rows(name)
+    head = list(islice(rest, HEAD_ROWS))
+    width = max((filled_width(cells) for _, cells in head), default=0)
+    if width == 1 and wanted.kind == "examples":
+        raise DataError(f"{name} has one column, but an input and an output are needed.")
+
+    def padded(rows: Iterable[Row]) -> Iterator[Row]:
+        """A workbook does not store the empty cells at the end of a row."""
+        return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
+
+    start = _line_after_title(list(padded(head)), name, wanted) or 1
+    rows = dropwhile(lambda row: row[0] < start, padded(chain(head, rest)))
+    return table_records(rows, None, name, wanted)
+
+
+def table_records(
+    rows: Iterator[Row], dialect: Dialect | None, name: str, wanted: Wanted, headed: bool = False
+) -> Iterator[Record]:
+    """`dialect` is None for a workbook. With `headed`, the first row is known to be a header."""
+    if (first := next(rows, None)) is None:
         return
-    where = f"{path}, line {first[0]}"
-    header = None
+    where, header = f"{name}, line {first[0]}", None
     # One known name is enough to doubt that the row is data; by_name then asks for the other.
-    if layout.has_header or may_be_header(first[1]):
-        header = trimmed(first[1])
-        least = width = len(header)
+    if headed or wanted.is_header(first[1]) or may_be_header(first[1]):
+        least = width = filled_width(first[1])
+        header = first[1][:width]
         columns = wanted.by_name(header, where)
     else:
-        sample = sample_rows(head, layout)
-        least, width = _widths(sample or [first], wanted)
+        sample = [first, *islice(rows, HEAD_ROWS - 1)]
+        least, width = _widths(sample, wanted)
         columns = wanted.by_position(width, where)
-        _refuse_doubtful(sample, columns, path, wanted)
-        rows = chain([first], rows)
-    if header == CSV_HEADER and layout.quoted:
-        rows = ((line, [_unguarded(cell) for cell in cells]) for line, cells in rows)
+        _refuse_doubtful(sample, columns, name, wanted)
+        rows = chain(sample, rows)
+    if header == CSV_HEADER and dialect and dialect.quoted:  # This is how `export` writes a CSV.
+        rows = ((line, list(map(_without_apostrophe, cells))) for line, cells in rows)
     source, target, category = columns
+    is_tsv = dialect == TSV
     for line, cells in rows:
         if len(cells) != width:
             if len(cells) < least or any(cells[width:]):
-                raise _wrong_width(f"{path}, line {line}", len(cells), width, layout)
+                raise _wrong_width(f"{name}, line {line}", len(cells), width, dialect)
             cells = (cells + [""] * width)[:width]
         if cells == header:
-            raise DataError(f"{path}, line {line}: the header is repeated. Remove this line.")
+            raise DataError(f"{name}, line {line}: the header is repeated. Remove this line.")
         text = None if source is None else cells[source]
         output = "" if target is None else cells[target]
-        if not layout.quoted and (CSV_QUOTED.match(text or "") or CSV_QUOTED.match(output)):
+        label = "" if category is None else cells[category]
+        if dialect is None:
+            require_text([text, output, label], name, line)
+        elif is_tsv and (CSV_QUOTED.match(text or "") or CSV_QUOTED.match(output)):
             raise DataError(
-                f"{path}, line {line}: a cell has doubled quotes, as spreadsheets and pandas write "
-                "them, but in TSV quotes are text. Save it as CSV or JSON Lines."
+                f"{name}, line {line}: a cell has doubled quotes, as spreadsheets and pandas write "
+                "them, but in TSV quotes are text. Save it as CSV, .xlsx or JSON Lines."
             )
-        yield text, output, "" if category is None else cells[category], line
+        yield text, output, label, line
 
 
-def _widths(sample: list[Cells], wanted: Wanted) -> tuple[int, int]:
+def _line_after_title(sample: list[Row], name: str, wanted: Wanted) -> int | None:
+    """The line of the header, if there is one. Only a title or comments may stand above it."""
+    start = header_line(sample, wanted)
+    for line, cells in sample:
+        if start and line < start and sum(map(bool, cells)) > 1 and not cells[0].startswith("#"):
+            raise DataError(
+                f"{name}, line {start} looks like a header, but line {line} above it looks like "
+                "data. Make the header the first line."
+            )
+    return start
+
+
+def _widths(sample: list[Row], wanted: Wanted) -> tuple[int, int]:
     """The least number of fields in a row with no header, and the most that may have text."""
     usual = Counter(len(cells) for _, cells in sample).most_common(1)[0][0]
     if usual == 1 and wanted.kind == "examples":
         return 2, max(2, min(3, max(len(cells) for _, cells in sample)))
-    filled = max(len(trimmed(cells)) for _, cells in sample if len(cells) == usual)
+    filled = max(filled_width(cells) for _, cells in sample if len(cells) == usual)
     return max(filled, min(usual, 2)), max(filled, min(usual, 3))
 
 
-def _refuse_doubtful(sample: list[Cells], columns: Columns, path: Path, wanted: Wanted) -> None:
+def _refuse_doubtful(sample: list[Row], columns: Columns, name: str, wanted: Wanted) -> None:
     """Stop where a table with no header could be read in two ways."""
-    if len(sample) > 1 and all(
-        re.fullmatch('".*"', cell) for _, cells in sample for cell in trimmed(cells)
-    ):
+    line, first = sample[0]
+    cells = [cell for _, row in sample for cell in row[: filled_width(row)]]
+    if len(sample) > 1 and all(re.fullmatch('".*"', cell) for cell in cells):
         raise DataError(
-            f"{path}, line {sample[0][0]}: every cell is in quotes, which may or may not be text. "
+            f"{name}, line {line}: every cell is in quotes, which may or may not be text. "
             "Add a header, with its names in quotes only if the quotes are not text."
         )
     if columns.category is None or wanted.kind == "predictions":
         return
-    widths = [len(trimmed(cells)) for _, cells in sample]
-    is_padded = widths[:1] == [1] and len(sample[0][1]) > 1
-    if is_padded and widths.count(3) > len(widths) / 2 and 2 not in widths:
+    widths = [filled_width(row) for _, row in sample]
+    if widths[0] == 1 < len(first) and widths.count(3) > len(widths) / 2 and 2 not in widths:
         raise DataError(
-            f"{path}, line {sample[0][0]} looks like a title, as it has no output or category. "
+            f"{name}, line {line} looks like a title, as it has no output or category. "
             "Remove it, or add a header above the first row of data."
         )
 
 
-def _unguarded(cell: str) -> str:
+def _without_apostrophe(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _wrong_width(where: str, found: int, width: int, layout: Layout) -> DataError:
-    name = SEPARATORS.get(layout.separator, repr(layout.separator))
-    advice = " Put quotes around a cell that has one." if layout.quoted and found > width else ""
+def _wrong_width(where: str, found: int, width: int, dialect: Dialect | None) -> DataError:
+    if dialect is None:
+        return DataError(f"{where}: there is text to the right of the table's {width} columns.")
+    name = SEPARATORS.get(dialect.separator, repr(dialect.separator))
+    advice = " Put quotes around a cell that has one." if dialect.quoted and found > width else ""
     return DataError(
         f"{where}: expected {width} fields separated by {name}, found {found}.{advice}"
     )

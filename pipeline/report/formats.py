@@ -1,10 +1,8 @@
 """A table as Markdown, CSV or LaTeX. In each, a cell stays text and the notes go with it."""
 
-import csv
-import io
 import re
 
-from ..io.export import spreadsheet_text
+from ..io.export import csv_line
 from .cells import cell_text, numeric_columns
 from .tables import Table
 
@@ -36,11 +34,10 @@ def as_markdown(table: Table, notes: list[str]) -> str:
 
 def as_csv(table: Table, notes: list[str]) -> str:
     """Notes take a column, since a line of their own would not be a row."""
-    out = io.StringIO()
-    for at, row in enumerate(table.grid):
-        cells = [*row, " ".join(notes) if at else "Note"] if notes else row
-        csv.writer(out).writerow("" if c == "-" else spreadsheet_text(str(c)) for c in cells)
-    return out.getvalue()
+    header, *rows = (["" if cell == "-" else str(cell) for cell in row] for row in table.grid)
+    if notes:
+        header, rows = [*header, "Note"], [[*row, " ".join(notes)] for row in rows]
+    return "".join(map(csv_line, [header, *rows]))
 
 
 def as_latex(table: Table, notes: list[str]) -> str:

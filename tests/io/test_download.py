@@ -1,9 +1,13 @@
 import hashlib
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import pytest
 
@@ -20,7 +24,8 @@ REMOTE = Remote(
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
-        self.send_response(self.server.status)
+        is_busy = len(self.server.paths) <= self.server.busy
+        self.send_response(429 if is_busy else self.server.status)
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
         self.wfile.write(self.server.body)
@@ -38,7 +43,7 @@ def direct(monkeypatch):
 @pytest.fixture
 def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.paths, server.status, server.body = [], 200, BODY
+        server.paths, server.status, server.body, server.busy = [], 200, BODY, 0
         monkeypatch.setattr(download, "HOST", f"http://127.0.0.1:{server.server_port}")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -59,8 +64,48 @@ def test_a_file_is_downloaded_once_from_its_commit(server, tmp_path, capsys):
 
 def test_a_terminal_gets_a_progress_bar(server, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("cpg_data.execution.progress.DELAY_SECONDS", 0)
     fetch(REMOTE, tmp_path)
-    assert "100%" in capsys.readouterr().err
+    assert "Downloading a%20b.tsv" in capsys.readouterr().err
+
+
+def test_a_busy_server_is_asked_again(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("urllib3.util.retry.time", clock := Mock())
+    server.busy = 3
+    assert fetch(REMOTE, tmp_path / "a").read_bytes() == BODY
+    assert [call.args[0] for call in clock.sleep.call_args_list] == [2, 4]
+    server.busy = 100
+    with pytest.raises(DataError, match="429 Too Many Requests"):
+        fetch(REMOTE, tmp_path / "b")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_an_untrusted_certificate_is_named(tmp_path, monkeypatch):
+    pem = tmp_path / "server.pem"
+    options = "-x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", "req", *options.split(), "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.paths, server.status, server.body, server.busy = [], 200, BODY, 0
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("CPG_MIRROR", f"https://127.0.0.1:{server.server_port}")
+        with pytest.raises(DataError, match=r"certificate is not trusted.*REQUESTS_CA_BUNDLE"):
+            fetch(REMOTE, tmp_path)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(pem))
+        assert fetch(REMOTE, tmp_path).read_bytes() == BODY
+        server.shutdown()
+
+
+@pytest.mark.parametrize("prefix", ["file://", "file://localhost", "FILE:"])
+def test_a_mirror_may_be_a_file_url(tmp_path, monkeypatch, prefix):
+    copy = tmp_path / "my mirror" / REMOTE.repo / REMOTE.path
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(BODY)
+    monkeypatch.setenv("CPG_MIRROR", f"{prefix}{tmp_path}/my%20mirror")
+    assert fetch(REMOTE, tmp_path / "raw").read_bytes() == BODY
 
 
 def test_a_mirror_url_has_no_commit(server, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg_data.io.export import SUFFIXES, dataset_dict, export, spreadsheet_text
+from cpg_data.io.export import SUFFIXES, csv_line, dataset_dict, export
 from cpg_data.io.read import read_examples
 
 ROWS = [
@@ -101,7 +101,7 @@ def test_a_spreadsheet_sees_no_formula(tmp_path):
     with (tmp_path / "r.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file))[4] == ["'=SUM(A1)", "'-1", "'@x"]
     assert read(tmp_path / "r.csv")[-1] == Example("two\nlines", "a\tb")
-    assert [spreadsheet_text(cell) for cell in ("\t+1", "a=b", "")] == ["'\t+1", "a=b", ""]
+    assert csv_line(["\t+1", "a=b", ""]) == "'\t+1,a=b,\r\n"
 
 
 def test_a_pipe_gets_rows_and_no_provenance(tmp_path):

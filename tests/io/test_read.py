@@ -1,15 +1,19 @@
+import datetime
 import json
 import subprocess
 import sys
 import tracemalloc
 
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
+from cpg_data.io.columns import Wanted
 from cpg_data.io.read import read_examples, read_predictions
+from cpg_data.io.records import json_records
 
 PAIRS = [("walk twice", "W W"), ("look", "L")]
 
@@ -51,6 +55,9 @@ SAME = [
     ("a.txt", '{"input": "walk twice", "output": "W W"}\n{"input": "look", "output": "L"}\n'),
     ("a.json", json.dumps([{"input": a, "output": b, "id": [1]} for a, b in PAIRS], indent=2)),
     ("a.jsonl", json.dumps([{"input": a, "output": b} for a, b in PAIRS])),
+    ("a.txt", "Input\tOutput\r\nwalk twice\tW W\r\nlook\tL\r\n".encode("utf-16")),
+    ("a.json", json.dumps(PAIRS).encode("utf-16")),
+    ("a.csv", '"Robot" examples\ninput,output\nwalk twice,W W\nlook,L\n'),
     ("a.JSON", "\ufeff" + json.dumps(PAIRS)),
 ]
 
@@ -58,7 +65,7 @@ SAME = [
 @pytest.mark.parametrize(("name", "text"), SAME)
 @pytest.mark.parametrize("unlabelled", [False, True])
 def test_files_as_people_save_them(write, name, text, unlabelled):
-    if unlabelled and text.startswith("walk twice,"):
+    if unlabelled and text[:11] == "walk twice,":
         text = "input,output\n" + text  # Or else the commas could be part of the sentences.
     assert pairs(write(name, text), unlabelled=unlabelled) == PAIRS
 
@@ -118,8 +125,10 @@ def test_categories_and_lines(write, name, text):
         ("a.tsv", "input\toutput\n", "has no examples"),
         ("a.tsv", "", "has no examples"),
         ("a.tsv", "a\tA\ncafé\tC\n".encode("cp1252"), "line 2: this is not UTF-8"),
-        ("a.tsv", "a\tA\n".encode("utf-16"), "line 1: this is not UTF-8"),
-        ("a.tsv", "a\tA\n".encode("utf-16-le"), "line 1: this is not UTF-8"),
+        ("a.tsv", "a\tA\nb\tB\rc\tC\nd\tD\n", "line 2: there is a stray carriage return"),
+        ("a.csv", "input,output\r\na\rb,B\r\n", "line 2: there is a stray carriage return"),
+        ("a.txt", "IN: a OUT: A\nIN: b OUT: B\rIN: c OUT: C\n", "line 2: there is a stray"),
+        ("a.xlsx", "a\tA\n", "as an Excel workbook"),
         ("a.csv", "input,output\na,f(x,y)\n", "line 2: .* found 3. Put quotes"),
         ("a.csv", 'input,output\na,"A\nb,B\n', "line 2: a quote is not closed"),
         ("a.csv", "a;f(x,y)\nb;f(y,x)\n", "both commas and semicolons"),
@@ -139,6 +148,40 @@ def test_categories_and_lines(write, name, text):
 def test_errors_name_the_file_line_and_cause(write, name, text, message):
     with pytest.raises(DataError, match=f"{name}.*{message}"):
         pairs(write(name, text))
+
+
+def test_workbooks(tmp_path):
+    def saved(*rows):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(tmp_path / "a.xlsx")
+        return tmp_path / "a.xlsx"
+
+    today = datetime.date.today()
+    titled = saved(["Robot"], [], [None, "Output", "Added", "Input"], [None, 7, today, "007"])
+    assert list(read_examples(titled)) == [Example("007", "7", "", 4)]
+    assert pairs(saved(["walk", '"W"'], ["um"])) == [("walk", '"W"'), ("um", "")]
+    assert pairs(saved(["Sentence"], ["well, walk"]), unlabelled=True) == [("well, walk", "")]
+    for rows, message in [
+        ([["a", "A"], ["today", today]], "line 2: the cell that holds .* is a formula, a date"),
+        ([["input", "output"], ["a", "A", "note"]], "line 2: there is text to the right"),
+        ([["a"], ["b"]], "has one column"),
+        ([], "has no examples"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            pairs(saved(*rows))
+
+
+@given(st.lists(st.lists(st.text(max_size=4), min_size=2, max_size=2)), st.sampled_from([None, 1]))
+def test_json_is_read_alike_wherever_its_blocks_end(rows, indent):
+    text = json.dumps(rows, indent=indent)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cpg.limits.LINE_CHARACTERS", 130)
+        records = list(json_records(iter(text), "a.json", Wanted("examples")))
+    assert [record[:2] for record in records] == [(a.strip(), b.strip()) for a, b in rows]
+    lines = [2 + 4 * index if indent else 1 for index in range(len(rows))]
+    assert [record[3] for record in records] == lines
 
 
 def test_columns_by_name_or_number(write):
@@ -249,7 +292,8 @@ def test_long_rows(write, name):
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.json"])
-def test_a_large_file_is_not_held_in_memory(write, name):
+def test_a_large_file_is_not_held_in_memory(write, name, monkeypatch):
+    monkeypatch.setattr("cpg.limits.LINE_CHARACTERS", 100_000)
     rows = [("a " * 2000, "A")] * 5000
     text = json.dumps(rows) if name == "a.json" else "\n".join(map("\t".join, rows))
     path = write(name, text)
@@ -266,7 +310,14 @@ def test_heavy_libraries_are_imported_only_when_used():
     modules = ", ".join(f"cpg_data.{name}" for name in names)
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"polars", "datasets", "pooch", "distributed", "multiprocessing"} & set(loaded)
+    assert not {
+        "polars",
+        "datasets",
+        "requests",
+        "openpyxl",
+        "distributed",
+        "multiprocessing",
+    } & set(loaded)
 
 
 PIECES = [

@@ -1,3 +1,5 @@
+import gzip
+import json
 from unittest.mock import Mock
 
 import pytest
@@ -9,14 +11,14 @@ from cpg_data.io.read import read_examples
 PAIRS = [("walk twice", "W W"), ("look", "L")]
 
 
-def pairs(source):
-    return [example[:2] for example in read_examples(source)]
+def pairs(source, **columns):
+    return [example[:2] for example in read_examples(source, **columns)]
 
 
 def test_parquet_in_batches(tmp_path, monkeypatch):
     import polars as pl
 
-    monkeypatch.setattr("cpg_data.io.records._BATCH", 2)
+    monkeypatch.setattr("cpg_data.io.parquet.ROWS_A_FRAME", 2)
     path = tmp_path / "a[1].PARQUET"
     table = {"types": [[1]] * 4, "Target": [1, 2, 3, None], "source": list("abcd")}
     pl.DataFrame(table).write_parquet(path)
@@ -49,21 +51,83 @@ def test_a_saved_dataset(tmp_path, dataset):
         pairs(tmp_path / "d")
 
 
-def test_the_hub_is_asked_only_for_what_cannot_be_a_file(tmp_path, monkeypatch, dataset):
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    """`datasets` takes a local folder owner/set for the repository, and asks no server."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("datasets.load_dataset", load := Mock(return_value=dataset))
-    (tmp_path / "here").mkdir()
-    for name in "data/train.tsv", "train", "here/train", "./data/train", "a/b/c", "":
-        with pytest.raises(DataError, match=r"no such file|not a saved dataset"):
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    for cache in "HF_DATASETS_CACHE", "DOWNLOADED_DATASETS_PATH", "EXTRACTED_DATASETS_PATH":
+        monkeypatch.setattr(f"datasets.config.{cache}", tmp_path / cache)
+    (tmp_path / "owner/set").mkdir(parents=True)
+    return tmp_path / "owner/set"
+
+
+@pytest.mark.parametrize("name", ["data/train", "owner/other:test", "train", "a/b/c", ""])
+def test_a_mistyped_path_never_goes_to_the_hub(repository, monkeypatch, name):
+    monkeypatch.setattr("cpg_data.io.read.hub_records", hub := Mock())
+    with pytest.raises(DataError, match="no such file"):
+        pairs(name)
+    hub.assert_not_called()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("train.csv", b'en,code\n007,1.10\nNA,\n"""go"" on",true\n'),
+        ("train.csv.gz", gzip.compress(b'en,code\n007,1.10\nNA,\n"""go"" on",true\n')),
+        ("train.tsv", b'en\tcode\n007\t1.10\nNA\t\n"go" on\ttrue\n'),
+        (
+            "train.jsonl",
+            b'{"en": "007", "code": 1.10}\n{"en": "NA", "code": ""}\n'
+            b'{"en": "\\"go\\" on", "code": true}\n',
+        ),
+    ],
+    ids=["csv", "gzip", "tsv", "jsonl"],
+)
+def test_cells_on_the_hub_stay_as_written(repository, name, content):
+    (repository / name).write_bytes(content)
+    rows = pairs("hf:owner/set", input_column="1", output_column="2")
+    assert rows == [("007", "1.10"), ("NA", ""), ('"go" on', "true")]
+
+
+def test_configs_and_splits_are_listed(repository):
+    (repository / "README.md").write_text(
+        "---\nconfigs:\n"
+        "- {config_name: short, data_files: a.csv, sep: ';', column_names: [output, input]}\n"
+        "- {config_name: long, data_files: [{split: test, path: [b.csv, c.csv]}]}\n---\n"
+    )
+    (repository / "a.csv").write_text("L;look\n")
+    (repository / "b.csv").write_text("input,output\nwalk twice,W W\n")
+    (repository / "c.csv").write_text("input,output\nlook,L\n")
+    assert pairs("hf:owner/set:short:train") == PAIRS[1:]
+    assert [row.line for row in read_examples("hf:owner/set:long:test")] == [1, 2]
+    for name in "hf:owner/set", "hf:owner/set:long", "hf:owner/set:other:test":
+        with pytest.raises(DataError, match=r"configs short, long.*hf:owner/set:CONFIG:SPLIT"):
             pairs(name)
-    load.assert_not_called()
-    for source, name, config, split in [
-        ("owner/set", "owner/set", None, "train"),
-        ("owner/set:test", "owner/set", None, "test"),
-        ("hf:here/set-v1.1:length:test", "here/set-v1.1", "length", "test"),
-    ]:
-        assert pairs(source) == PAIRS
-        load.assert_called_with(name, config, split=split)
-    load.side_effect = ConnectionError("offline")
-    with pytest.raises(DataError, match=r"no file owner/set.*Hub: offline"):
-        pairs("owner/set")
+    with pytest.raises(DataError, match=r"no split 'dev', only test.*hf:owner/set:long:SPLIT"):
+        pairs("hf:owner/set:long:dev")
+
+
+def test_a_loading_script_is_neither_run_nor_offered(repository, capsys):
+    (repository / "set.py").write_text("open('ran', 'w')")
+    with pytest.raises(DataError, match=r"Cannot load hf:owner/set.*scripts"):
+        pairs("hf:owner/set")
+    assert not list(repository.parent.parent.rglob("ran"))
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_nested_column_is_named_with_a_dot(repository):
+    import datasets
+
+    rows = [{"id": 1, "translation": {"en": text, "code": output}} for text, output in PAIRS]
+    data = datasets.Dataset.from_list(rows)
+    data.to_parquet(repository / "train.parquet")
+    data.save_to_disk("saved")
+    with open("rows.jsonl", "w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    columns = {"input_column": "translation.en", "output_column": "translation.code"}
+    for source in "hf:owner/set", repository / "train.parquet", "saved", "rows.jsonl":
+        assert pairs(source, **columns) == PAIRS
+        with pytest.raises(DataError, match=r"which column is the input among .*'translation.en'"):
+            pairs(source)

@@ -83,7 +83,7 @@ def test_processes_keep_order_and_their_copy_of_shared():
 
 
 def test_slow_work_moves_to_processes_if_enough_is_left(monkeypatch):
-    monkeypatch.setattr(executor, "WORTH_SPLITTING", 0)
+    monkeypatch.setattr(executor, "SECONDS_BEFORE_PROCESSES", 0)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     assert processes_of(Workers().map(remember, range(2), shared=[])) == {os.getpid()}
     results = list(Workers().map(remember, range(6), shared=[]))
@@ -188,7 +188,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(cluster):
 
 def test_a_scheduler_that_cannot_be_reached(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(executor, "CONNECT_TIMEOUT", 0.2)
+    monkeypatch.setattr(executor, "CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         workers = Workers(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
@@ -200,3 +200,21 @@ def test_a_scheduler_without_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(CPGError, match=r"cpg-toolkit\[dask\]"):
         list(Workers(scheduler="unused").map(refuse, range(3), shared=None))
+
+
+def test_a_scheduler_with_no_workers_says_that_it_waits(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=0, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:  # fmt: skip
+        said = []
+
+        def start_a_worker(message, file):
+            said.append(message)
+            cluster.scale(1)
+
+        monkeypatch.setattr(executor, "print", start_a_worker, raising=False)
+        workers = Workers(scheduler=cluster.scheduler_address)
+        assert list(workers.map(refuse, range(3), shared=None)) == [0, 1, 2]
+    assert said == [f"{workers.scheduler} has no Dask workers: waiting for one."]
