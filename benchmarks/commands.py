@@ -65,7 +65,7 @@ def _generated(root):
         "cpg-data build t",
         "cpg-data fewshot --strategy new-types",
         "cpg-data fewshot --strategy min-cover",
-        "cpg-data fewshot --size 50",
+        "cpg-data fewshot --strategy new-types --size 50",
         "cpg-data fewshot --strategy teach",
         "cpg-data stats",
         "cpg-data export --split test --out test.jsonl",
