@@ -130,7 +130,8 @@ class _Converter:
         elif name.startswith("__"):
             name = f"/{terminal.pattern}/"
         if name not in self.used:
-            words = terminal.words | self._lexicon.get(name, {})
+            added = self._lexicon.get(name, {})
+            words = terminal.words | {terminal.listed(word): added[word] for word in added}
             self.used[name] = replace(terminal, name=name, words=words)
         is_argument = kept and (not fixed or self._named_words_are_arguments)
         return (Symbol(name, is_argument, is_mark=kept and not is_argument),)

@@ -31,6 +31,7 @@ _CATEGORIES = {
 }
 # Python's parser lacks Unicode properties such as \p{Lu}, so it sees a private character for each.
 _PROPERTY_OR_ESCAPE = re.compile(r"(\\[pP]\{[^}]*\})|\\.", re.DOTALL)
+_SEARCH_SECONDS = 0.05
 _FIRST_PRIVATE = 0x10F000
 _OTHER_LETTERS = "éñüÉαβγΩджяЖאבمنकखกขあいカキ山川木한글"
 
@@ -57,25 +58,23 @@ class Pattern:
         self._properties[code] = escape[1]
         return chr(code)
 
-    def end(self, text: str, start: int = 0) -> int:
-        """Where the match at `start` ends; `start` itself if there is none."""
+    def end(self, text: str, start: int = 0, limit: int | None = None) -> int:
+        """Where the match at `start` ends, by `limit`; `start` itself if there is none."""
         try:
-            match = self._compiled.match(text, start, None, False, False, limits.PATTERN_SECONDS)
+            match = self._compiled.match(text, start, limit, False, False, limits.PATTERN_SECONDS)
         except (TimeoutError, MemoryError):
-            raise self._too_slow() from None
+            raise LimitError(
+                f"The pattern /{self.text[:80]}/ takes too long on this text. Rewrite it so that "
+                "it can match each character in only one way."
+            ) from None
         return match.end() if match else start
 
-    def occurs_in(self, text: str) -> bool:
+    def may_occur_in(self, text: str) -> bool:
+        """False only if a quick search shows that it matches nowhere."""
         try:
-            return bool(self._compiled.search(text, timeout=limits.PATTERN_SECONDS))
+            return bool(self._compiled.search(text, None, None, False, False, _SEARCH_SECONDS))
         except (TimeoutError, MemoryError):
-            raise self._too_slow() from None
-
-    def _too_slow(self) -> LimitError:
-        return LimitError(
-            f"The pattern /{self.text[:80]}/ takes too long on this text. Rewrite it so that "
-            "it can match each character in only one way."
-        )
+            return True
 
     @cached_property
     def literal(self) -> str | None:

@@ -39,11 +39,11 @@ def for_query(pool: Pool, query: str, size: int | None) -> list[Row]:
         own = frozenset().union(*parts)
         return *new, len(own & asked) / len(own | asked) if size or any(new) else 0
 
-    split = pool.describer.parser.lexer.split
-    words = split(query)[0]
+    parse = pool.describer.parser.parse
+    words = parse(query).words
     # The query itself would give its answer away.
     others = [
-        r for r in pool.sample if r.length != len(words) or split(r.example.input)[0] != words
+        r for r in pool.sample if r.length != len(words) or parse(r.example.input).words != words
     ]
     return _greedy(pool, [], others, size, gain)
 

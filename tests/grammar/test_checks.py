@@ -48,7 +48,7 @@ def test_ambiguity_is_shown_by_a_short_sentence_with_two_trees(text, sentence):
 
 
 def test_the_search_for_ambiguity_says_how_far_it_went():
-    text = 's: "(" s ")" s | "x" | CODE\nCODE: /Q-[0-9]{9}/'
+    text = 's: "(" s ")" s | "x" | CODE\nCODE: /Q(?!-)-/'
     found = check_grammar(Parser(parse_grammar(text))).ambiguity
     assert (found.sentence, found.untried_classes) == (None, ["CODE"])
     assert found.every_up_to >= 10

@@ -15,7 +15,6 @@ from cpg.deduction import Program
 from cpg.grammar.analysis.checks import check_grammar
 from cpg.grammar.analysis.generate import Generator, every_sentence
 from cpg.grammar.grammar import Rule, Terminal
-from cpg.grammar.parsing.chart import Chart
 from cpg.grammar.parsing.dots import Dots
 from cpg.grammar.parsing.shortcut import Shortcut
 
@@ -144,12 +143,11 @@ def test_count_and_best_parses_equal_brute_force(chains, grammar, weighted):
 
 @given(grammars())
 def test_the_shortcut_answers_only_what_the_chart_would(grammar):
-    dots, parser = Dots(grammar), Parser(grammar)
-    shortcut, chart = Shortcut(dots), Chart(dots)
-    for words in SENTENCES:
-        kinds = parser.lexer.split(" ".join(words))[1]
-        if derivation := shortcut.only_parse(kinds):
-            assert parser._solve(chart.forest(kinds)) == (derivation, 1)
+    shortcut, parser = Shortcut(Dots(grammar)), Parser(grammar)
+    parser._shortcut.only_parse = lambda kinds: None
+    for sentence in map(" ".join, SENTENCES):
+        if derivation := shortcut.only_parse(parser.lexer.split(sentence)[1]):
+            assert parser.parse(sentence)[1:] == (derivation, 1)
 
 
 @given(grammars())

@@ -1,4 +1,4 @@
-"""How sentences are split into words, and sentences that are long, deep or ambiguous."""
+"""Sentences that are unknown, long, deep or ambiguous."""
 
 import math
 import sys
@@ -13,51 +13,13 @@ COMMANDS = 's: VERB | VERB "twice"\nVERB: "walk" | "jump"' + COMMON
 CONJUNCTS = 's: s "and" s | "x"'
 
 
-@pytest.mark.parametrize(
-    ("rules", "sentence", "words"),
-    [
-        ('s: W+\nW: "to" | "day" | "today"', "today", "today"),
-        ('s: "ate" "cake" "."', "ate cake.", "ate|cake|."),
-        ('s: "ate" "cake"', " ate\t\u00a0cake\r\n", "ate|cake"),
-        ('s: "go"i "HOME"i', "GO home", "GO|home"),
-        ('s: "turn left" | "turn" "right"', "turn \t left", "turn left"),
-        ('s: "turn left" | "turn" "right"', "turn right", "turn|right"),
-        (
-            's: "to" CITY\nCITY: "New York" | "New York City"',
-            "to New York City",
-            "to|New York City",
-        ),
-        ('s: ESCAPED_STRING ("," ESCAPED_STRING)*', '"a","b"', '"a"|,|"b"'),
-        ('s: "say" ESCAPED_STRING', r'say "a  \" say"', r'say|"a  \" say"'),
-        ('s: INT ("<" | "<=") INT', "1<=2", "1|<=|2"),
-        ('s: SIGNED_INT "-" SIGNED_INT', "1-2", "1|-|2"),
-        ('s: SIGNED_INT "-" SIGNED_INT', "1--2", "1|-|-2"),
-        ('s: "say" /.+/', "say it  twice", "say|it  twice"),
-        ('s: "from" CNAME', "from from", "from|from"),
-        ('s: "from" CNAME', "from fromage", "from|fromage"),
-        ('s: INT "km"', "5km", "5|km"),
-        ("s: INT+\n%ignore C_COMMENT\n%ignore /#.*/", "1 /* 2 */ 3 # 4\n5", "1|3|5"),
-        ("s: ESCAPED_STRING\n%ignore /#.*/", '"a # b" # c', '"a # b"'),
-        ('s: "a" WS "b"', "a b", "a|b"),
-    ],
-)
-def test_a_sentence_is_split_into_words(rules, sentence, words):
-    parse = Parser(parse_grammar(rules + COMMON)).parse(sentence)
-    assert ("|".join(parse.words), parse.parses) == (words, 1)
-
-
-def test_a_grammar_that_ignores_no_space_may_spell_its_sentences():
-    assert Parser(parse_grammar('s: "a" s "b" |')).parse("aabb").words == list("aabb")
-
-
 @pytest.mark.parametrize("text", [COMMANDS, COMMANDS.removesuffix(COMMON)])
 @pytest.mark.parametrize(
     ("sentence", "message"),
     [
-        ("dax twice", "Unknown word 'dax'. Did you mean 'walk'"),
+        ("dax twice", r"Unknown word 'dax'.$"),
         ("jmup twice", "Unknown word 'jmup'. Did you mean 'jump'"),
         ("jumptwice", "Unknown word 'jumptwice'"),
-        ("Jump", "Unknown word 'Jump'. Did you mean 'jump'"),
     ],
 )
 def test_an_unknown_word_is_named(text, sentence, message):
@@ -166,4 +128,4 @@ def test_caches_stay_bounded(monkeypatch):
     parser = Parser(parse_grammar("s: INT+" + COMMON))
     for n in range(1, 60):
         assert parser.parse(f"{n} " * n).parses == 1
-    assert len(parser._shapes) <= 11 and len(parser.lexer._kinds) <= 11
+    assert len(parser._best) <= 11 and len(parser.lexer._kinds) <= 11

@@ -29,7 +29,7 @@ class Ambiguity(NamedTuple):
 
 def find_ambiguity(generator: Generator, parser: Parser) -> Ambiguity:
     """Try every short sentence, shortest first, and then random ones through each rule."""
-    kind = parser.lexer.kind
+    kind = parser.lexer.vocabulary.kind
     # Words of one kind parse alike, so one stands for them all.
     words = {
         name: list({kind(word): word for word in reversed(listed) if kind(word)}.values())

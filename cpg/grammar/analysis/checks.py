@@ -11,6 +11,7 @@ from cpg.deduction.solver import solve
 from cpg.errors import GrammarError
 from cpg.grammar.analysis.ambiguity import Ambiguity, find_ambiguity
 from cpg.grammar.analysis.generate import Generator
+from cpg.grammar.analysis.writing import write_sentence
 from cpg.grammar.grammar import Grammar, Rule
 from cpg.grammar.parsing.parser import Parser
 
@@ -67,12 +68,14 @@ def shortest_uses(grammar: Grammar, name: str, seen: Iterable[str] = ()) -> list
     if (name := " ".join(name.split())) not in names:
         hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, names, 1))
         raise GrammarError(f"No rule has the alias, type or text {name!r}.{hint}")
-    generator = Generator(grammar, seen)
+    generator, parser = Generator(grammar, seen), Parser(grammar)
     return [
         Use(
             grammar.rules[index].name,
             grammar.rules[index].line,
-            " ".join(generator.shortest(index)[1]) if generator.usable(index) else None,
+            write_sentence(parser, generator.shortest(index)[1])
+            if generator.usable(index)
+            else None,
         )
         for index in names[name]
     ]

@@ -9,16 +9,12 @@ from cpg import limits
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.solver import best
 from cpg.errors import GrammarError, LimitError
-from cpg.grammar.grammar import Derivation, Grammar, Terminal
-from cpg.grammar.parsing.lexer import Lexer
+from cpg.grammar.analysis.writing import sample_words
+from cpg.grammar.grammar import Derivation, Grammar
+from cpg.grammar.parsing.vocabulary import Vocabulary
 
 Sentence = tuple[Derivation, list[str]]
 
-# Tried against a pattern, to find words that match it.
-_SAMPLES = (
-    "2 7 35 418 2.5 0.75 abc de fgh k m p Ann Bob Cy K M P AB CDE a1 b2 c3 A1 B2 C3 D4 "
-    "\"abc\" \"de\" 'abc' 'de' $a $b @a @b #1 #2 10:30 11:45 2020-01-02 2021-03-04"
-)
 _RULE_COST = 1e-6  # Of two sentences of one length, the one with fewer rules is shorter.
 _AVOIDED = 1000.0
 _MOST_IDLE = 50
@@ -39,10 +35,15 @@ class Generator:
     ) -> None:
         """Patterns are filled from `seen` words too. An avoided module is used only if need be."""
         self.grammar = grammar
-        lexer, samples = Lexer(grammar), list(dict.fromkeys([*_SAMPLES.split(), *seen]))
+        vocabulary, seen = Vocabulary(grammar), list(dict.fromkeys(seen))
         self.words: dict[str, list[str]] = {}
         for index, terminal in enumerate(grammar.terminals):
-            words = _words(terminal, [word for word in samples if lexer.kind(word) >> index & 1])
+            words = list(terminal.words)
+            if not words:
+                # A listed word would be read as such, and not by the pattern.
+                words = [w for w in sample_words(terminal) if not vocabulary.lists(w)]
+                words += [w for w in seen if vocabulary.kind(w) >> index & 1 and w not in words]
+                words = words or sample_words(terminal) or [f"<{terminal.name}>"]
             self.words[terminal.name] = [
                 word for word in words if not avoid(terminal.module(word) or "")
             ] or words
@@ -140,10 +141,6 @@ class Generator:
         fitting = [r for r in self.grammar.rules_of[type] if self._lengths[r] < least + spare + 0.5]
         longer = [r for r in fitting if self._lengths[r] > least + 0.5]
         return rng.choice(longer if longer and rng.random() < spare / (spare + 3) else fitting)
-
-
-def _words(terminal: Terminal, matching: list[str]) -> list[str]:
-    return list(terminal.words) or matching or [f"<{terminal.name}>"]
 
 
 def every_sentence(grammar: Grammar, most: int = 1_000_000) -> list[Sentence]:

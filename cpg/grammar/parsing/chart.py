@@ -3,13 +3,15 @@
     item(rule, dot + 1, i, j + 1) += item(rule, dot, i, j) * word(j)
     item(rule, dot + 1, i, k)     += item(rule, dot, i, j) * constituent(type, j, k)
 
+The positions are the nodes of the lexer's lattice, so the forest holds every split that parses.
 An item whose dot is at the end is a constituent. What is then computed is the solver's business.
 
 Under right recursion, one constituent completes a chain of others, most of which no parse uses.
 As in Leo (1991), the chart jumps to the chain's top, and fills in the chain only if it is used.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from cpg import limits
@@ -17,11 +19,16 @@ from cpg.deduction.hypergraph import Hypergraph
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation
 from cpg.grammar.parsing.dots import COMPLETE, Dots
-from cpg.grammar.parsing.lexer import Kind
+from cpg.grammar.parsing.lexer import Place, Token
+from cpg.grammar.parsing.ties import cheapest_part
+from cpg.grammar.parsing.vocabulary import Kind
 
 # The dot that an edge moves, and what it moves over: ~terminal, a rule, or None for any rule.
+# The edge that reads a token has TOKEN in place of a dot, and then the token's index.
 Label = tuple[int, int | None]
+TOKEN = -1
 _Item = tuple[int, int, tuple[int, ...]]  # Dot, origin, and its node (none before the first dot).
+_Scan = tuple[list[_Item], int, tuple[int]]  # Items, the terminal that they read, and its node.
 _LONG = 16  # Words in a constituent, past which it pays to look for a chain above it.
 
 
@@ -35,42 +42,107 @@ class _Jump(NamedTuple):
 
 class Forest(NamedTuple):
     graph: Hypergraph
-    goal: int | None  # None if the words are not a sentence.
-    reached: int  # How many words a sentence could start with.
-    expected: Kind  # What could have come after them, if `open_ended` was asked for.
+    goal: int
+    tokens: list[Token]
+
+    def _token(self, label: Label) -> Token | None:
+        dot, index = label
+        return self.tokens[index] if dot == TOKEN and index is not None else None
+
+    def words(self, labels: list[Label]) -> list[str]:
+        return [token.word for token in map(self._token, labels) if token and token.word]
+
+    def cheapest_splits(self) -> "Forest":
+        def cost(label: Label) -> int:
+            token = self._token(label)
+            return token.cost if token else 0
+
+        return self._replace(graph=cheapest_part(self.graph, cost, self.goal))
+
+    def only_split(self, labels: list[Label]) -> Hypergraph:
+        """The part of the graph that has the same words as one of its derivations."""
+        tokens = filter(None, map(self._token, labels))
+        spans = {(each.word, each.start, each.after.position) for each in tokens}
+
+        def is_kept(label: Label) -> bool:
+            token = self._token(label)
+            return not token or (token.word, token.start, token.after.position) in spans
+
+        return [[edge for edge in edges if is_kept(edge[0])] for edges in self.graph]
+
+
+class Stop(NamedTuple):
+    """The furthest that the start of a sentence could be read."""
+
+    position: int
+    words: list[str]
+    expected: Kind
 
 
 class Chart:
-    def __init__(self, dots: Dots) -> None:
+    def __init__(self, dots: Dots, by_rule: bool = False) -> None:
+        """With `by_rule`, each rule has its own constituents, so that an edge knows its child."""
         self._dots = dots
+        self._by_rule = by_rule
         self._predictions: dict[tuple[int, Kind], list[int]] = {}
 
-    def forest(
-        self, kinds: tuple[Kind, ...], *, by_rule: bool = False, open_ended: bool = False
-    ) -> Forest:
-        """With `by_rule`, each rule has its own constituents, so that an edge knows its child."""
-        self._graph: Hypergraph = []
-        self._edges = 0
-        self._by_rule = by_rule
+    def forest(self, start: Place, tokens_at: Callable[[Place], list[Token]]) -> Forest | None:
+        """Every parse of every path through the lattice; None if there is none."""
+        self._fill(start, tokens_at)
+        if not self._graph[0]:
+            return None
+        if self._tops:
+            self._fill_chains(0)
+        return Forest(self._graph, 0, self._tokens)
+
+    def stop(self, start: Place, tokens_at: Callable[[Place], list[Token]]) -> Stop:
+        """Where a lattice with no parse fails."""
+        self._fill(start, tokens_at)
+        place = max(self._reached)
+        # Lookahead has pruned what could have come next, so those places are filled again.
+        expected = self._fill(start, tokens_at, open_at=place.position)
+        position, words = place.position, []
+        while step := self._reached[place]:
+            place, word = step
+            words.append(word)
+        return Stop(position, words[::-1], expected)
+
+    def _fill(
+        self, start: Place, tokens_at: Callable[[Place], list[Token]], open_at: int = -1
+    ) -> Kind:
+        """Make a column for each place that is reached. Return what could be read at `open_at`."""
+        graph: Hypergraph = [[]]  # The first node is the goal.
+        self._graph, self._edges = graph, 0
+        self._tokens: list[Token] = []
         self._waiting: list[dict[int, list[_Item]]] = []
         self._tops: dict[tuple[int, int], _Item | None] = {}
-        dots = self._dots
-        scanned: list[tuple[list[_Item], int]] = []
-        for position, kind in enumerate((*kinds, -1 if open_ended else dots.end)):
-            goal = self._column(position, kind, scanned)
-            scanned = [(items, s) for s, items in self._waiting[position].items() if s < 0]
-            if not scanned or position == len(kinds):
-                break
-        expected = sum(1 << ~symbol for _, symbol in scanned) | dots.end * (goal is not None)
-        goal = goal if position == len(kinds) else None
-        if goal is not None and self._tops:
-            self._fill_chains(goal)
-        graph, self._graph, self._waiting, self._tops = self._graph, [], [], {}
-        return Forest(graph, goal, position, expected)
+        self._reached: dict[Place, tuple[Place, str] | None] = {start: None}
+        scans: dict[Place, list[_Scan]] = {start: []}
+        queue, expected, end = [start], 0, self._dots.end
+        while queue:
+            place = heappop(queue)
+            tokens, ahead = tokens_at(place), 0
+            for token in tokens:
+                ahead |= token.kind
+            is_open = place.position == open_at
+            root = self._column(len(self._waiting), -1 if is_open else ahead, scans.pop(place))
+            readers = [(items, symbol) for symbol, items in self._waiting[-1].items() if symbol < 0]
+            if is_open:
+                expected |= sum(1 << ~symbol for _, symbol in readers) | (end if root else 0)
+            for token in tokens:
+                label, node = (TOKEN, len(self._tokens)), (len(graph),)
+                self._tokens.append(token)
+                if root and token.kind == end:
+                    graph[0].append((label, (root,)))
+                if read := [(items, s, node) for items, s in readers if token.kind >> ~s & 1]:
+                    graph.append([(label, ())])
+                    if token.after not in scans:
+                        self._reached[token.after] = place, token.word
+                        heappush(queue, token.after)
+                    scans.setdefault(token.after, []).extend(read)
+        return expected
 
-    def _column(
-        self, position: int, kind: Kind, scanned: list[tuple[list[_Item], int]]
-    ) -> int | None:
+    def _column(self, position: int, kind: Kind, scanned: list[_Scan]) -> int | None:
         """Make the items that end at this position; return the root's node, if it is one."""
         dots, graph, by_rule = self._dots, self._graph, self._by_rule
         symbols, rules, heads, ahead = dots.symbol, dots.rule, dots.heads, dots.ahead
@@ -99,8 +171,8 @@ class Chart:
 
         if not position:
             agenda.append((dots.first_dot[dots.root_rule], 0, ()))
-        for items, terminal in scanned:
-            advance(items, terminal, ())
+        for items, terminal, token in scanned:
+            advance(items, terminal, token)
         goal = None
         for item in agenda:
             dot, origin, node = item
@@ -182,6 +254,8 @@ class Chart:
 
     def _predict(self, symbol: int, kind: Kind) -> list[int]:
         if (symbol, kind) not in self._predictions:
+            if len(self._predictions) > limits.CACHE_ENTRIES:
+                self._predictions.clear()
             starts = self._dots.starts[symbol]
             self._predictions[symbol, kind] = [d for d in starts if self._dots.ahead[d] & kind]
         return self._predictions[symbol, kind]
@@ -196,6 +270,8 @@ class Chart:
         """The parse that a hyperpath stands for, from its labels in post-order."""
         steps = []
         for dot, over in labels:
+            if dot == TOKEN:
+                continue
             if over is not None and over < 0:
                 steps.append(over)
             if (rule := self.completed(dot)) is not None:

@@ -1,29 +1,28 @@
 """Recognise a sentence, count its parses, and find the best ones."""
 
-import math
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from cpg import limits
-from cpg.deduction.semirings import COUNTING
-from cpg.deduction.solver import Diverges, k_best, solve
-from cpg.errors import ParseError
+from cpg.deduction.hypergraph import Hypergraph, collector_paused
+from cpg.deduction.solver import Diverges, k_best
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parsing.chart import Chart, Forest, Label
+from cpg.grammar.parsing.chart import TOKEN, Chart, Forest, Label
 from cpg.grammar.parsing.dots import Dots
-from cpg.grammar.parsing.lexer import Kind, Lexer
+from cpg.grammar.parsing.failure import explain_failure
+from cpg.grammar.parsing.lexer import Lexer, Place, Token, check_length
 from cpg.grammar.parsing.shortcut import Shortcut
-from cpg.grammar.parsing.ties import cheapest_part, representatives
+from cpg.grammar.parsing.ties import FEW_TIES, cheapest_part, count_derivations, representatives
+from cpg.grammar.parsing.vocabulary import Kind
 
 # A rule, (rule,), or a rule under another: (parent rule, position in its body, rule).
 Feature = tuple[int, ...]
 Weights = Mapping[Feature, float]
 PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example says.
-MOST_TIES = 64
+MOST_TIES = FEW_TIES
 
-_Best = tuple[Derivation, float]  # With the number of parses.
+_Shape = tuple[Kind, ...]  # The kinds of a sentence's words. Sentences of one shape parse alike.
 
 
 class Parse(NamedTuple):
@@ -38,114 +37,145 @@ class Parser:
     def __init__(self, grammar: Grammar, weights: Weights | None = None) -> None:
         self.grammar = grammar
         self.weights = dict(weights or {})
-        self.lexer = Lexer(grammar)
         self._dots = Dots(grammar)
-        self._chart = Chart(self._dots)
+        self.lexer = Lexer(grammar, self._dots)
+        self._chart = Chart(self._dots, by_rule=any(len(feature) > 1 for feature in self.weights))
         self._shortcut = Shortcut(self._dots)
-        self._by_rule = any(len(feature) > 1 for feature in self.weights)
         self._cost = cache(self._edge_cost)
-        self._shapes: dict[tuple[Kind, ...], _Best] = {}
+        self._best: dict[_Shape, tuple[Derivation, float] | None] = {}
+        self._ties: dict[_Shape, list[Derivation]] = {}
+        # A caller often asks about one sentence twice: for its best parse, and then for others.
+        self._last: tuple[_Shape | str, Forest] | None = None
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
 
     def parse(self, sentence: str) -> Parse:
-        words, _, found = self._read(sentence)
-        return Parse(words, *found)
+        """The best parse. Raises ParseError, with the reason, if there is none."""
+        return self._read(sentence)[0]
 
     def recognise(self, sentence: str) -> bool:
-        try:
-            return bool(self.parse(sentence))
-        except ParseError:
-            return False
+        return self.try_parse(sentence) is not None
+
+    def try_parse(self, sentence: str) -> Parse | None:
+        """The best parse, or None. This saves the work of finding the reason for a failure."""
+        found = self._find(sentence)
+        return found[0] if found else None
 
     def parses(self, sentence: str, most: int) -> list[Derivation]:
-        """The best parses, best first."""
-        _, kinds, (derivation, count) = self._read(sentence)
-        if count == 1:
-            return [derivation]
-        forest = self._forest(kinds)
-        assert forest
-        return [derivation for _, derivation in self._ranked(forest, most)]
+        """The best derivations of the words that `parse` gives, best first."""
+        best, source = self._read(sentence)
+        if best.parses == 1:
+            return [best.derivation]
+        forest = self._forest(source)
+        graph = forest.graph
+        if isinstance(source, str):
+            graph = forest.only_split(self._ranked(graph, forest.goal, 1)[0])
+        others = map(self._chart.derivation, self._ranked(graph, forest.goal, most))
+        return list(dict.fromkeys([best.derivation, *others]))[:most]
 
     def tied_parses(self, sentence: str) -> Iterator[Parse]:
-        """Yield the best parse, and then others with the same score.
+        """Yield the best parse, and then others with the same score, each with its own words.
 
         These are all of them if they are few. Otherwise they are enough that each way to build
         each phrase is used by one. Raises LimitError on the way if even those are too many.
         """
-        words, kinds, (first, count) = self._read(sentence)
-        yield Parse(words, first, count)
-        if count > 1:
-            forest = self._forest(kinds)
-            assert forest and forest.goal is not None
+        best, source = self._read(sentence)
+        yield best
+        if best.parses == 1:
+            return
+        if isinstance(source, tuple) and source in self._ties:
+            yield from (Parse(best.words, each, best.parses) for each in self._ties[source])
+            return
+        forest, derivations = self._forest(source), []
+        with collector_paused():
             try:
                 graph = cheapest_part(forest.graph, self._cost, forest.goal)
             except Diverges:
-                graph = cheapest_part(forest.graph, lambda _: 1, forest.goal)
-            for derivation in map(self._chart.derivation, representatives(graph, forest.goal)):
-                if derivation != first:
-                    yield Parse(words, derivation, count)
+                graph = cheapest_part(forest.graph, _one_step, forest.goal)
+        labels: list[Label]
+        for labels in representatives(graph, forest.goal):
+            words = forest.words(labels) if isinstance(source, str) else best.words
+            other = Parse(words, self._chart.derivation(labels), best.parses)
+            if other != best:
+                derivations.append(other.derivation)
+                yield other
+        if isinstance(source, tuple) and len(source) <= limits.CACHED_WORDS:
+            if len(self._ties) * FEW_TIES > limits.CACHE_ENTRIES:
+                self._ties.clear()
+            if len(derivations) <= FEW_TIES:
+                self._ties[source] = derivations
 
-    def _read(self, sentence: str) -> tuple[list[str], tuple[Kind, ...], _Best]:
-        """The first of three readings that parses.
-
-        First the words as they stand, then with keywords as names too, and last split again by
-        what may follow each word, so that `1-2` need not be `1` and `-2`.
-        """
-        words, kinds = self.lexer.split(sentence)
-        found = self._best(kinds) or self._best(kinds := self._loose(words))
-        if not found:
-            with suppress(ParseError):
-                resplit = self.lexer.scan(sentence, self._dots.after)
-                if found := self._best(kinds := self._loose(resplit)):
-                    return resplit, kinds, found
-            raise self._stopped(sentence, words)
-        return words, kinds, found
-
-    def _loose(self, words: list[str]) -> tuple[Kind, ...]:
-        return tuple(map(self.lexer.loose_kind, words))
-
-    def _forest(self, kinds: tuple[Kind, ...]) -> Forest | None:
-        forest = self._chart.forest(kinds, by_rule=self._by_rule)
-        return None if forest.goal is None else forest
-
-    def _best(self, kinds: tuple[Kind, ...]) -> _Best | None:
-        if found := self._shapes.get(kinds):
+    def _read(self, sentence: str) -> tuple[Parse, _Shape | str]:
+        if found := self._find(sentence):
             return found
-        if derivation := self._shortcut.only_parse(kinds):
+        lattices = [each for each in self.lexer.lattices(sentence) if each.lenient]
+        stops = [(each, self._chart.stop(each.start, each.tokens)) for each in lattices]
+        lattice, stop = max(stops, key=lambda pair: pair[0].spelling.offset(pair[1].position))
+        raise explain_failure(self.grammar, self.lexer.vocabulary, lattice, stop)
+
+    def _find(self, sentence: str) -> tuple[Parse, _Shape | str] | None:
+        """The best parse, with what its forest is built from: a shape, or the whole sentence."""
+        if split := self.lexer.split(sentence):
+            words, shape = split
+            if found := self._best.get(shape) or self._parse_shape(shape):
+                return Parse(words, *found), shape
+        if forest := self._build(sentence):
+            labels, count = self._solve(forest)
+            words = forest.words(labels)
+            check_length(len(words))
+            return Parse(words, self._chart.derivation(labels), count), sentence
+        return None
+
+    def _parse_shape(self, shape: _Shape) -> tuple[Derivation, float] | None:
+        found: tuple[Derivation, float] | None = None
+        if derivation := self._shortcut.only_parse(shape):
             found = derivation, 1
-        elif forest := self._forest(kinds):
-            found = self._solve(forest)
-        else:
-            return None
-        if len(kinds) <= limits.CACHED_WORDS:
-            if len(self._shapes) > limits.CACHE_ENTRIES:
-                self._shapes.clear()
-            self._shapes[kinds] = found
+        elif shape not in self._best and (forest := self._build(shape)):
+            labels, count = self._solve(forest)
+            found = self._chart.derivation(labels), count
+        if len(shape) <= limits.CACHED_WORDS:
+            if len(self._best) > limits.CACHE_ENTRIES:
+                self._best.clear()
+            self._best[shape] = found
         return found
 
-    def _solve(self, forest: Forest) -> _Best:
-        graph, goal = forest.graph, forest.goal
-        assert goal is not None
-        count: float
-        try:
-            count = solve(graph, COUNTING, lambda _: 1, goal)[goal]
-        except Diverges:
-            count = math.inf
-        return self._ranked(forest, 1)[0][1], count
+    def _forest(self, source: _Shape | str) -> Forest:
+        forest = self._build(source)
+        assert forest
+        return forest
 
-    def _ranked(self, forest: Forest, most: int) -> list[tuple[float, Derivation]]:
-        assert forest.goal is not None
+    def _build(self, source: _Shape | str) -> Forest | None:
+        """The forest of one shape, or of the cheapest splits of a sentence that parse."""
+        if self._last and self._last[0] == source:
+            return self._last[1]
+        with collector_paused():
+            if isinstance(source, tuple):
+                forest = self._chart.forest(Place(0), _chain((*source, self._dots.end)))
+            else:
+                lattices = self.lexer.lattices(source)
+                forests = (self._chart.forest(each.start, each.tokens) for each in lattices)
+                forest = next((each.cheapest_splits() for each in forests if each), None)
+        self._last = (source, forest) if forest else None
+        return forest
+
+    def _solve(self, forest: Forest) -> tuple[list[Label], float]:
+        with collector_paused():
+            best = self._ranked(forest.graph, forest.goal, 1)[0]
+            return best, count_derivations(forest.graph, forest.goal)
+
+    def _ranked(self, graph: Hypergraph, goal: int, most: int) -> list[list[Label]]:
         try:
-            ranked = k_best(forest.graph, self._cost, forest.goal, most)
+            ranked = k_best(graph, self._cost, goal, most)
         except Diverges:  # Going round a cycle of rules gains priority, so take the fewest steps.
-            ranked = k_best(forest.graph, lambda _: 1, forest.goal, most)
-        return [(cost, self._chart.derivation(labels)) for cost, labels in ranked]
+            ranked = k_best(graph, _one_step, goal, most)
+        return [labels for _, labels in ranked]
 
     def _edge_cost(self, label: Label) -> float:
         dot, over = label
         score = 0.0
+        if dot == TOKEN:
+            return score
         if over is not None and over < 0:
             score += PRIORITY_WEIGHT * self.grammar.terminals[~over].priority
         elif over is not None:
@@ -156,19 +186,15 @@ class Parser:
             score += self.weights.get((rule,), 0)
         return -score
 
-    def _stopped(self, sentence: str, words: list[str]) -> ParseError:
-        kinds = self._loose(words)
-        at = self._chart.forest(kinds).reached
-        expected = self._chart.forest(kinds[:at], open_ended=True).expected
-        names = [terminal.name for terminal in self.grammar.terminals] + ["the end"]
-        options = [name for index, name in enumerate(names) if expected >> index & 1]
-        listed = ", ".join(options[:12]) + (", ..." if options[12:] else "") or "nothing"
-        before = " ".join(["..."] * (at > 6) + words[max(0, at - 6) : at])
-        place = f"at word {at + 1}, {words[at]!r}" if words[at:] else "at the end"
-        after = f", after {before!r}" if at else ""
-        position = 0
-        for word in words[:at]:
-            position = sentence.find(word, position) + len(word)
-        position = len(sentence) - len(sentence[position:].lstrip())
-        message = f"No parse: stopped {place}{after}. Could come next: {listed}."
-        return ParseError(message, position, tuple(options))
+
+def _one_step(label: Label) -> float:
+    return 1
+
+
+def _chain(kinds: _Shape) -> Callable[[Place], list[Token]]:
+    """The lattice of a single split."""
+
+    def tokens(place: Place) -> list[Token]:
+        return [Token("", kinds[place.position], 0, place.position, Place(place.position + 1))]
+
+    return tokens

@@ -9,7 +9,7 @@ from typing import Any
 from cpg import limits
 from cpg.grammar.grammar import Derivation
 from cpg.grammar.parsing.dots import COMPLETE, Dots, terminals_in
-from cpg.grammar.parsing.lexer import Kind
+from cpg.grammar.parsing.vocabulary import Kind
 
 # A step of the derivation, the symbols that it pops (-1 to shift), the symbol that it pushes,
 # and the next alternative.

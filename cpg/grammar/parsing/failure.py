@@ -1,0 +1,74 @@
+"""Why a sentence has no parse."""
+
+import regex
+
+from cpg.errors import ParseError
+from cpg.grammar.grammar import Grammar
+from cpg.grammar.parsing.chart import Stop
+from cpg.grammar.parsing.lexer import Lattice, Place, Token
+from cpg.grammar.parsing.text import is_spaced_letter, is_unspaced
+from cpg.grammar.parsing.vocabulary import Vocabulary
+
+_WORD = regex.compile(r"\w+(?:['’-]\w+)*|\X")
+_MOST_SHOWN = 80  # Characters of a word.
+
+
+def explain_failure(
+    grammar: Grammar, vocabulary: Vocabulary, lattice: Lattice, stop: Stop
+) -> ParseError:
+    """Name the first unknown word from where the parser stopped, or else say what it expected."""
+    names = [terminal.name for terminal in grammar.terminals] + ["the end"]
+    expected = tuple(name for index, name in enumerate(names) if stop.expected >> index & 1)
+    first = token = _next_token(lattice, stop.position)
+    position = stop.position
+    while token and token.word:
+        position = token.after.position
+        token = _next_token(lattice, position)
+    if token is None:
+        start, word = _unknown_word(lattice, lattice.skip_spaces(position))
+        close = " or ".join(map(repr, vocabulary.close_spellings(word)))
+        hint = f" Did you mean {close}?" if close else ""
+        return ParseError(
+            f"Unknown word {word!r}.{hint}",
+            lattice.spelling.offset(start),
+            () if first else expected,
+            word,
+        )
+    assert first
+    message = "No parse: stopped at the end"
+    if first.word:
+        message = f"No parse: stopped at word {len(stop.words) + 1}, {first.word[:_MOST_SHOWN]!r}"
+    if stop.words:
+        before = " ".join(word[:_MOST_SHOWN] for word in stop.words[-6:])
+        message += f", after {'... ' + before if stop.words[:-6] else before!r}"
+    options = [*expected[:12], "..."] if expected[12:] else expected
+    message += f". Could come next: {', '.join(options) or 'nothing'}."
+    if grammar.start_is_assumed:
+        message += f" The start type was assumed to be {grammar.start}; --start sets another."
+    return ParseError(message, lattice.spelling.offset(first.start), expected)
+
+
+def _next_token(lattice: Lattice, position: int) -> Token | None:
+    """The preferred token of any class."""
+    tokens = [each for each in lattice.tokens(Place(position)) if not each.word.isspace()]
+    return min(tokens, key=lambda token: token.cost, default=None)
+
+
+def _unknown_word(lattice: Lattice, position: int) -> tuple[int, str]:
+    """The start and the text of the whole word in which nothing could be read."""
+    text, start = lattice.spelling.text, position
+    if is_unspaced(text[position]):  # Only the next known word shows where this one ends.
+        end, last = position + 1, min(len(text), position + _MOST_SHOWN)
+        while end < last and is_unspaced(text[end]) and not _next_token(lattice, end):
+            end += 1
+    else:
+        while text[position].isalnum() and start and _is_alphanumeric(text[start - 1]):
+            start -= 1
+        match = _WORD.match(text, start)
+        assert match
+        end = match.end()
+    return start, lattice.spelling.copy(start, end)[:_MOST_SHOWN]
+
+
+def _is_alphanumeric(character: str) -> bool:
+    return character.isdigit() or is_spaced_letter(character)
