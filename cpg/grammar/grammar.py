@@ -1,6 +1,6 @@
 """A context-free grammar over word classes, and its derivations."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 # A parse tree in postfix order: a rule's index, or ~(a terminal's index) for the next word.
@@ -79,6 +79,26 @@ class Grammar:
     terminals: tuple[Terminal, ...]
     ignore: tuple[str, ...] = ()  # Patterns skipped between words, besides white space.
     start_is_assumed: bool = False  # Nothing named it, so it is the first of several types.
+    # For each symbol that was made by splitting another by word, the symbol as written.
+    written: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def unsplit(self) -> "Grammar":
+        """The symbols as written, for running programs. A derivation has the same numbers in it."""
+        if not self.written:
+            return self
+
+        def name(symbol: str) -> str:
+            return self.written.get(symbol, symbol)
+
+        rules = [replace(r, head=name(r.head), body=tuple(map(name, r.body))) for r in self.rules]
+        classes: dict[str, Terminal] = {}
+        for part in self.terminals:
+            whole = classes.get(name(part.name), part)
+            words = whole.words | part.words
+            classes[name(part.name)] = replace(whole, name=name(part.name), words=words)
+        terminals = tuple(classes[name(part.name)] for part in self.terminals)
+        return replace(self, rules=tuple(rules), terminals=terminals, written={})
 
     @cached_property
     def rules_of(self) -> dict[str, list[int]]:
@@ -96,12 +116,14 @@ class Grammar:
     def modules(self) -> dict[str, list[Rule]]:
         """The rules that share each module."""
         found: dict[str, list[Rule]] = {}
-        for rule in self.rules:
+        for rule in self.unsplit.rules:
             found.setdefault(rule.module, []).append(rule)
         return found
 
     def nodes(self, derivation: Derivation, words: list[str]) -> list[Node]:
         """The tree's rules and argument words, children before parents: the root is last."""
+        if self.written:
+            return self.unsplit.nodes(derivation, words)
         stack: list[Node] = []
         nodes = []
         position = 0
@@ -125,6 +147,8 @@ class Grammar:
 
     def brackets(self, derivation: Derivation, words: list[str], classes: bool = False) -> str:
         """The tree on one line: `(s (s x) and (s x))`. With `classes`, a word is `NOUN:saw`."""
+        if self.written:
+            return self.unsplit.brackets(derivation, words, classes)
         stack: list[str] = []
         remaining = iter(words)
         for step in derivation:

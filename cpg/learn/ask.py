@@ -120,7 +120,7 @@ def _arguments(model: Model, nodes: list[Node]) -> Iterator[tuple[tuple[str, int
     """What each child writes, for the rules that reach the output and could hide a constant."""
     if not _has_constants(model):
         return
-    texts = dict(zip(nodes, model.semantics.trace(model.grammar, model.programs, nodes)))
+    texts = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, model.programs, nodes)))
     plain = _is_plain(model)
     reached = [nodes[-1]]
     for node in reached:

@@ -6,7 +6,7 @@ from functools import cached_property
 from cpg.errors import CPGError, LearningError
 from cpg.example import Example
 from cpg.grammar.grammar import Node
-from cpg.grammar.parsing.parser import MOST_TIES, Parser
+from cpg.grammar.parsing.parser import Parser
 from cpg.model.model import Model
 
 MOST_PARSES = 500
@@ -35,14 +35,6 @@ class Case:
         """A model whose word classes were split numbers its rules differently."""
         same = model.grammar is self._parser.grammar
         return self if same else Case(self.example, model.parser)
-
-    def look_further(self, parser: Parser) -> bool:
-        """Add the parses that another parser prefers, and say whether any was new."""
-        known = set(self.derivations)
-        new = [each for each in parser.parses(self.example.input, MOST_TIES) if each not in known]
-        self.derivations = self.derivations + new
-        vars(self).pop("trees", None)
-        return bool(new)
 
     def translation(self, model: Model) -> str:
         # The model's weights choose the parse, and its grammar may have been split for them.

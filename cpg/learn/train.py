@@ -15,7 +15,7 @@ from cpg.learn.exact.conflicts import learn_despite
 from cpg.learn.exact.learner import Exact
 from cpg.learn.exact.search import Budget, OutOfTime
 from cpg.learn.resume import carried_over
-from cpg.learn.weights import weighted_by_word
+from cpg.learn.weights import choose_parses
 from cpg.model.model import Model
 from cpg.model.store import grammar_digest, subset_digest
 from cpg.programs.copy.kind import Copy
@@ -93,7 +93,7 @@ def _exactly(exact: Exact, cases: list[Case], allowed: int) -> tuple[Model, list
         kept = "\nThe programs of the resumed model were kept as they are." * bool(exact.frozen)
         raise LearningError(f"{error}{kept}", error.lines) from None
     believed = [case for case in cases if case not in dropped]
-    model, misparsed = weighted_by_word(model, believed, allowed - len(dropped))
+    model, misparsed = choose_parses(model, believed)
     if len(dropped) + len(misparsed) > allowed:
         raise LearningError(
             f"No rule weights choose the right parse of every ambiguous row. {len(misparsed)} "

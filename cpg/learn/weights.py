@@ -1,149 +1,188 @@
-"""Rule weights that prefer the parses which reproduce the training outputs."""
+"""Rule weights against the parses that the examples rule out. Other parses stay tied."""
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation, Grammar
-from cpg.grammar.parsing.parser import PRIORITY_WEIGHT, Feature, Parser
-from cpg.grammar.split import splits
-from cpg.learn.cases import MOST_PARSES, Case
+from cpg.grammar.parsing.parser import PRIORITY_WEIGHT, Feature
+from cpg.grammar.split import split_operators
+from cpg.learn.cases import Case
+from cpg.learn.precedence import Nesting, Operators, ruled_out
 from cpg.model.model import Model
-from cpg.programs.copy.kind import Copy
 from cpg.programs.semantics import Untaught
 
-EPOCHS = 40
-_ROUNDS = 4
-_ROWS_A_ROUND = 20
-RULED_OUT = 8  # The weight against a feature that alone can explain why a parse is wrong.
-MOST_CANDIDATES = 50_000  # Parses looked at in all; the least ambiguous examples come first.
+RULED_OUT = 8.0  # The weight against what the examples rule out. It outweighs a small priority.
+_EPOCHS = 40
+_FEW_PARSES = 16  # A row with more is looked at only if the weights so far get it wrong.
+_MOST_PARSES = 500  # Of one row in one round.
+_ROUNDS, _ROWS_A_ROUND = 40, 5
 
-_Candidate = tuple[float, Counter[Feature]]  # A parse's score from priorities, and its features.
+_Node = tuple[int, int, int]  # A rule, and the words at which it starts and ends.
+_Verdicts = dict[Derivation, bool]  # Whether each parse of a row gives its label.
+
+
+class _Tree(NamedTuple):
+    priority: float
+    features: Counter[Feature]
+    nodes: dict[_Node, list[tuple[int, _Node]]]  # With each child's position.
+    nestings: set[Nesting]
+
+
+class _Contest(NamedTuple):
+    rows: int
+    right: list[_Tree]
+    wrong: list[_Tree]
+
+
+def choose_parses(model: Model, cases: list[Case]) -> tuple[Model, list[Case]]:
+    """The model with weights from these rows, and the rows that it still misparses."""
+    cases = sorted((case for case in cases if case.parses > 1), key=lambda case: case.parses)
+    if not cases:
+        return model, []
+    grammar = split_operators(model.grammar, (word for case in cases for word in case.words))
+    weighted = unweighted = replace(model, grammar=grammar, weights={})
+    operators = Operators(grammar)
+    verdicts: dict[Case, _Verdicts] = {}
+    impossible: set[Nesting] = set()
+
+    def learns_from(case: Case) -> bool:
+        """Judge the parses that the weights so far prefer, and say whether any was new."""
+        known = verdicts.setdefault(case, {})
+        parses = weighted.parser.parses(case.example.input, _MOST_PARSES)
+        new = {each: reproduces(unweighted, case, each) for each in parses if each not in known}
+        known |= new
+        return bool(new)
+
+    def misparses(case: Case) -> bool:
+        right = False
+        for words, derivation, _ in weighted.parser.tied_parses(case.example.input):
+            output = _output(unweighted, derivation, words)
+            if output is not None and case.matches(output):
+                right = True
+            # Weights see only a rule and its child, so a deeper nesting can leave a tie.
+            elif impossible.isdisjoint(operators.nestings(derivation)):
+                # A row that the programs cannot run in any parse is no fault of the weights.
+                return output is not None or case not in verdicts or any(verdicts[case].values())
+        return not right
+
+    def has_more(case: Case) -> bool:
+        return case not in verdicts or case.parses > _MOST_PARSES
+
+    todo = [case for case in cases if case.parses <= _FEW_PARSES] or cases[:1]
+    wrong: list[Case] = []
+    for _ in range(_ROUNDS):
+        if not sum(map(learns_from, todo)):
+            break
+        weights, impossible = _weights(grammar, operators, list(verdicts.values()))
+        if weights != weighted.weights:
+            weighted = replace(unweighted, weights=weights)
+        wrong = list(filter(misparses, cases))
+        todo = sorted(filter(has_more, wrong), key=verdicts.__contains__)[:_ROWS_A_ROUND]
+    return (weighted if weighted.weights else replace(model, weights={})), wrong
 
 
 def reproduces(model: Model, case: Case, derivation: Derivation) -> bool:
-    try:
-        return case.matches(model.run(derivation, case.words))
-    except (Untaught, LimitError):
-        return False
+    output = _output(model, derivation, case.words)
+    return output is not None and case.matches(output)
 
 
 def reproduces_by_some_parse(model: Model, case: Case) -> bool:
     return any(reproduces(model, case, each) for each in case.derivations)
 
 
-def with_weights(model: Model, cases: list[Case]) -> Model:
-    model = _weighted(model, cases)
-    # Not every parse of these was seen, and the weights may prefer one of the others.
-    crowded = [case for case in cases if case.parses > MOST_PARSES]
-    for _ in range(_ROUNDS):
-        wrong = _misparsed(model, crowded)[:_ROWS_A_ROUND]
-        if not sum(case.look_further(model.parser) for case in wrong):
-            break
-        model = _weighted(model, cases)
-    return model
+def _output(model: Model, derivation: Derivation, words: list[str]) -> str | None:
+    try:
+        return model.run(derivation, words)
+    except (Untaught, LimitError):
+        return None
 
 
-def _weighted(model: Model, cases: list[Case]) -> Model:
-    contests: Counter[tuple[tuple[Derivation, ...], ...]] = Counter()
-    room: float = MOST_CANDIDATES
-    for case in cases:
-        if case.parses > 1 and (room := room - min(case.parses, MOST_PARSES)) >= 0:
-            right = tuple(each for each in case.derivations if reproduces(model, case, each))
-            wrong = tuple(each for each in case.derivations if each not in right)
-            if right and wrong:
-                contests[right, wrong] += 1
-    if not contests:
-        return model
+def _weights(
+    grammar: Grammar, operators: Operators, verdicts: list[_Verdicts]
+) -> tuple[dict[Feature, float], set[Nesting]]:
+    """Operators go by precedence. Any other wrong parse is blamed on what sets it apart."""
+    contests = []
+    shown: Counter[Nesting] = Counter()
+    for judged, rows in Counter(tuple(each.items()) for each in verdicts).items():
+        if {is_right for _, is_right in judged} == {True, False}:
+            right = [_tree(grammar, operators, each) for each, is_right in judged if is_right]
+            wrong = [_tree(grammar, operators, each) for each, is_right in judged if not is_right]
+            contests.append(_Contest(rows, right, wrong))
+            shown.update(dict.fromkeys(set.intersection(*(tree.nestings for tree in right)), rows))
+    impossible = ruled_out(shown)
 
-    def describe(parses: tuple[Derivation, ...]) -> list[_Candidate]:
-        return [_describe(model.grammar, each) for each in parses]
+    def possible(trees: list[_Tree]) -> list[_Tree]:
+        return [tree for tree in trees if impossible.isdisjoint(tree.nestings)]
 
-    described = [(rows, describe(good), describe(bad)) for (good, bad), rows in contests.items()]
-    weights = _against_unseen([contest[1:] for contest in described])
-
-    def score(candidate: _Candidate) -> float:
-        return candidate[0] + sum(weights[feature] * n for feature, n in candidate[1].items())
-
-    def lost(right: list[_Candidate], wrong: list[_Candidate]) -> bool:
-        return max(map(score, wrong)) >= max(map(score, right))
-
-    # A perceptron does the rest. Labels may disagree, so its best weights are the ones kept.
-    kept, fewest = weights.copy(), sum(contests.values()) + 1
-    for _ in range(EPOCHS):
-        mistakes = sum(rows for rows, right, wrong in described if lost(right, wrong))
-        if mistakes < fewest:
-            kept, fewest = weights.copy(), mistakes
-        if not mistakes:
-            break
-        for _, good, bad in sorted(described, key=lambda contest: contest[0]):
-            if lost(good, bad):
-                better, worse = max(good, key=score), max(bad, key=score)
-                weights.update(better[1])
-                weights.subtract(worse[1])
-    return replace(model, weights={feature: float(w) for feature, w in kept.items() if w})
+    contests = [_Contest(rows, possible(right), possible(wrong)) for rows, right, wrong in contests]
+    weights = _blame(contests) | dict.fromkeys(operators.features(impossible), -RULED_OUT)
+    return _perceptron(
+        [each for each in contests if each.right and each.wrong], weights
+    ), impossible
 
 
-def _against_unseen(contests: list[tuple[list[_Candidate], list[_Candidate]]]) -> Counter[Feature]:
-    """Blame what no right parse has, such as a sum directly under a product.
-
-    Nothing else gets a weight, so parses that the examples do not rank stay tied.
-    """
-    seen = {feature for right, _ in contests for _, features in right for feature in features}
+def _blame(contests: list[_Contest]) -> dict[Feature, float]:
+    """Weights against what wrong parses have and no right parse has."""
+    seen = {feature for each in contests for tree in each.right for feature in tree.features}
     suspects: list[set[Feature]] = []
-    for right, wrong in contests:
-        top = max(priority for priority, _ in right)
-        suspects += [features.keys() - seen for priority, features in wrong if priority >= top]
+    for _, right, wrong in contests:
+        shared = {node for tree in right for node in tree.nodes}
+        for tree in wrong:
+            if right and tree.priority >= max(each.priority for each in right):
+                # A rule and its child that are both out of place name just this pair of rivals.
+                pairs: set[Feature] = {
+                    (node[0], at, child[0])
+                    for node, children in tree.nodes.items()
+                    for at, child in children
+                    if node not in shared and child not in shared
+                }
+                suspects.append(pairs - seen or tree.features.keys() - seen)
     certain = {feature for each in suspects if len(each) == 1 for feature in each}
     likely = {feature for each in suspects if each.isdisjoint(certain) for feature in each}
-    return Counter(dict.fromkeys(likely, -1) | dict.fromkeys(certain, -RULED_OUT))
+    return dict.fromkeys(likely, -1.0) | dict.fromkeys(certain, -RULED_OUT)
 
 
-def weighted_by_word(model: Model, cases: list[Case], allowed: int) -> tuple[Model, list[Case]]:
-    """Split word classes while that helps to choose parses. Also the rows still misparsed."""
-    ambiguous = [case for case in cases if case.parses > 1]
+def _perceptron(contests: list[_Contest], start: dict[Feature, float]) -> dict[Feature, float]:
+    """Learn preferences that hold only in some rows. Labels may conflict, so the best are kept."""
+    weights = dict(start)
 
-    def weighted(grammar: Grammar) -> tuple[Model, list[Case]]:
-        parser = Parser(grammar)
-        reparsed = [Case(case.example, parser) for case in ambiguous]
-        split = with_weights(replace(model, grammar=grammar, weights={}), reparsed)
-        return split, _misparsed(split, ambiguous)
+    def score(tree: _Tree) -> float:
+        return tree.priority + sum(weights.get(each, 0) * n for each, n in tree.features.items())
 
-    wrong = _misparsed(model, ambiguous)
-    while len(wrong) > allowed and isinstance(model.semantics, Copy):
-        best = min(map(weighted, splits(model.grammar)), key=lambda m: len(m[1]), default=None)
-        if not best or len(best[1]) >= len(wrong):
+    def is_lost(contest: _Contest) -> bool:
+        return max(map(score, contest.wrong)) >= max(map(score, contest.right))
+
+    kept, fewest = start, sum(contest.rows for contest in contests) + 1
+    for _ in range(_EPOCHS):
+        mistakes = sum(contest.rows for contest in contests if is_lost(contest))
+        if mistakes < fewest:
+            kept, fewest = dict(weights), mistakes
+        if not mistakes:
             break
-        model, wrong = best
-    return model, wrong
+        for contest in filter(is_lost, sorted(contests, key=lambda contest: contest.rows)):
+            change = max(contest.right, key=score).features.copy()
+            change.subtract(max(contest.wrong, key=score).features)
+            weights |= {each: weights.get(each, 0.0) + n for each, n in change.items()}
+    return {feature: weight for feature, weight in kept.items() if weight}
 
 
-def _misparsed(model: Model, cases: list[Case]) -> list[Case]:
-    if model.undecided:
-        return []
-    tied = model.parser.tied_parses
-    return [
-        c
-        for c in cases
-        if not all(reproduces(model, c, p.derivation) for p in tied(c.example.input))
-    ]
-
-
-def _describe(grammar: Grammar, derivation: Derivation) -> _Candidate:
+def _tree(grammar: Grammar, operators: Operators, derivation: Derivation) -> _Tree:
     features: Counter[Feature] = Counter()
-    stack: list[int] = []
-    priority = 0
+    nodes = {}
+    stack: list[_Node] = []
+    priority = position = 0
     for step in derivation:
         if step < 0:
             priority += grammar.terminals[~step].priority
+            position += 1
+            stack.append((step, position - 1, position))
         else:
-            rule = grammar.rules[step]
-            base = len(stack) - len(rule.body)
-            priority += rule.priority
-            features[(step,)] += 1
-            features.update(
-                (step, at, child) for at, child in enumerate(stack[base:]) if child >= 0
-            )
-            del stack[base:]
-        stack.append(step)
-    return PRIORITY_WEIGHT * priority, features
+            priority += grammar.rules[step].priority
+            base = len(stack) - len(grammar.rules[step].body)
+            node = step, stack[base][1] if stack[base:] else position, position
+            nodes[node] = [(at, child) for at, child in enumerate(stack[base:]) if child[0] >= 0]
+            features.update([(step,), *((step, at, child[0]) for at, child in nodes[node])])
+            stack[base:] = [node]
+    return _Tree(PRIORITY_WEIGHT * priority, features, nodes, operators.nestings(derivation))

@@ -50,7 +50,7 @@ def explain(model: Model, sentence: str) -> Explanation:
         reason = str(error)
     nodes = model.grammar.nodes(derivation, words)
     programs = {**model.semantics.supplied(), **model.programs}
-    so_far = dict(zip(nodes, model.semantics.trace(model.grammar, programs, nodes)))
+    so_far = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, programs, nodes)))
     parts = []
     stack = [(nodes[-1], 0)]
     while stack:

@@ -81,7 +81,7 @@ class Model:
         # With no entry, a unit rule would pass its child on.
         units = [r.module for r in self.grammar.rules if r.unit and r.module in self.undecided]
         return self.semantics.translator(
-            self.grammar, {**self.semantics.supplied(), **taught, **dict.fromkeys(units)}
+            self.grammar.unsplit, {**self.semantics.supplied(), **taught, **dict.fromkeys(units)}
         )
 
     def modules_of(self, derivation: Derivation, words: list[str]) -> list[str]:
@@ -188,7 +188,8 @@ class Model:
         )
 
     def _show(self, module: str, program: Any) -> str:
-        return "unknown" if program is None else self.semantics.show(self.grammar, module, program)
+        grammar = self.grammar.unsplit
+        return "unknown" if program is None else self.semantics.show(grammar, module, program)
 
     def unsettled(self, module: str) -> UnsettledError:
         what = f"the {'rule' if module in self.grammar.modules else 'word'} {module}"

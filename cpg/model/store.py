@@ -65,6 +65,7 @@ _SHAPES = {
     "rules": [_RULE],
     "lexicon": [_CLASS],
     "ignore": [str],
+    "written": {str: str},
 }
 
 
@@ -106,6 +107,7 @@ def save(model: Model, path: StrPath) -> None:
         "rules": [vars(rule) for rule in grammar.rules],
         "lexicon": [vars(terminal) for terminal in grammar.terminals],
         "ignore": grammar.ignore,
+        "written": grammar.written,
     }
     data["checksum"] = digest(data)
     write_text(path, _readable(data))
@@ -191,6 +193,7 @@ def _complete_rule(rule: dict[str, Any]) -> dict[str, Any]:
 
 def _read_model(data: dict[str, Any]) -> Model:
     data["rules"] = list(map(_complete_rule, data["rules"]))
+    data.setdefault("written", {})
     table = _PROGRAMS[data["semantics"]["kind"]]
     for key, shape in (_SHAPES | {"programs": table, "rivals": [[table]]}).items():
         _require(_fits(data.get(key), shape), key)
@@ -202,6 +205,7 @@ def _read_model(data: dict[str, Any]) -> Model:
         tuple(Rule(**rule) for rule in rules),
         tuple(Terminal(**terminal) for terminal in data["lexicon"]),
         tuple(data["ignore"]),
+        written=data["written"],
     )
     settings = data["semantics"]
     copying = settings.pop("kind") == "copy"

@@ -18,7 +18,7 @@ from cpg.learn.cover import min_cover
 from cpg.learn.exact.conflicts import learn_despite
 from cpg.learn.exact.learner import Exact, translates
 from cpg.learn.exact.search import Budget, OutOfTime
-from cpg.learn.weights import weighted_by_word
+from cpg.learn.weights import choose_parses
 from cpg.model.model import Model
 
 from .covers import new_types
@@ -156,7 +156,7 @@ class _Teacher:
 
     def _learn_all(self, cases: list[Case]) -> Model:
         model, _ = learn_despite(self._exact(math.inf), cases, 0)
-        return weighted_by_word(model, cases, 0)[0]
+        return choose_parses(model, cases)[0]
 
     def _exact(self, steps: float) -> Exact:
         describer = self._pool.describer
@@ -172,7 +172,7 @@ class _Teacher:
             exact, cases, model = self._exact(steps), self._cases_of(rows), None
             with contextlib.suppress(OutOfTime):
                 if isinstance(learned := exact.learn(cases), Model):
-                    model, misparsed = weighted_by_word(learned, cases, 0)
+                    model, misparsed = choose_parses(learned, cases)
                     model = None if misparsed else model
             self._steps -= steps - exact.budget.steps if steps < math.inf else 0
             self._failures = 0 if model else self._failures + 1

@@ -1,5 +1,8 @@
 """Grammars whose labels alone show the right parse."""
 
+import re
+from dataclasses import replace
+from itertools import product
 from random import Random
 
 import pytest
@@ -9,7 +12,10 @@ from cpg.errors import UnsettledError
 from cpg.example import Example
 from cpg.learn.ask import worth_labelling
 from cpg.learn.cases import Case
+from cpg.learn.weights import choose_parses
+from cpg.model.ambiguities import conflict, open_ambiguities
 
+SEEDS = 9
 SIGNS = {"plus": "+", "times": "*", "pow": "^"}  # Loosest first.
 NUMBERS = "\n%import common.INT"
 BY_RULE = 'e: e "plus" e | e "times" e | e "pow" e | INT' + NUMBERS
@@ -112,3 +118,230 @@ def test_asking_finds_the_precedence(text, from_file):
         model = learn(grammar, [answer[:2] for answer in answers])
     rows = sums(1, 30, 5)
     assert [(sentence, model.translate(sentence)) for sentence, _ in rows] == rows
+
+
+class Table:
+    """A random table of levels, with a reference parser that climbs them."""
+
+    def __init__(self, rng, unary):
+        self.infix = rng.sample(["+", "-", "*", "/"], rng.randint(2, 4))
+        self.prefix = rng.sample(["~", "#"], rng.randint(0, 2)) if unary else []
+        self.postfix = rng.sample(["!", "?"], rng.randint(0, 2)) if unary else []
+        self.level = {sign: rng.randrange(4) for sign in self.infix + self.prefix + self.postfix}
+        self.to_the_right = [rng.random() < 0.5 for _ in range(4)]
+
+    def grammar(self, style):
+        rules, more = ['"(" e ")"', "INT"], []
+        shapes = {"infix": "e {} e", "prefix": "{} e", "postfix": "e {}"}
+        for name, shape in shapes.items():
+            signs = [f'"{sign}"' for sign in getattr(self, name)]
+            if style == "rule":
+                rules += map(shape.format, signs)
+            elif signs:
+                symbol = name if style == "type" else name.upper()
+                pattern = "/[" + re.escape("".join(getattr(self, name))).replace("/", r"\/") + "]/"
+                more.append(f"{symbol}: {pattern if style == 'pattern' else ' | '.join(signs)}")
+                rules.append(f"{name}_phrase" if style == "phrase" else shape.format(symbol))
+                if style == "phrase":
+                    more.append(f"{name}_phrase: {shape.format(symbol)}")
+        return parse_grammar("\n".join(["start: e", f"e: {' | '.join(rules)}", *more]) + NUMBERS)
+
+    def words(self, rng, size):
+        if not size:
+            return [str(rng.randrange(1000))]
+        sign = rng.choice(list(self.level))
+        if sign in self.prefix:
+            words = [sign, *self.words(rng, size - 1)]
+        elif sign in self.postfix:
+            words = [*self.words(rng, size - 1), sign]
+        else:
+            left = rng.randrange(size)
+            words = [*self.words(rng, left), sign, *self.words(rng, size - 1 - left)]
+        return ["(", *words, ")"] if rng.random() < 0.1 else words
+
+    def label(self, sentence):
+        words = sentence.split()
+
+        def takes(sign, before):
+            if before is None or self.level[sign] != self.level[before]:
+                return before is None or self.level[sign] > self.level[before]
+            return self.to_the_right[self.level[sign]]
+
+        def operand(before):
+            text = words.pop(0)
+            if text == "(":
+                text, _ = operand(None), words.pop(0)
+            elif text in self.prefix:
+                text = f"[ {text} {operand(text)} ]"
+            while words and words[0] != ")" and takes(words[0], before):
+                sign = words.pop(0)
+                right = f" {operand(sign)}" if sign in self.infix else ""
+                text = f"[ {sign} {text}{right} ]"
+            return text
+
+        return operand(None)
+
+    def rows(self, sentences):
+        return [(sentence, self.label(sentence)) for sentence in sentences]
+
+    def random_rows(self, rng, count, most):
+        return self.rows(" ".join(self.words(rng, rng.randint(2, most))) for _ in range(count))
+
+    def simple_rows(self):
+        shapes = [("{1} {0} {2}", self.infix), ("{0} {1}", self.prefix), ("{1} {0}", self.postfix)]
+        sentences = [
+            shape.format(sign, *numbers)
+            for shape, signs in shapes
+            for sign in signs
+            for numbers in [(1, 2), (3, 4)]
+        ]
+        return self.rows(["5", "6", "( 7 )", "( 8 )", *sentences])
+
+
+STYLES = ["rule", "class", "type", "phrase", "pattern"]
+
+
+def answer(model, sentence):
+    try:
+        return model.translate(sentence)
+    except UnsettledError:
+        return None
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_few_examples_of_any_table_give_the_right_output_or_none(style, seed):
+    rng = Random(f"{style} {seed}")
+    table = Table(rng, unary=seed % 3 > 0)
+    rows = table.simple_rows() + table.random_rows(rng, rng.randint(1, 8), 4)
+    model = learn(table.grammar(style), rows)
+    for sentence, output in table.random_rows(rng, 40, 5):
+        assert answer(model, sentence) in (output, None), sentence
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_nesting_is_taken_just_when_every_table_that_fits_agrees(seed):
+    rng = Random(seed)
+    table = Table(rng, unary=False)
+    table.infix, table.level = list("+-*"), {sign: rng.randrange(3) for sign in "+-*"}
+    rows = table.simple_rows() + table.random_rows(rng, rng.randint(1, 4), 3)
+    model = learn(table.grammar("class"), rows)
+    outputs = {f"1 {a} 2 {b} 3": set() for a, b in product(table.infix, repeat=2)}
+    for levels, sides in product(product(range(3), repeat=3), product([False, True], repeat=3)):
+        table.level, table.to_the_right = dict(zip(table.infix, levels)), sides
+        if table.rows(sentence for sentence, _ in rows) == rows:
+            for sentence, possible in outputs.items():
+                possible.add(table.label(sentence))
+    for sentence, possible in outputs.items():
+        assert answer(model, sentence) == (possible.pop() if len(possible) == 1 else None)
+
+
+@pytest.mark.parametrize("style", STYLES[:4])
+@pytest.mark.parametrize("seed", range(SEEDS // 3))
+def test_the_open_ambiguities_settle_any_table(style, seed):
+    rng = Random(f"{style} {seed}")
+    table = Table(rng, unary=True)
+    grammar, rows = table.grammar(style), table.simple_rows()
+    asked = list(open_ambiguities(learn(grammar, rows).parser))
+    assert len(asked) == len(table.infix + table.prefix) * len(table.infix + table.postfix)
+    assert [len(s.split()) for s in asked] == sorted(len(s.split()) for s in asked)
+    for sentence in asked:
+        numbers = re.findall(r"\d+", sentence)
+        assert len(set(numbers)) == len(numbers)
+    model = learn(grammar, rows + table.rows(asked))
+    assert list(open_ambiguities(model.parser)) == []
+    table.level = {sign: table.level[sign] for sign in table.infix}
+    for sentence, output in table.random_rows(rng, 20, 8):
+        assert model.translate(sentence) == output
+
+
+def conflicts(parser, sentence):
+    best, *others = parser.tied_parses(sentence)
+    return {conflict(parser.grammar, best, other) for other in others}
+
+
+@pytest.mark.parametrize("text", [BY_RULE, BY_CLASS, BY_TYPE])
+def test_a_conflict_is_named_by_its_operators(text):
+    parser = Parser(parse_grammar(text))
+    pairs = {(a, b): conflicts(parser, f"1 {a} 2 {b} 3") for a, b in product(SIGNS, repeat=2)}
+    assert len(set.union(*pairs.values())) == len(pairs)
+    rows = [(s, prefix(s.split())) for s in ["5 pow 6", "1 plus 2 pow 3", "1 pow 2 times 3"]]
+    rows += [(s, prefix(s.split())) for s in ["1 pow 2 plus 3", "1 times 2 pow 3"]]
+    parser = learn(parse_grammar(text), SIMPLE + rows).parser
+    assert conflicts(parser, "4 pow 5 plus 6 pow 7 times 8") == pairs["plus", "times"]
+
+
+@pytest.mark.parametrize("phrases", ["vp pp\nnp: N | np pp", '"see" np pp\nnp: N | N pp'])
+def test_one_preposition_says_nothing_of_another(phrases):
+    grammar = parse_grammar(f'vp: "see" np | {phrases}\npp: P N\nP: "with" | "of"\nN: /[A-Z]/')
+    rows = [("see A", "see A"), ("see B", "see B")]
+    rows += [(f"see {a} with {b}", f"[ see {a} with {b} ]") for a, b in ["CD", "EF"]]
+    programs = {rule.module: tuple(range(len(rule.arguments))) for rule in grammar.rules}
+    programs[grammar.rules[0].module] = ("see", 0)
+    start = ("[", "see") if len(grammar.rules[1].body) == 3 else ("[",)
+    programs[grammar.rules[1].module] = (*start, 0, 1, "]")
+    programs |= {'P "with"': ("with",), 'P "of"': ("of",)}
+    model = replace(learn(grammar, rows[:2]), programs=programs, rivals=())
+    cases = [Case(Example(*row), model.parser) for row in rows]
+    model, misparsed = choose_parses(model, cases)
+    assert misparsed == []
+    assert model.translate("see X with Y") == "[ see X with Y ]"
+    assert answer(model, "see X of Y") is None
+    assert any(sentence.split()[2:3] == ["of"] for sentence in open_ambiguities(model.parser))
+
+
+def test_a_row_that_the_others_outvote_is_named_and_changes_nothing():
+    grammar = parse_grammar(BY_CLASS)
+    rows = sums(0, 60, 3)
+    model = learn(grammar, rows)
+    odd = Example("1 plus 2 times 3", "( * ( + 1 2 ) 3 )")
+    cases = [Case(Example(*row), Parser(grammar)) for row in [odd[:2], *rows]]
+    again, misparsed = choose_parses(model, cases)
+    assert [case.example for case in misparsed] == [odd]
+    assert again.weights == model.weights
+
+
+def test_pairs_that_fit_no_levels_are_learned_one_by_one():
+    rows = [
+        ("5 pow 6", "( ^ 5 6 )"),
+        ("1 plus 2 times 3", "( + 1 ( * 2 3 ) )"),
+        ("1 times 2 pow 3", "( * 1 ( ^ 2 3 ) )"),
+        ("1 plus 2 pow 3", "( ^ ( + 1 2 ) 3 )"),
+    ]
+    model = learn(parse_grammar(BY_RULE), SIMPLE + rows)
+    assert model.translate("7 plus 8 pow 9") == "( ^ ( + 7 8 ) 9 )"
+    assert answer(model, "7 pow 8 plus 9") is None
+
+
+def test_a_priority_decides_what_no_example_does():
+    text = 'e: e "plus" e | INT | name | unit\nname.2: W\nunit: W | "one" W\nW: /[a-z]/'
+    rows = [("7", "7"), ("x", "x"), ("one x", "x"), ("1 plus 2", "( + 1 2 )")]
+    rows.append(("1 plus 2 plus 3", "( + ( + 1 2 ) 3 )"))
+    parser = learn(parse_grammar(text + NUMBERS), rows).parser
+    (best,) = parser.tied_parses("a plus b plus c")
+    assert parser.grammar.brackets(best.derivation, best.words).count("(name") == 3
+
+
+@pytest.mark.parametrize("text", [BY_CLASS, BY_TYPE])
+def test_a_split_grammar_gives_the_nodes_as_written(text, tmp_path):
+    grammar = parse_grammar(text)
+    learn(grammar, sums(0, 40, 4)).save(tmp_path / "m.json")
+    model = load(tmp_path / "m.json")
+
+    def nodes(grammar, parser):
+        words, derivation, _ = parser.parse("1 pow 2")
+        return [(node.type, node.module, node.rule) for node in grammar.nodes(derivation, words)]
+
+    written = nodes(grammar, Parser(grammar))
+    assert len(model.grammar.rules) > len(grammar.rules)
+    assert nodes(model.grammar, model.parser) == written
+    assert nodes(model.grammar, Parser(grammar)) == written
+
+
+def test_the_manuals_example():
+    grammar = parse_grammar('e: e OP e | INT\nOP: "+" | "*" | "/"' + NUMBERS)
+    rows = [("1 + 2", "(+ 1 2)"), ("3 * 4", "(* 3 4)"), ("8 / 2", "(/ 8 2)")]
+    rows += [("1 + 2 * 3", "(+ 1 (* 2 3))"), ("4 * 5 + 6", "(+ (* 4 5) 6)")]
+    model = learn(grammar, rows)
+    assert model.translate("1 * 2 + 3 * 4") == "(+ (* 1 2) (* 3 4))"
+    assert answer(model, "8 / 2 * 3") is answer(model, "1 + 2 + 3") is None

@@ -154,7 +154,8 @@ def _outvoted_error(found: Consensus, allowed: int) -> LearningError:
     semantics = model.semantics
     for case in sorted(found.outvoted, key=lambda case: case.example.line):
         nodes = Case(case.example, model.parser).nodes
-        texts = semantics.trace(model.grammar, {**semantics.supplied(), **model.programs}, nodes)
+        programs = {**semantics.supplied(), **model.programs}
+        texts = semantics.trace(model.grammar.unsplit, programs, nodes)
         lines += [f"  {case}", f"    The others give: {texts[-1][:200]}"]
         # The lowest rule or word whose output is not in the label, or else the highest.
         parts = [(n.module, text) for n, text in zip(nodes, texts) if n.module in model.programs]

@@ -3,20 +3,18 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 from cpg.errors import CPGError, LimitError
 from cpg.example import Example
 from cpg.grammar.grammar import Grammar
-from cpg.learn.cases import FEW_PARSES, MOST_PARSES, Case, simplest_first
+from cpg.learn.cases import FEW_PARSES, Case, simplest_first
 from cpg.learn.exact.copy_search import search_copy
 from cpg.learn.exact.dictionary_search import search_dictionary
 from cpg.learn.exact.search import Budget, Fits, Learned, merge
 from cpg.learn.exact.substitution_search import search_slots
-from cpg.learn.weights import reproduces_by_some_parse, weighted_by_word, with_weights
+from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import MOST_RIVALS, Model
 from cpg.model.questions import probes
 from cpg.programs.copy.kind import Copy
@@ -42,9 +40,9 @@ class Exact:
         plain = [case for case in cases if case.parses <= FEW_PARSES] or cases[:FEW_PARSES]
         active = plain if len(plain) <= FEW else self._sample(plain)
         while model := self.fit(active):
-            model = with_weights(model, cases)
+            model, _ = choose_parses(model, cases)
             seen = set(active)
-            doubtful = _unexplained(model, [case for case in cases if case not in seen], cases)
+            doubtful = (case for case in cases if case not in seen and not _explains(model, case))
             more = list(itertools.islice(doubtful, max(10, len(active) // 4)))
             if not more:
                 # Ambiguous rows are kept too, or a resumed model would lose its weights.
@@ -151,17 +149,6 @@ def translates(model: Model, case: Case) -> bool:
         return case.matches(case.translation(model))
     except CPGError:
         return False
-
-
-def _unexplained(model: Model, new: list[Case], cases: list[Case]) -> Iterator[Case]:
-    """If a case has too many parses to try, only the final weights may find the right one."""
-    final = cache(
-        lambda: weighted_by_word(model, [c for c in cases if c.parses <= MOST_PARSES], 0)[0]
-    )
-    for case in new:
-        crowded = case.parses > MOST_PARSES
-        if not _explains(model, case) and not (crowded and translates(final(), case)):
-            yield case
 
 
 def _explains(model: Model, case: Case) -> bool:

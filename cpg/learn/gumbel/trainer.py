@@ -10,10 +10,9 @@ from cpg.errors import CPGError, LearningError
 from cpg.example import Example
 from cpg.learn.cases import Case
 from cpg.learn.curriculum import Progress, stages
-from cpg.learn.exact.learner import translates
 from cpg.learn.gumbel.copy import CopyNetwork
 from cpg.learn.gumbel.substitution import SubstitutionNetwork
-from cpg.learn.weights import reproduces_by_some_parse, with_weights
+from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
@@ -62,8 +61,8 @@ def train_gumbel(
                 progress(Progress(trainer.step, len(stage[0].words), 0.0, 1.0, COLDEST, score))
     finally:
         torch.set_num_threads(threads)
-    model = with_weights(replace(model, examples=tuple(trainer.needed)), cases)
-    if wrong := [case for case in cases if not translates(model, case)]:
+    model, misparsed = choose_parses(replace(model, examples=tuple(trainer.needed)), cases)
+    if wrong := _wrong(model, cases) or misparsed:
         raise _stuck(model, wrong, "The best parse does not reproduce every example")
     return model
 
