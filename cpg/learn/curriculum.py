@@ -14,7 +14,7 @@ class Progress(NamedTuple):
     loss: float
     accuracy: float  # Of this step's draw on the stage, from 0 to 1.
     temperature: float
-    validation: float | None = None  # Accuracy on the validation set, at the end of a stage.
+    validation: float | None = None  # Accuracy on the validation set, on a stage's last step.
 
 
 def stages(cases: list[Case]) -> list[list[Case]]:

@@ -53,7 +53,7 @@ def by_size(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
 
 def over_training(curve: Sequence[Progress], notes: Sequence[str] = ()) -> dict[str, str]:
     """The paper's Figure 6: a dashed line stands where each stage that needed training begins."""
-    # A stage ends with a record that repeats its last step, to give the validation score.
+    # In a curve saved by release 0.1.0, each stage ends with a record that repeats its last step.
     steps = [next(same) for step, same in itertools.groupby(curve, lambda p: p.step) if step]
     if not steps:
         return {}

@@ -117,6 +117,15 @@ def test_validation_is_scored_after_each_stage(scan, fourteen):
     )
     scores = {step.stage: step.validation for step in curve if step.validation is not None}
     assert scores == {1: 4 / 8, 2: 7 / 8}
+    assert [step.step for step in curve] == list(range(1, len(curve) + 1))
+    last = {step.stage: step for step in curve}
+    assert [step for step in curve if step.validation is not None] == list(last.values())
+
+
+def test_a_rule_that_copies_too_often_for_the_trainer_names_the_limit(scan, monkeypatch):
+    monkeypatch.setattr(gumbel, "TRIES", 1)
+    with pytest.raises(LearningError, match=r"(?s)at fault: twice\n.*at most 24 copies"):
+        learn(scan.grammar, [("walk", "W"), ("walk twice", "W " * 25)], learner="gumbel")
 
 
 @pytest.mark.parametrize(

@@ -224,3 +224,28 @@ def test_mistakes_in_a_dictionary_are_named(make_task, settings, entry, message)
     task = make_task(SUPPLIED + settings, grammar_lark=LINKS, dictionary_toml=entries)
     with pytest.raises(cpg.CPGError, match=message):
         learn(task, [("p link q", "link q")])
+
+
+def test_the_gumbel_trainer_reaches_any_object_from_any_slot(make_task):
+    """One rule with 260 slots, a third of which want the last of its 27 objects."""
+    grammar = f'start: LINK{" ITEM" * 27}\nITEM: /i[0-9]+/\nLINK: "link"\n%ignore " "\n'
+    entries = f'ITEM = {{ objects = ["{{lemma}}"] }}\nLINK = {{ terms = ["link{" {y}" * 260}"] }}'
+    task = make_task(SUPPLIED, grammar_lark=grammar, dictionary_toml=entries)
+
+    def row(first):
+        items = [f"i{first + k}" for k in range(27)]
+        wanted = itertools.islice(itertools.cycle([items[-1], items[0], items[1]]), 260)
+        return " ".join(["link", *items]), " ".join(["link", *wanted])
+
+    sentence, output = row(50)
+    assert learn(task, [row(0)], learner="gumbel").translate(sentence) == output
+
+
+def test_precedence_is_learned_by_word_with_slots_too(make_task):
+    grammar = 'start: e\ne: e OP e | ITEM\nITEM: /[p-z]/\nOP: "of" | "and"\n%ignore " "\n'
+    entries = 'ITEM = { objects = ["{lemma}"] }\nOP = { terms = ["{lemma} {y} {y}"] }'
+    task = make_task(SUPPLIED, grammar_lark=grammar, dictionary_toml=entries)
+    rows = [("p of q", "of p q"), ("q and r", "and q r"), ("p of q of r", "of p q AND of q r")]
+    model = learn(task, rows)
+    assert model.translate("x of y of z") == "of x y AND of y z"
+    assert answer(model, "x and y and z") is None

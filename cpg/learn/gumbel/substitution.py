@@ -13,7 +13,6 @@ from cpg.model.model import Model
 from cpg.programs.semantics import Untaught
 from cpg.programs.substitution.kind import GAP, HOLE, Place, Substitution
 
-MOST_SLOTS, MOST_OBJECTS = 256, 24
 # The share of the gradient that passes through a slot left open. Below 1, the lowest rule that
 # has the right object learns to fill the slot, and so it is filled in every context.
 THROUGH_OPEN = 0.25
@@ -32,7 +31,7 @@ class SubstitutionNetwork(nn.Module):
             semantics.supplied(),
         )
         self._widths = semantics.widths(model.grammar, self._entries)
-        self.logits = nn.Parameter(0.01 * torch.randn(MOST_SLOTS, MOST_OBJECTS + 1))
+        self.logits = nn.ParameterList()  # A slot gets its row when a draw first meets it.
         self._rows: dict[_Key, tuple[int, list[Place | None]]] = {}
         self._readings: dict[Case, Reading | None] = {}
         self._draws: dict[_Key, tuple[Tensor, int]] = {}
@@ -62,8 +61,8 @@ class SubstitutionNetwork(nn.Module):
         return torch.stack(probabilities), programs
 
     def _logits(self, key: _Key) -> Tensor:
-        row, options = self._rows[key]
-        return self.logits[row, : len(options)]
+        row: Tensor = self.logits[self._rows[key][0]]
+        return row
 
     def _probabilities(self, reading: Reading, temperature: float) -> list[Tensor]:
         """For each slot, the probability that it ends up with the target's token."""
@@ -98,7 +97,8 @@ class SubstitutionNetwork(nn.Module):
         if key[1] in self._frozen.get(key[0], {}):
             return torch.ones(1), [self._frozen[key[0]][key[1]]], 0
         if key not in self._rows:
-            self._rows[key] = len(self._rows) % MOST_SLOTS, [*places[:MOST_OBJECTS], None]
+            self._rows[key] = len(self.logits), [*places, None]
+            self.logits.append(0.01 * torch.randn(len(places) + 1))
         if key not in self._draws:
             draw = gumbel_softmax(self._logits(key), temperature, hard=True)
             self._draws[key] = draw, int(draw.argmax())

@@ -10,7 +10,7 @@ from cpg.errors import CPGError, LearningError
 from cpg.example import Example
 from cpg.learn.cases import Case
 from cpg.learn.curriculum import Progress, stages
-from cpg.learn.gumbel.copy import CopyNetwork
+from cpg.learn.gumbel.copy import MOST_STEPS, CopyNetwork
 from cpg.learn.gumbel.substitution import SubstitutionNetwork
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
@@ -49,7 +49,7 @@ def train_gumbel(
         raise LearningError("The Gumbel learner has no slices. Use --learner exact.")
     if isinstance(semantics, Substitution) and semantics.dictionary is None:
         raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
-    trainer = _Trainer(cases, progress)
+    trainer = _Trainer(cases, validation, progress)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # The tensors are tiny, and sums then come out the same everywhere.
     try:
@@ -57,8 +57,6 @@ def train_gumbel(
             torch.manual_seed(seed)
             for stage in stages(cases):
                 model = trainer.learn_stage(model, stage)
-                score = _accuracy(model, validation) if validation else None
-                progress(Progress(trainer.step, len(stage[0].words), 0.0, 1.0, COLDEST, score))
     finally:
         torch.set_num_threads(threads)
     model, misparsed = choose_parses(replace(model, examples=tuple(trainer.needed)), cases)
@@ -68,9 +66,11 @@ def train_gumbel(
 
 
 class _Trainer:
-    def __init__(self, cases: list[Case], progress: Callable[[Progress], None]) -> None:
+    def __init__(
+        self, cases: list[Case], validation: list[Example], progress: Callable[[Progress], None]
+    ) -> None:
         self._tokens = sorted({token for case in cases for token in case.example.output.split()})
-        self._progress = progress
+        self._validation, self._progress = validation, progress
         self.step = 0
         self.needed: list[Example] = []
 
@@ -82,7 +82,7 @@ class _Trainer:
         batch = todo[:: -(-len(todo) // LARGEST_BATCH)]
         for _ in range(TRIES):
             network = self._network(model, todo)
-            optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+            optimizer = torch.optim.Adam([{"params": []}], LEARNING_RATE)
             plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=60)
             running = 0.0
             for _ in range(STEPS_A_TRY):
@@ -95,15 +95,20 @@ class _Trainer:
                 running += 0.1 * (accuracy - running)
                 self.step += 1
                 length = len(stage[0].words)
-                self._progress(Progress(self.step, length, loss.item(), accuracy, temperature))
+                point = Progress(self.step, length, loss.item(), accuracy, temperature)
                 if not wrong and network.drew_mode():
                     wrong = _wrong(drawn, todo)
                     if not wrong:
                         self.needed += [case.example for case in batch]
+                        score = _accuracy(drawn, self._validation) if self._validation else None
+                        self._progress(point._replace(validation=score))
                         return drawn
                     batch = batch + wrong[:2]
+                self._progress(point)
                 if not loss.requires_grad:
                     raise _stuck(model, wrong, "No module is left to learn, but the stage is wrong")
+                # A draw that meets a new slot adds parameters.
+                optimizer.param_groups[0]["params"] = list(network.parameters())
                 optimizer.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
                 optimizer.step()
@@ -137,7 +142,7 @@ def _stuck(model: Model, wrong: list[Case], reason: str) -> LearningError:
     lines = [f"{reason}.", f"Rules and words at fault: {'; '.join(modules)}", "Sentences:"]
     lines += [f"  {case}" for case in wrong[:10]]
     lines.append(
-        "This learner writes no constants and needs short sentences first. "
-        "Check the labels, or use --learner exact."
+        f"This learner writes no constants, makes at most {MOST_STEPS} copies in one rule, and "
+        "needs short sentences first. Check the labels, or use --learner exact."
     )
     return LearningError("\n".join(lines), tuple(case.example.line for case in wrong))
