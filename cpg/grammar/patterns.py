@@ -19,7 +19,9 @@ from cpg.errors import LimitError
 _Part = tuple[Any, Any]
 _REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
 _LOOKAROUNDS = (sre.ASSERT, sre.ASSERT_NOT)
+_CONDITIONS = (*_LOOKAROUNDS, sre.AT)
 _CHARACTERS = (sre.LITERAL, sre.NOT_LITERAL, sre.ANY, sre.IN)
+_SPACE = re.compile(r"\s")
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _CATEGORIES = {
     sre.CATEGORY_DIGIT: r"\d",
@@ -69,10 +71,22 @@ class Pattern:
             ) from None
         return match.end() if match else start
 
-    def may_occur_in(self, text: str) -> bool:
-        """False only if a quick search shows that it matches nowhere."""
+    def may_span(self, text: str) -> bool:
+        """False only if a quick search shows that no match in the text holds white space."""
         try:
-            return bool(self._compiled.search(text, None, None, False, False, _SEARCH_SECONDS))
+            for match in self._compiled.finditer(text, timeout=_SEARCH_SECONDS):
+                if _SPACE.search(match[0]):
+                    return True
+        except (TimeoutError, MemoryError):
+            return True
+        return False
+
+    def may_start_with(self, character: str) -> bool:
+        """False only if no match has this first character, after any spaces."""
+        if self.may_match_space or any(part[0] in _CONDITIONS for part in _walk(self._parts)):
+            return True
+        try:
+            return bool(self._compiled.match(character, partial=True, timeout=_SEARCH_SECONDS))
         except (TimeoutError, MemoryError):
             return True
 
@@ -85,7 +99,7 @@ class Pattern:
 
     @cached_property
     def may_match_space(self) -> bool:
-        return any(regex.search(self._class(part), _SPACES) for part in _characters(self._parts))
+        return any(map(self._may_be_space, _characters(self._parts)))
 
     @cached_property
     def matches_only_space(self) -> bool:
@@ -94,10 +108,20 @@ class Pattern:
     @cached_property
     def reads_context(self) -> bool:
         """Whether a match may depend on text beyond the white space around it."""
-        return any(
-            operator in _LOOKAROUNDS or (operator is sre.AT and argument is not sre.AT_BOUNDARY)
-            for operator, argument in _walk(self._parts)
-        )
+        return self._looks_past_space(self._parts)
+
+    def _looks_past_space(self, parts: list[_Part]) -> bool:
+        for operator, argument in _walk(parts):
+            if operator is sre.AT and argument not in (sre.AT_BOUNDARY, sre.AT_NON_BOUNDARY):
+                return True
+            if operator in _LOOKAROUNDS:
+                sees_space = any(map(self._may_be_space, _characters(argument[1])))
+                if sees_space or self._looks_past_space(argument[1]):
+                    return True
+        return False
+
+    def _may_be_space(self, part: _Part) -> bool:
+        return bool(regex.search(self._class(part), _SPACES))
 
     def _class(self, part: _Part) -> str:
         """A pattern for the characters that one part matches."""

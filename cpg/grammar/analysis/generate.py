@@ -11,6 +11,7 @@ from cpg.deduction.solver import best
 from cpg.errors import GrammarError, LimitError
 from cpg.grammar.analysis.writing import sample_words
 from cpg.grammar.grammar import Derivation, Grammar
+from cpg.grammar.parsing.dots import Dots
 from cpg.grammar.parsing.vocabulary import Vocabulary
 
 Sentence = tuple[Derivation, list[str]]
@@ -35,7 +36,7 @@ class Generator:
     ) -> None:
         """Patterns are filled from `seen` words too. An avoided module is used only if need be."""
         self.grammar = grammar
-        vocabulary, seen = Vocabulary(grammar), list(dict.fromkeys(seen))
+        vocabulary, seen = Vocabulary(grammar, Dots(grammar)), list(dict.fromkeys(seen))
         self.words: dict[str, list[str]] = {}
         for index, terminal in enumerate(grammar.terminals):
             words = list(terminal.words)

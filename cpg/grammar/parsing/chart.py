@@ -18,10 +18,9 @@ from cpg import limits
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation
-from cpg.grammar.parsing.dots import COMPLETE, Dots
-from cpg.grammar.parsing.lexer import Place, Token
+from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind
+from cpg.grammar.parsing.lattice import Place, Token
 from cpg.grammar.parsing.ties import cheapest_part
-from cpg.grammar.parsing.vocabulary import Kind
 
 # The dot that an edge moves, and what it moves over: ~terminal, a rule, or None for any rule.
 # The edge that reads a token has TOKEN in place of a dot, and then the token's index.
@@ -199,8 +198,11 @@ class Chart:
 
     def _count(self, edges: int) -> None:
         self._edges += edges
-        if self._edges > limits.FOREST_EDGES:
-            raise LimitError("The sentence is too long for a grammar this ambiguous.")
+        if self._edges > limits.FOREST_EDGES + limits.FOREST_EDGES_A_WORD * len(self._waiting):
+            raise LimitError(
+                "The sentence is too long for a grammar this ambiguous. Give "
+                "each level of precedence a type of its own, or split the sentence."
+            )
 
     def _top(self, origin: int, head: int) -> _Item | None:
         """The last of a chain of items, each the only one that waits for the one before."""

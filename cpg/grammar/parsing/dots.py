@@ -9,10 +9,11 @@ from cpg.deduction.semirings import BOOLEAN
 from cpg.deduction.solver import solve
 from cpg.grammar.grammar import Grammar
 
+Kind = int  # The classes that a word may belong to, with one bit for each terminal.
 COMPLETE = 0  # The symbol after the last dot. Types are positive, and terminals are ~index.
 
 
-def terminals_in(kind: int) -> Iterator[int]:
+def terminals_in(kind: Kind) -> Iterator[int]:
     while kind:
         symbol = -kind.bit_length()
         kind ^= 1 << ~symbol
@@ -46,7 +47,7 @@ class Dots:
             if symbol < 0:
                 self._next[~symbol] |= self.ahead[dot + 1]
 
-    def after(self, kind: int) -> int:
+    def after(self, kind: Kind) -> Kind:
         """The terminals that may follow a word of this kind somewhere, or start a sentence if 0."""
         if not kind:
             return self.ahead[self.first_dot[self.root_rule]]

@@ -5,7 +5,7 @@ import regex
 from cpg.errors import ParseError
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.parsing.chart import Stop
-from cpg.grammar.parsing.lexer import Lattice, Place, Token
+from cpg.grammar.parsing.lattice import Lattice, Place, Token
 from cpg.grammar.parsing.text import is_spaced_letter, is_unspaced
 from cpg.grammar.parsing.vocabulary import Vocabulary
 

@@ -9,12 +9,13 @@ from cpg.deduction.hypergraph import Hypergraph, collector_paused
 from cpg.deduction.solver import Diverges, k_best
 from cpg.grammar.grammar import Derivation, Grammar
 from cpg.grammar.parsing.chart import TOKEN, Chart, Forest, Label
-from cpg.grammar.parsing.dots import Dots
+from cpg.grammar.parsing.dots import Dots, Kind
 from cpg.grammar.parsing.failure import explain_failure
-from cpg.grammar.parsing.lexer import Lexer, Place, Token, check_length
+from cpg.grammar.parsing.lattice import Place, Token
+from cpg.grammar.parsing.lexer import Lexer, check_length
 from cpg.grammar.parsing.shortcut import Shortcut
 from cpg.grammar.parsing.ties import FEW_TIES, cheapest_part, count_derivations, representatives
-from cpg.grammar.parsing.vocabulary import Kind
+from cpg.grammar.parsing.vocabulary import Vocabulary
 
 # A rule, (rule,), or a rule under another: (parent rule, position in its body, rule).
 Feature = tuple[int, ...]
@@ -38,7 +39,7 @@ class Parser:
         self.grammar = grammar
         self.weights = dict(weights or {})
         self._dots = Dots(grammar)
-        self.lexer = Lexer(grammar, self._dots)
+        self.lexer = Lexer(Vocabulary(grammar, self._dots))
         self._chart = Chart(self._dots, by_rule=any(len(feature) > 1 for feature in self.weights))
         self._shortcut = Shortcut(self._dots)
         self._cost = cache(self._edge_cost)

@@ -8,8 +8,7 @@ from typing import Any
 
 from cpg import limits
 from cpg.grammar.grammar import Derivation
-from cpg.grammar.parsing.dots import COMPLETE, Dots, terminals_in
-from cpg.grammar.parsing.vocabulary import Kind
+from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind, terminals_in
 
 # A step of the derivation, the symbols that it pops (-1 to shift), the symbol that it pushes,
 # and the next alternative.

@@ -96,6 +96,9 @@ class Spelling:
 
 def spellings(sentence: str) -> Iterator[Spelling]:
     """Yield the sentence with composed accents, as typed, and with decomposed ones, each once."""
+    if sentence.isascii():
+        yield Spelling(sentence, sentence)
+        return
     forms = [unicodedata.normalize(form, sentence) for form in _FORMS]
     for text in dict.fromkeys([forms[0], sentence, forms[1]]):
         if text == sentence:

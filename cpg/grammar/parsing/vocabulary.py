@@ -1,27 +1,27 @@
 """The words that a grammar knows: those that it lists, and those that its patterns match."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
+import re
+from functools import cached_property, lru_cache
 
+from cpg import limits
 from cpg.grammar.grammar import Grammar
-from cpg.grammar.parsing.text import composed, fold, fold_character
+from cpg.grammar.parsing.dots import Dots, Kind
+from cpg.grammar.parsing.text import BRACKETS, composed, fold, fold_character
 from cpg.grammar.patterns import Pattern
 
-Kind = int  # The classes that a word may belong to, with one bit for each terminal.
+# A listed word in a text: spelled as its classes list it, its kind, where it ends, and whether
+# it was found without overlooking its case or its quotes.
+Listed = tuple[str, Kind, int, bool]
 
-
-class Listed(NamedTuple):
-    """A listed word that was found in a text."""
-
-    word: str  # Spelled so that its classes find it in their lists.
-    kind: Kind
-    end: int
-    is_exact: bool  # False if its case or its quotes had to be overlooked.
+_THREE_LETTERS = re.compile(r"[^\W\d_]{3}")
 
 
 class Vocabulary:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, dots: Dots) -> None:
+        self._grammar = grammar
+        self.end = dots.end
+        self.after = lru_cache(limits.CACHE_ENTRIES)(dots.after)
+        self.starting_with = lru_cache(limits.CACHE_ENTRIES)(self._starting_with)
         # By folded word: the kind of each spelling, with and without regard to case.
         self._listed: dict[str, dict[tuple[str, bool], Kind]] = {}
         self.patterns: list[tuple[Pattern, Kind]] = []
@@ -32,27 +32,36 @@ class Vocabulary:
             if terminal.pattern is not None:
                 self.patterns.append((Pattern(terminal.pattern), 1 << index))
         self.phrase_starts = {key.partition(" ")[0] for key in self._listed if " " in key}
+        self.has_spaced_patterns = any(pattern.may_match_space for pattern, _ in self.patterns)
+        ignored = list(map(Pattern, grammar.ignore))
+        self.ignores_space = any(pattern.end(" ") for pattern in ignored)
+        self.ignored = [pattern for pattern in ignored if not pattern.matches_only_space]
 
     def kind(self, word: str) -> Kind:
-        """The classes that list the word, or else those with a pattern that matches it alone."""
-        listed = sum(each.kind for each in self._spellings(fold(word), word, 0) if each.is_exact)
-        return listed or sum(
-            bit for pattern, bit in self.patterns if pattern.end(word) == len(word)
-        )
+        """The classes that list the word just so, or else those whose pattern matches it."""
+        kind = 0
+        if (key := fold(word)) in self._listed:
+            for listed, classes, _, is_exact in self._spellings(key, word, 0, -1):
+                if is_exact and listed != word:
+                    return 0
+                if is_exact:
+                    kind |= classes
+        if not kind and (word.isascii() or word == composed(word)):
+            for pattern, bit in self.patterns:
+                if pattern.end(word) == len(word):
+                    kind |= bit
+        return kind
 
     def lists(self, word: str) -> bool:
         return fold(word) in self._listed
 
-    def plain_kind(self, word: str) -> Kind:
-        """The kind of a word between spaces; 0 if that takes more than a look at the word."""
-        listed = [each for each in self._spellings(fold(word), word, 0) if each.is_exact]
-        if any(each.word != word for each in listed) or word != composed(word) or "\0" in word:
-            return 0
-        return sum(each.kind for each in listed) or sum(
-            bit
-            for pattern, bit in self.patterns
-            if not pattern.reads_context and pattern.end(word) == len(word)
-        )
+    def _starting_with(
+        self, character: str, wanted: Kind
+    ) -> tuple[bool, list[tuple[Pattern, Kind]]]:
+        """Whether a wanted word is listed with this first character, and the patterns to try."""
+        is_listed = bool(self._prefixes.get(fold_character(character), 0) & wanted)
+        patterns = [(each, bit) for each, bit in self.patterns if bit & wanted]
+        return is_listed, [(each, bit) for each, bit in patterns if each.may_start_with(character)]
 
     def listed_at(self, text: str, start: int, wanted: Kind) -> list[Listed]:
         """The listed words of the wanted classes that start here. Any spaces may part a phrase."""
@@ -79,16 +88,39 @@ class Vocabulary:
                     prefixes[key[:length]] = prefixes.get(key[:length], 0) | kind
         return prefixes
 
-    def _spellings(self, key: str, typed: str, end: int, wanted: Kind = -1) -> Iterator[Listed]:
-        for (word, ignore_case), kind in self._listed.get(key, {}).items():
-            if not kind & wanted:
-                continue
-            spelled = typed.lower() if ignore_case else typed
-            if spelled == word:
-                yield Listed(typed, kind & wanted, end, True)
-            else:
-                is_exact = composed(" ".join(spelled.split())) == composed(word)
-                yield Listed(word, kind & wanted, end, is_exact)
+    def _spellings(self, key: str, typed: str, end: int, wanted: Kind) -> list[Listed]:
+        found = []
+        for (word, ignore_case), kind in self._listed[key].items():
+            if kind := kind & wanted:
+                spelled = typed.lower() if ignore_case else typed
+                if spelled == word:
+                    found.append((typed, kind, end, True))
+                else:
+                    is_exact = composed(" ".join(spelled.split())) == composed(word)
+                    found.append((word, kind, end, is_exact))
+        return found
+
+    @cached_property
+    def lists_real_words(self) -> bool:
+        """Whether any listed word has three letters in a row."""
+        return any(
+            _THREE_LETTERS.search(word) for each in self._grammar.terminals for word in each.words
+        )
+
+    @cached_property
+    def delimited(self) -> set[tuple[str, Kind, str]]:
+        """Each class that a rule puts between a pair of signs, as in `"[" TEXT "]"`, with them."""
+        index, terminals = self._grammar.terminal_index, self._grammar.terminals
+        signs = {each.name: next(iter(each.words)) for each in terminals if len(each.words) == 1}
+        found = set()
+        for rule in self._grammar.rules:
+            for before, symbol, after in zip(rule.body, rule.body[1:], rule.body[2:]):
+                if before in signs and symbol in index and after in signs:
+                    left, right = signs[before][-1:], signs[after][:1]
+                    is_pair = left == right and not left.isalnum() and left not in ",;:.-"
+                    if is_pair or BRACKETS.get(left) == right:
+                        found.add((left, 1 << index[symbol], right))
+        return found
 
     def close_spellings(self, word: str) -> list[str]:
         """Listed words of which this one may be a slip of the fingers."""
