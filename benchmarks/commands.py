@@ -94,7 +94,19 @@ def _benchmarks(root):
     yield process("cpg sweep scan", root)
 
 
+def _hard_cover(root):
+    """No search proves a smallest cover of so many words, so this times the limit on its steps."""
+    rng, words = Random(SEEDS[0]), [f"w{number}" for number in range(150)]
+    sentences = [" ".join(rng.sample(words, 8)) for _ in range(1000)]
+    (root / "train.tsv").write_text("".join(f"{text}\t{text.upper()}\n" for text in sentences))
+    listed = " | ".join(f'"{word}"' for word in words)
+    (root / "grammar.lark").write_text(f"s: WORD | WORD s\nWORD: {listed}")
+    (root / "task.toml").write_text('splits = { train = "train.tsv" }')
+    name = "`cpg-data fewshot --strategy min-cover`, 150 words and 1,000 rows"
+    yield process("cpg-data fewshot . --strategy min-cover", root, name, 10)
+
+
 def measure():
-    for part in _generated, _benchmarks:
+    for part in _generated, _hard_cover, _benchmarks:
         with tempfile.TemporaryDirectory() as root:
             yield from part(Path(root))

@@ -160,6 +160,7 @@ def test_a_changed_download_is_refused_on_every_use(tmp_path, mirror, monkeypatc
         ('[programs]\nkind = "substitution"\nvariable = "x"', "programs.variable"),
         ('strategy = "best"', "task.toml: `strategy` must be one of .*teach.*, not 'best'"),
         ('format = "1"', "`format` must be a whole number"),
+        ("", "task.toml: `splits` is missing"),
         ("splits = 1", "`splits` must be a table, not 1"),
         ('lexicon = "a\\u0000"', "`lexicon` must be the name of a file"),
         ("[splits]\ntest = 3", "`splits.test` must be the name of a file or a table"),

@@ -115,7 +115,8 @@ def _is_json(start: str, name: str, wanted: Wanted) -> bool:
     # Under another name it takes known keys, since a sentence or a prediction may be JSON itself.
     if not re.match(r'(\[\s*)?\{\s*"', start) or re.search(r"\} *\t", start):
         return False
-    keys = re.findall(r'"([^"\n]{1,80})"\s*:', start.partition("}")[0])
+    first = re.match(r'(?:[^"}]|"(?:[^"\\]|\\.)*+")*+', start)  # Up to a brace outside quotes.
+    keys = re.findall(r'"([^"\n]{1,80})"\s*:', first[0] if first else "")
     is_table = wanted.kind == "examples" or wanted.chose_columns or "input" in keys
     is_nested = any(column.partition(".")[0] in keys for column in wanted.names)
     return is_nested or (is_table and wanted.is_header(keys))

@@ -97,12 +97,13 @@ def build(
             columns = manifest.get("columns", {})
         else:
             swaps = {check_split_name(name): _absolute(file) for name, file in files.items()}
-        names = list(sources | swaps)
+        if not (names := list(sources | swaps)):
+            raise task.error("splits", 'is missing. Name the rows there, as in train = "rows.tsv"')
         records = {name: each for name, each in manifest.get("splits", {}).items() if name in names}
         built = {}
         for name in names if only is None else only:
             if name not in names:
-                known = ", ".join(names) or "none"
+                known = ", ".join(names)
                 raise DataError(f"The task {task.name} has no split {name!r}. It has: {known}.")
             if name in swaps:
                 if files is None:
