@@ -134,7 +134,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
             yield final  # It must not be renamed over.
             return
         final = final.resolve()
-        final.parent.mkdir(parents=True, exist_ok=True)
+        if not final.parent.exists():
+            final.parent.mkdir(parents=True, exist_ok=True)
         temporary = final.with_name(f".{final.name}.{os.urandom(6).hex()}.part")
         try:
             yield temporary

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cpg.errors import DataError
-from cpg.files import write_text
+from cpg.files import write_text, writing_to
 
 from .common import (
     AsJson,
@@ -117,7 +117,7 @@ def init(
         raise DataError(f"{name} is already there, so it was left alone. Choose another name.")
     parent = name.resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".init.", suffix=".part", dir=parent) as temporary:
+    with writing_to(name), tempfile.TemporaryDirectory(".part", ".init.", parent) as temporary:
         copy = Path(temporary, "task")
         copy.mkdir()
         for file in (BUILT_IN / _TEMPLATE).iterdir():

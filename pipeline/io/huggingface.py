@@ -42,19 +42,10 @@ def hub_records(source: str, wanted: Wanted) -> Iterator[Record]:
     """From version 4 on, `datasets` runs no code from a repository, and never offers to."""
     if not (found := _HUB_NAME.fullmatch(source)):
         raise DataError(f"{source} is not of the form hf:OWNER/NAME[[:CONFIG]:SPLIT].")
-    import datasets
-
     repository, config, split = found.groups()
     try:
-        configs = datasets.get_dataset_config_names(repository)
-        config = config or datasets.get_dataset_default_config_name(repository)
-        if config not in configs:
-            raise DataError(
-                f"hf:{repository} has the configs {', '.join(configs)}. "
-                f"Choose one as hf:{repository}:CONFIG:SPLIT."
-            )
-        builder = datasets.load_dataset_builder(repository, config)
-        name = f"hf:{repository}:{config}" if len(configs) > 1 else f"hf:{repository}"
+        builder = _builder(repository, config)
+        name = f"hf:{repository}:{config}" if config else f"hf:{repository}"
         split = _chosen_split(split, builder.config.data_files or builder.info.splits, name)
         for number, record in enumerate(_split_records(builder, split, source, wanted), 1):
             yield *record[:3], number
@@ -62,6 +53,21 @@ def hub_records(source: str, wanted: Wanted) -> Iterator[Record]:
         raise
     except Exception as problem:  # As above, and those of the network as well.
         raise DataError(f"Cannot load {source} from the Hub: {first_line(problem)}") from None
+
+
+def _builder(repository: str, config: str | None) -> "datasets.DatasetBuilder":
+    import datasets
+
+    try:
+        return datasets.load_dataset_builder(repository, config)
+    except ValueError:
+        configs = datasets.get_dataset_config_names(repository)
+        if config in configs or (config is None and len(configs) == 1):
+            raise
+        raise DataError(
+            f"hf:{repository} has the configs {', '.join(configs)}. "
+            f"Choose one as hf:{repository}:CONFIG:SPLIT."
+        ) from None
 
 
 def _split_records(

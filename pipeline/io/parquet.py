@@ -22,8 +22,8 @@ def write_frames(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any], path
                 frame.write_parquet(parts[-1], compression="lz4")
             whole = pl.scan_parquet(parts, glob=False) if parts else pl.LazyFrame(schema=schema)
             whole.sink_parquet(path, row_group_size=ROWS_A_FRAME)
-        except pl.exceptions.ComputeError as problem:  # How polars reports a full disk.
-            raise OSError(str(problem)) from None
+        except pl.exceptions.ComputeError as problem:  # This is how polars reports a full disk.
+            raise OSError(f"the disk may be full ({problem})") from None
 
 
 def frames_of(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:

@@ -73,7 +73,7 @@ class _JsonValues:
             try:
                 value, end = _DECODER.raw_decode(self.text, self.at)
             except json.JSONDecodeError as problem:
-                raise self._invalid(problem.msg, problem.pos) from None
+                raise self._invalid(problem.msg.removesuffix(" at"), problem.pos) from None
             except RecursionError:
                 raise self._invalid("nested too deeply", self.at) from None
             yield self.line, value
@@ -107,7 +107,7 @@ class _JsonValues:
     def _invalid(self, cause: str, position: int) -> DataError:
         line = self.line + self.text.count("\n", self.at, position)
         begun = f", in the record from line {self.line}" if line != self.line else ""
-        return DataError(f"{self.name}, line {line}: not valid JSON{begun}: {cause} here.")
+        return DataError(f"{self.name}, line {line}: not valid JSON ({cause}{begun}).")
 
 
 def parquet_records(name: str, wanted: Wanted) -> Iterator[Record]:

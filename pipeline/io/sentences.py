@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 
 from cpg import limits
-from cpg.files import BLOCK_BYTES, STDIN, decode, open_binary
+from cpg.files import BLOCK_BYTES, STDIN, decode, is_stream, open_binary
 from cpg.tables import is_workbook
 
 from ..execution.workers import chunks
@@ -41,8 +42,10 @@ def _is_table(name: str) -> bool:
     """A name that is no file is left to the reader of tables too: it may be a dataset's."""
     if name.lower().endswith(_TABLE_SUFFIXES) or is_workbook(name):
         return True
-    if not os.path.isfile(name) or name.startswith("/dev/"):  # A pipe can be read only once.
-        return os.path.isdir(name) or not os.path.exists(name)
+    if is_stream(Path(name)):  # A pipe can be read only once.
+        return False
+    if not os.path.isfile(name):
+        return True
     with open_binary(name) as file:
         line = next(decode(file))[0].partition("\n")[0].strip()
     return "\t" in line or bool(SCAN_LINE.match(line))

@@ -14,10 +14,16 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
     "[": "{[}",  # After \\, these two would be read as its options.
     "*": "{*}",
     "–": "--",
 }
+_NEEDS_LUALATEX = (
+    "% pdflatex may lack some of these characters. Compile with lualatex and a font that has\n"
+    "% them, as docs/reports.md of cpg-toolkit shows.\n"
+)
 
 
 def markdown_text(text: object) -> str:
@@ -44,7 +50,9 @@ def as_latex(table: Table, notes: list[str]) -> str:
     """A `tabular` with the rules of the booktabs package."""
 
     def escaped(cell: object) -> str:
-        return cell_text(cell).translate(str.maketrans(_LATEX))
+        # TeX would join two hyphens into a dash, and two commas into a quotation mark.
+        parts = re.split(r"(?<=-)(?=-)|(?<=,)(?=,)", cell_text(cell))
+        return r"\kern0pt".join(part.translate(str.maketrans(_LATEX)) for part in parts)
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in table.grid)
     columns = "".join(
@@ -52,7 +60,8 @@ def as_latex(table: Table, notes: list[str]) -> str:
     )
     feet = [rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize {escaped(n)}}} \\" for n in notes]
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", *feet, r"\end{tabular}", ""])
+    text = "\n".join([*lines, r"\bottomrule", *feet, r"\end{tabular}", ""])
+    return _NEEDS_LUALATEX + text if re.search("[^\0-\xff]", text) else text
 
 
 FORMATS = {".md": as_markdown, ".csv": as_csv, ".tex": as_latex}

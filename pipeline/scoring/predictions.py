@@ -9,6 +9,7 @@ from typing import IO
 import polars as pl
 
 from cpg.errors import DataError
+from cpg.files import writing_to
 
 from ..execution.workers import chunks
 from ..io.parquet import ROWS_A_FRAME
@@ -50,7 +51,8 @@ def matched(
 ) -> Iterator[Predictions]:
     """Rows of (input, prediction) are joined on the input; those with None go by position."""
     # The file has no name, so a kill leaves nothing behind; /tmp may be held in memory.
-    with tempfile.TemporaryFile(dir=split.path.parent) as file:
+    folder = split.path.parent
+    with writing_to(f"a temporary file in {folder}"), tempfile.TemporaryFile(dir=folder) as file:
         parts = []
         # `cpg predict --json` answers a blank line with an empty input and an empty output.
         for chunk in chunks((row for row in rows if row != ("", "")), ROWS_A_FRAME):

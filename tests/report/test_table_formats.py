@@ -51,3 +51,10 @@ def test_differences_are_paired_and_long_outputs_are_cut():
     late = differences(Copy(), "a " * 50_000 + "b", "a " * 50_000 + "c")
     assert (len(late), late[-1]) == (18, ("b", "c"))
     assert differences(Copy(), "a " * 50_000, "b " * 50_000) == [("a", "b")] * 70 + [("…", "…")]
+
+
+def test_latex_joins_no_characters_and_says_when_it_needs_lualatex():
+    text = as_latex(Table("t", "T", ["Word"], [["--all 'слово'"]]), [])
+    assert r"-\kern0pt-all \textquotesingle{}слово\textquotesingle{} \\" in text.splitlines()
+    assert "lualatex" in text.splitlines()[0]
+    assert "lualatex" not in as_latex(TABLE, [])
