@@ -6,7 +6,9 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from decimal import Decimal
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cpg import limits
@@ -114,6 +116,12 @@ def is_workbook(path: StrPath) -> bool:
     return bool(_WORKBOOK.fullmatch(os.fspath(path)))
 
 
+def without_sheet(path: StrPath) -> Path:
+    """The file that a name stands for, which for FILE.xlsx:SHEET is FILE.xlsx."""
+    found = _WORKBOOK.fullmatch(os.fspath(path))
+    return Path(found[1] if found else path)
+
+
 def workbook_rows(path: StrPath) -> Iterator[Row]:
     """Yield the rows of FILE.xlsx:SHEET, or of the only visible sheet with text in FILE.xlsx."""
     import openpyxl
@@ -153,12 +161,13 @@ def _cell_text(cell: "Cell | MergedCell") -> str:
     if value is None:
         return ""
     if cell.data_type == "s":
-        return str(value).strip()
+        return str(value).replace("_x000D_", "\r").strip()  # openpyxl leaves this escape in.
     if isinstance(value, bool):
         return str(value).upper()
-    # A workbook keeps 50% as 0.5, 007 as 7 and 9:30 as a time, and only their format tells.
-    if isinstance(value, int | float) and cell.number_format in ("General", "@"):
-        return str(value) if isinstance(value, int) else f"{value:.15g}"
+    # A workbook keeps 50% as 0.5 and 9:30 as a time, and only 15 digits of any number.
+    is_plain = cell.number_format in ("General", "@")
+    if isinstance(value, int | float) and is_plain and abs(value) < 1e15:
+        return format(Decimal(f"{value:.15g}"), "f")
     return NotText(value)
 
 
@@ -167,6 +176,6 @@ def require_text(cells: Iterable[str | None], name: StrPath, number: int) -> Non
         if isinstance(cell, NotText):
             raise DataError(
                 f"{name}, line {number}: the cell that holds {cell[:40]} is a formula, a date or "
-                "a formatted number, so its text is not known. Format its column as Text and "
-                "type it again, or save the sheet as 'CSV UTF-8' to use what it shows."
+                "a formatted or long number, so its text is not known. Format its column as Text "
+                "and type it again, or save the sheet as 'CSV UTF-8' to use what it shows."
             )

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from random import Random
 
 import polars as pl
@@ -21,7 +22,7 @@ left, cli = int(sys.argv.pop(1)), sys.argv.pop(1)
 def count(event, args):
     global left
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and ".pyc" not in str(args[0])
-    writes = writes and args[0] not in (1, 2)
+    writes = writes and args[0] not in (1, 2)  # Those are the standard streams.
     if (writes or event in ("os.rename", "os.remove")) and (left := left - 1) == 0:
         os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(count)
@@ -98,8 +99,10 @@ def test_a_closed_pipe_ends_quietly(sh, edited):
     assert (done.stdout, done.stderr) == ("grab ( A )\n", "")
 
 
-def test_ctrl_c_ends_quietly(edited):
-    command = [sys.executable, "-c", DYING, "0", "cpg", "predict", "--model", "kept.json"]
+@pytest.mark.parametrize("model", [["--model", "kept.json"], []], ids=["file", "task"])
+def test_ctrl_c_ends_a_wait_for_input_quietly(sh, edited, model):
+    sh("cpg train my")
+    command = [sys.executable, "-c", "from cpg_data.cli.cpg import main; main()", "predict", *model]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
     def listen():  # A job in the background inherits a SIGINT that is ignored.
@@ -108,9 +111,10 @@ def test_ctrl_c_ends_quietly(edited):
     with subprocess.Popen(command, cwd=edited, bufsize=0, preexec_fn=listen, **pipes) as process:
         process.stdin.write(b"pick up A\n")
         process.stdout.readline()
+        time.sleep(0.2)  # Let it get back to waiting.
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
-        assert process.stderr.read().split() == [b"0"]
+        assert process.wait(timeout=30) == 130
+        assert re.fullmatch(rb"(Model: .*\n)?", process.stderr.read())
 
 
 def test_input_past_a_limit_is_refused_under_a_cap_on_memory(sh, tmp_path):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cpg.errors import CPGError
+from cpg.tables import without_sheet
 from cpg.version import VERSION
 
 if TYPE_CHECKING:
@@ -103,8 +104,8 @@ def open_model(path: Path | None) -> "Model":
 
 def claim_output(out: Path | None, inputs: Iterable[Path | str | None]) -> None:
     """Refuse to write over an input. A file sent to standard output has it to itself."""
-    for given in inputs:
-        if out and given and out.is_file() and Path(given).is_file() and out.samefile(given):
+    for given in map(without_sheet, filter(None, inputs)):
+        if out and out.is_file() and given.is_file() and out.samefile(given):
             raise CPGError(f"That would overwrite {given}. Give the output another name.")
     if out == Path("/dev/stdout"):
         sys.stdout = sys.stderr

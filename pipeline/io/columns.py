@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from cpg.errors import DataError
 
-# In each list the first name wins over the others, which are equals.
+# The first name of each list is preferred. If a header has two of the others, it is ambiguous.
 INPUTS = (
     "input", "source", "src", "sentence", "command", "utterance", "question", "query", "text",
 )  # fmt: skip
@@ -64,23 +64,27 @@ class Wanted:
         return len(_matches(cells, [*INPUTS, *OUTPUTS, *PREDICTIONS, *self.names]))
 
     def by_name(self, names: Sequence[str], where: str) -> Columns:
+        """The columns under a header. `where` is the file and line, for messages."""
         source = _chosen(self.input_column, names, where)
         target = _chosen(self.output_column, names, where)
         if source is None:
             source = _known(names, INPUTS, target, where, "--input-column")
+        if source is None and self.kind != "predictions":
+            raise _unnamed("input", names, where)
+        if self.kind == "sentences":
+            return Columns(source, None)
         if target is None and self.kind == "predictions":
             target = _prediction(names, source, where)
         for known in OUTPUTS, PREDICTIONS:
             if target is None:
                 target = _known(names, known, source, where, "--output-column")
-        if source is None and self.kind != "predictions":
-            raise _unnamed("input", names, where)
-        if target is None and self.kind != "sentences":
+        if target is None:
             raise _unnamed("output", names, where)
         categories = [i for i in _matches(names, CATEGORIES) if i not in (source, target)]
         return _distinct(Columns(source, target, categories[0] if categories else None), where)
 
     def by_position(self, width: int, where: str) -> Columns:
+        """The columns of a table with no header."""
         if self.names:
             raise DataError(f"{where}: there is no header with a column {self.names[0]!r}.")
         source = _chosen(self.input_column, [""] * width, where)
@@ -117,6 +121,7 @@ def _key(name: str) -> str:
 
 
 def _matches(names: Sequence[str], known: Sequence[str]) -> list[int]:
+    """The positions of the names that are among the known ones."""
     keys = {_key(name) for name in known}
     # A name is a few words; "target ( )" and "?query" are data.
     return [
@@ -135,6 +140,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _chosen(option: str | None, names: Sequence[str], where: str) -> int | None:
+    """The column that the user chose, by name or by number."""
     if not option:
         return None
     if (number := _number(option)) is not None:
@@ -151,6 +157,7 @@ def _chosen(option: str | None, names: Sequence[str], where: str) -> int | None:
 def _known(
     names: Sequence[str], known: Sequence[str], taken: int | None, where: str, option: str
 ) -> int | None:
+    """The one column that has a known name, apart from the one that is taken."""
     for group in known[:1], known:
         found = [index for index in _matches(names, group) if index != taken]
         if len(found) > 1:

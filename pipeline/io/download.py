@@ -92,7 +92,10 @@ def _digest(path: StrPath, kind: str) -> str:
             digest = hashlib.sha256()
         else:
             digest = hashlib.sha1(b"blob %d\0" % os.path.getsize(path))
-        return hashlib.file_digest(file, lambda: digest).hexdigest()
+        start = file.tell()
+        hashlib.file_digest(file, lambda: digest)
+        file.seek(start)  # Standard input shares its position with whatever reads it next.
+        return digest.hexdigest()
 
 
 def _verify(path: Path, remote: Remote, fault: str, advice: str) -> None:

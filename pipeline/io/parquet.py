@@ -1,17 +1,25 @@
 """Parquet files of any size, written and read a frame at a time."""
 
+import signal
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 ROWS_A_FRAME = 50_000
 
+# Once polars is imported, Ctrl-C no longer ends a wait for input. This restores Python's default.
+if hasattr(signal, "siginterrupt"):  # Windows lacks it.
+    signal.siginterrupt(signal.SIGINT, True)
 
-def write_frames(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any], path: Path) -> None:
+
+def write_frames(
+    frames: Iterable[pl.DataFrame],
+    schema: Mapping[str, type[pl.DataType] | pl.DataType],
+    path: Path,
+) -> None:
     beside = None if path.exists() else path.parent  # What exists already is a device or a pipe.
     with tempfile.TemporaryDirectory(".part", f"{path.name}.", beside) as folder:
         # polars streams from files and not from Python, so the rows wait on disk.
@@ -35,11 +43,11 @@ def frames_of(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 
 
 def rows_at(table: pl.LazyFrame, numbers: pl.Series) -> pl.DataFrame:
-    """In the order of the file. Only the frames that hold them are read, one at a time."""
+    """The rows with these numbers, in order. Only the frames that hold them are read."""
     parts, numbers = [table.head(0).collect()], numbers.sort()
     for frame in (numbers // ROWS_A_FRAME).unique(maintain_order=True):
         places = numbers.filter(numbers // ROWS_A_FRAME == frame) % ROWS_A_FRAME
         rows = table.slice(frame * ROWS_A_FRAME, ROWS_A_FRAME).collect()[places]
-        # Built anew, as picked text would keep the whole frame's buffers alive.
+        # The frame is built anew, as picked text would keep the whole frame's buffers alive.
         parts.append(pl.DataFrame(rows.to_dict(as_series=False), rows.schema))
     return pl.concat(parts)

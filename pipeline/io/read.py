@@ -34,7 +34,7 @@ def read_examples(
     """Yield the rows of a file, a saved dataset (FOLDER[:SPLIT]) or hf:OWNER/NAME[:SPLIT].
 
     `targets` holds the outputs, one a line, of a `source` that holds the inputs. A column is a
-    name or a number from 1. With `unlabelled`, rows need no output.
+    name or a number from 1. With `unlabelled`, only the inputs are needed and meant to be used.
     """
     wanted = Wanted("sentences" if unlabelled else "examples", input_column, output_column)
     beside = paired_targets(Path(source))

@@ -15,6 +15,7 @@ from cpg.grammar.grammar import Grammar
 from cpg.model.store import digest
 from cpg.programs.copy.kind import Copy
 from cpg.programs.semantics import Programs, Untaught
+from cpg.tables import without_sheet
 
 from ..io.download import Remote, fetch, sha256_of, unzip
 from ..io.read import paired_targets, read_examples
@@ -39,7 +40,7 @@ class Files:
     def identify(self, raw: Path) -> dict[str, Any]:
         file = self.file
         name = f"{file.repo}@{file.commit}/{file.path}" if isinstance(file, Remote) else str(file)
-        paths = [path for path in self._paths(raw) if path]
+        paths = [without_sheet(path) for path in self._paths(raw) if path]
         # A saved dataset is a folder.
         parts = [f for path in paths for f in (sorted(path.rglob("*")) or [path]) if not f.is_dir()]
         hashes = [sha256_of(part) for part in parts]

@@ -11,6 +11,7 @@ from typing import Any
 
 from cpg.files import write_text
 from cpg.model.store import digest
+from cpg.tables import without_sheet
 from cpg.version import VERSION
 
 from ..io.download import sha256_of
@@ -19,7 +20,8 @@ Record = dict[str, Any]
 
 
 def stamp(inputs: object, *files: Path) -> str:
-    return digest([VERSION, inputs, [sha256_of(file) for file in files if file.is_file()]])
+    hashes = [sha256_of(file) for file in map(without_sheet, files) if file.is_file()]
+    return digest([VERSION, inputs, hashes])
 
 
 def is_fresh(record: Record, inputs: object, *files: Path) -> bool:

@@ -67,7 +67,9 @@ SAME = [
 def test_files_as_people_save_them(write, name, text, unlabelled):
     if unlabelled and text[:11] == "walk twice,":
         text = "input,output\n" + text  # Or else the commas could be part of the sentences.
-    assert pairs(write(name, text), unlabelled=unlabelled) == PAIRS
+    rows = pairs(write(name, text), unlabelled=unlabelled)
+    assert [row[0] for row in rows] == [row[0] for row in PAIRS]
+    assert unlabelled or rows == PAIRS
 
 
 @pytest.mark.parametrize(

@@ -71,17 +71,25 @@ def test_a_lexicon_in_a_workbook(tmp_path):
 
 
 def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
-    path = workbook(tmp_path / "a.XLSX", train=[["a", 0.1 + 0.2]], test=[[], ["007", True]])
+    path = workbook(
+        tmp_path / "a.XLSX", train=[["a_x000D_", 0.1 + 0.2, 1e-5]], test=[[], ["007", True]]
+    )
     for name in path, f"{path}:dev":
         with pytest.raises(DataError, match="has the sheets train, test"):
             list(read_rows(name, [TSV]))
-    assert list(read_rows(f"{path}:train", [TSV])) == [(1, ["a", "0.3"])]
+    assert list(read_rows(f"{path}:train", [TSV])) == [(1, ["a", "0.3", "0.00001"])]
     assert list(read_rows(f"{path}:test", [TSV])) == [(2, ["007", "TRUE"])]
 
 
 @pytest.mark.parametrize(
     ("value", "shown"),
-    [(0.5, "0%"), (7, "000"), (datetime.time(9, 30), "h:mm"), ("=A1", "General")],
+    [
+        (0.5, "0%"),
+        (7, "000"),
+        (1e18, "General"),
+        (datetime.time(9, 30), "h:mm"),
+        ("=A1", "General"),
+    ],
 )
 def test_a_cell_whose_text_is_unknown_is_refused(tmp_path, value, shown):
     book = openpyxl.Workbook()

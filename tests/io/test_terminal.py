@@ -134,3 +134,25 @@ def test_ctrl_c_during_an_import_ends_quietly(tmp_path, module):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert done.returncode in (130, -signal.SIGINT)
     assert done.stderr == b""
+
+
+def test_a_file_on_standard_input_is_hashed_and_still_read(sh, tmp_path):
+    (tmp_path / "rows").write_text('say "a"\tS "a"\n')
+    assert "100.0" in sh("cpg eval --model m.json --examples /dev/stdin < rows").stdout
+
+
+def test_a_task_takes_its_splits_from_the_sheets_of_a_workbook(sh, tmp_path):
+    (tmp_path / "t").mkdir()
+    (tmp_path / "t/grammar.lark").write_text(GRAMMAR, encoding="utf-16")
+    splits = '[splits]\ntrain = "rows.xlsx:train"\ntest = "rows.xlsx:test"'
+    (tmp_path / "t/task.toml").write_text(splits, encoding="utf-16")
+    for verb in "S", "SAY":  # The edit must be noticed.
+        book = openpyxl.Workbook()
+        for title, words in ("train", "ab"), ("test", "c"):
+            sheet = book.create_sheet(title)
+            for word in words:
+                sheet.append([f'say "{word}"', f'{verb} "{word}"'])
+        book.save(tmp_path / "t/rows.xlsx")
+        assert "100.0" in sh("cpg run t").stdout
+        assert sh("cpg predict", stdin='say "z"').stdout == f'{verb} "z"\n'
+    assert "would overwrite" in sh("cpg train t --out t/rows.xlsx", status=1).stderr
