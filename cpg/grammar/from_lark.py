@@ -8,6 +8,7 @@ file and lark_checks.py know Lark's internals.
 import itertools
 import json
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from lark.grammar import RuleOptions
 from lark.lexer import PatternStr, TerminalDef
 
 from cpg.errors import GrammarError
+from cpg.files import read_text
 from cpg.grammar.forms import Choice, Parts, Symbol, forms_of
 from cpg.grammar.grammar import Grammar, Terminal
 from cpg.grammar.lark_checks import LarkTree, Source, check_definitions
@@ -27,6 +29,13 @@ from cpg.grammar.naming import Alternative, make_rules
 from cpg.grammar.patterns import Pattern
 
 _copy_tree: Any = lark.nr_deepcopy_tree  # Lark's transformers change a tree in place.
+
+
+def _read(folder: object, name: str) -> tuple[str, str]:
+    """Read an imported grammar like any other file. On OSError, Lark looks in its own library."""
+    if not isinstance(folder, str) or not os.path.isfile(path := os.path.join(folder, name)):
+        raise FileNotFoundError(name)
+    return path, read_text(path, GrammarError)
 
 
 def from_lark(
@@ -44,7 +53,7 @@ def from_lark(
     """
     source, lexicon = Source(text, name), lexicon or {}
     with source.reporting_mistakes():
-        definitions, _ = lark.load_grammar(text, name, [], False)  # type: ignore[no-untyped-call]
+        definitions, _ = lark.load_grammar(text, name, [_read], False)  # type: ignore[no-untyped-call]
         types = [str(head) for head, parameters, _, _ in definitions.rule_defs if not parameters]
         if not types:
             raise GrammarError(f"{name} has no rules.")

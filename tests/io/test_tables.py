@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cpg
 from cpg.errors import DataError, GrammarError
 from cpg.files import read_text
 from cpg.grammar.lexicon import read_lexicon
@@ -106,3 +107,10 @@ def test_a_damaged_workbook(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(GrammarError, match=r"Cannot read .* as an Excel workbook"):
         read_lexicon(path)
+
+
+def test_a_grammar_and_what_it_imports_may_be_utf_16(tmp_path):
+    (tmp_path / "words.lark").write_text('WORD: "é" | "上"\r\n', encoding="utf-16")
+    (tmp_path / "g.lark").write_text("s: WORD\r\n%import .words.WORD\r\n", encoding="utf-16")
+    model = cpg.learn(cpg.load_grammar(tmp_path / "g.lark"), [("é", "E"), ("上", "UP")])
+    assert model.translate("上") == "UP"
