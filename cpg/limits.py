@@ -9,6 +9,7 @@ PATTERN_SIZE = 100_000
 PATTERN_SECONDS = 1.0  # For one match.
 SPLIT_SECONDS = 5.0  # For all the ways to split one sentence.
 OUTPUT_CHARACTERS = 10_000_000
+TREE_DEPTH = 200  # Of an output that is read as a tree.
 LINE_CHARACTERS = 1 << 24
 GRAMMAR_RULES = 50_000
 SEARCH_SECONDS = 60.0
