@@ -38,7 +38,7 @@ def evaluate(
     opened, curve = (model.model, model.curve) if isinstance(model, Trained) else (model, [])
     names = [splits] if isinstance(splits, str) else list(splits or held_out(task, space))
     built = build(task, space, names)
-    taught = pl.DataFrame({"input": [row.input for row in examples]}, {"input": pl.String})
+    trained_on = pl.DataFrame({"input": [row.input for row in examples]}, {"input": pl.String})
 
     def answer(_: int, sentence: str) -> tuple[str | None, str]:
         try:
@@ -50,13 +50,13 @@ def evaluate(
     for name, split in built.items():
         frames = split.frames("input", "output")
         verdicts = judge(frames, split.record["rows"], opened, task.semantics, space.workers)
-        reports[name] = _split_report(task, split, verdicts, answer, taught.select(INPUT_KEY))
-    made = opened.signature
-    signature = _signature(task, built.values()) | {
-        **{key: made.get(key) for key in ("grammar", "subset", "examples", "learner", "seed")},
-        **{key: made[key] for key in ("strategy", "resumed") if key in made},
-        **({"train": made["data"]} if "data" in made else {}),
-    }
+        reports[name] = _split_report(task, split, verdicts, answer, trained_on.select(INPUT_KEY))
+    signature, made = _signature(task, built.values()), opened.signature
+    for key in "grammar", "subset", "examples", "learner", "seed":
+        signature[key] = made.get(key)
+    for key, name in ("strategy", "strategy"), ("resumed", "resumed"), ("data", "train"):
+        if key in made:
+            signature[name] = made[key]
     return Report(
         task,
         "CPG",
@@ -92,16 +92,16 @@ def score(
     with matched(rows, built, name) as given:
         frames = given.beside_targets(built)
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
-        taught, seen = None, {}
+        trained_on, seen = None, {}
         with contextlib.suppress(DataError):  # A score needs no training split.
             train = training_split(task, space)
-            taught, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
+            trained_on, seen = input_keys(train), _ranges(train.scan().filter(status="parsed"))
 
         def answer(row: int, _: str) -> tuple[str | None, str]:
             (text,) = given.read(row, 1)
             return text, "The system gave no output." if text is None else ""
 
-        report = _split_report(task, built, verdicts, answer, taught)
+        report = _split_report(task, built, verdicts, answer, trained_on)
     system = name if isinstance(predictions, str | os.PathLike) else "predictions"
     swapped = swapped_files(task, space, [split])
     return Report(task, system, {split: report}, _signature(task, [built]), {}, swapped, seen)
@@ -138,7 +138,11 @@ def _prediction(item: object) -> tuple[str | None, str | None]:
 
 
 def _split_report(
-    task: Task, split: Split, verdicts: pl.DataFrame, answer: Answer, taught: pl.DataFrame | None
+    task: Task,
+    split: Split,
+    verdicts: pl.DataFrame,
+    answer: Answer,
+    trained_on: pl.DataFrame | None,
 ) -> SplitReport:
     if verdicts.is_empty():
         raise DataError(f"The split {split.name} has no rows.")
@@ -150,7 +154,7 @@ def _split_report(
         tally(task, split, verdicts),
         {cause: causes.get(cause, 0) for cause in CAUSES},
         failures(split, verdicts, answer),
-        None if taught is None else len(input_keys(split).join(taught, "key", "semi")),
+        None if trained_on is None else len(input_keys(split).join(trained_on, "key", "semi")),
         split.record["source"],
         split.record["swapped"],
         isinstance(source, Files) and bool(source.password),

@@ -84,4 +84,5 @@ def export_rows(
 def _record(task: Task, space: Workspace) -> Record:
     """An edit of the task's `strategy` overrules every selection that was made before it."""
     record = read_record(space.folder(task) / "subset.json")
-    return record if record.get("task_strategy") == task.settings.strategy else {}
+    strategy = task.settings.strategy
+    return record if record.get("task_strategy", strategy) == strategy else {}

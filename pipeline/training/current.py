@@ -54,7 +54,7 @@ def current_model(
         if not is_fresh(record, [task.digest, record.get("rows")], path):
             raise DataError(
                 f"The model of {task.name} must be trained again, and its examples are gone "
-                f"({recipe.examples}). Run `cpg train`."
+                f"({recipe.examples}). Run `cpg train`, or use it as it is with --model {path}."
             )
         model = load(path)
         return Trained.of_file(model, path, model.examples)

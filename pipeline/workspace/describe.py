@@ -1,4 +1,8 @@
-"""What a parse is made of: its types, its signature, its depth and its pairs of adjacent rules."""
+"""What a parse is made of: its types, its signature, its depth and its pairs of adjacent rules.
+
+A type here is a rule or word that has a program to learn. In a derivation, a step from 0 up is the
+index of a rule, and a negative step is the complement of the index of a word class.
+"""
 
 import hashlib
 from array import array
@@ -11,12 +15,14 @@ from cpg.grammar.grammar import Derivation, Grammar, Node, Terminal
 from cpg.grammar.parsing.parser import Parser
 from cpg.programs.semantics import Semantics
 
+_ANY_CHILD = Node("", None, 0, 0)
+
 
 class Shape(NamedTuple):
-    """All that does not depend on which words of their classes a sentence has."""
+    """What sentences with one derivation have in common, whichever words they use."""
 
     modules: tuple[str, ...]
-    learned_words: tuple[tuple[int, Terminal], ...]  # Positions whose word has its own program.
+    learned_words: list[tuple[int, Terminal]]  # Positions whose word has its own program.
     signature: str
     depth: int  # How many times a type stands inside itself, at most.
 
@@ -32,7 +38,7 @@ class Describer:
 
         self._learned = learned
         self._rule_modules = [
-            learned(Node(rule.head, rule.module, 0, 0, rule, (_ANY,) * len(rule.arguments)))
+            learned(Node(rule.head, rule.module, 0, 0, rule, (_ANY_CHILD,) * len(rule.arguments)))
             for rule in grammar.rules
         ]
         # A class has one module for all of its words, or else a word may have its own.
@@ -74,7 +80,7 @@ class Describer:
             names[node] = module or (None if node.rule else node.type)
             if module:
                 pairs += [f"{module} > {k} > {name}" for k, name in enumerate(below, 1) if name]
-            elif below:  # A rule that only passes its child on is looked through.
+            elif below:  # A rule that only passes its child on takes the child's name.
                 names[node] = below[0]
         return pairs
 
@@ -86,26 +92,21 @@ class Describer:
         steps = sorted(set(derivation))
         modules = [self._rule_modules[s] if s >= 0 else self._class_modules[~s] for s in steps]
         classes = [~step for step in derivation if step < 0]
+        terminals, has_modules = self.grammar.terminals, self._has_word_modules
         return Shape(
             tuple(dict.fromkeys(filter(None, modules))),
-            tuple(
-                [
-                    (at, self.grammar.terminals[index])
-                    for at, index in enumerate(classes)
-                    if self._has_word_modules[index]
-                ]
-            ),
+            [(at, terminals[index]) for at, index in enumerate(classes) if has_modules[index]],
             self._signature(derivation),
             self._depth(derivation),
         )
 
     def _signature(self, derivation: Derivation) -> str:
-        """The rules of the parse. Those of one type that only pass a word on count as one."""
-        steps = array("i", [self._kind_of_rule[step] for step in derivation if step >= 0])
+        """A hash of the parse's rules. A type's rules that only pass a word on count as one."""
+        steps = array("i", [self._signature_steps[step] for step in derivation if step >= 0])
         return hashlib.blake2b(steps.tobytes(), digest_size=8).hexdigest()
 
     @cached_property
-    def _kind_of_rule(self) -> list[int]:
+    def _signature_steps(self) -> list[int]:
         first: dict[str, int] = {}
         return [
             first.setdefault(rule.head, index)
@@ -130,6 +131,3 @@ class Describer:
                 to_come.append(rule.head)
                 to_come += [None] * len(rule.body)
         return deepest - 1
-
-
-_ANY = Node("", None, 0, 0)
