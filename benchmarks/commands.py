@@ -12,7 +12,6 @@ from timing import process
 
 SEEDS = (901, 902, 903)  # Kept apart from those that the tests and the learner's tuning use.
 LARGE = 100_000
-_PEER_SAMPLE = 500
 
 
 def write_task(folder, language, rows):
@@ -34,13 +33,20 @@ def write_task(folder, language, rows):
 
 
 def _against_lark(row, grammar, sentences):
-    parse = Lark(grammar, parser="earley", lexer="basic").parse
-    start = time.perf_counter()
-    for sentence in Random(0).sample(sentences, _PEER_SAMPLE):
-        parse(sentence)
-    seconds = (time.perf_counter() - start) * len(sentences) / _PEER_SAMPLE
-    peer = f"Lark's Earley, only parsing (from {_PEER_SAMPLE} of the sentences)"
-    return row | {"peer": peer, "peer_seconds": seconds}
+    """Lark's LALR parser is the faster, and its Earley parser takes any grammar, as ours does."""
+    for name, lexer, size, ratio in ("LALR", "contextual", 20_000, 2), ("Earley", "basic", 500, 10):
+        parse = Lark(grammar, parser=name.lower(), lexer=lexer).parse
+        sample = Random(0).sample(sentences, size)
+        start = time.perf_counter()
+        for sentence in sample:
+            parse(sentence)
+        seconds = (time.perf_counter() - start) * len(sentences) / size
+        yield row | {
+            "peer": f"Lark's {name}, only parsing (from {size:,} of the sentences)",
+            "peer_seconds": seconds,
+            "target": f"{ratio}x",
+            "met": seconds >= ratio * row["seconds"],
+        }
 
 
 def _generated(root):
@@ -53,8 +59,7 @@ def _generated(root):
         name = f"`cpg predict`, {len(sentences):,} sentences, grammar {seed}"
         row = process("cpg predict --model m.json t/inputs.txt", folder, name)
         assert row["output"] == (folder / "t/outputs.txt").read_text()
-        row = _against_lark(row, language.lark, sentences)
-        yield row | {"target": "10x", "met": row["peer_seconds"] >= 10 * row["seconds"]}
+        yield from _against_lark(row, language.lark, sentences)
     (small := root / "small").mkdir()
     write_task(small / "t", language, 200)
     shutil.copy(folder / "m.json", small)

@@ -1,17 +1,21 @@
 """The parser beside Lark, NLTK and genlm-grammar. Run: python benchmarks/run.py parsing
 
-Our time includes building the parser and splitting the text. A peer's includes neither: it is
-given each word's kind as one token, which also keeps its grammar small.
+Our time includes building the parser and splitting the text. No peer's includes building it. Lark's
+LALR parser is given the same text. Any other peer is given each word's kind as one token, which
+also keeps its grammar small.
 """
 
 import math
 import time
+from contextlib import suppress
 from importlib.util import find_spec
 from random import Random
 
 import lark
+from synthetic import synthetic
 
-from cpg import Parser, parse_grammar
+from cpg import CPGError, Parser, learn, parse_grammar
+from cpg.grammar.analysis.checks import check_grammar
 from cpg.grammar.analysis.generate import Generator
 from cpg_data.tasks.task import load_task
 from cpg_data.workspace.workspace import Workspace
@@ -32,8 +36,70 @@ PREPOSITION: "on" | "with"
 """
 
 
+ARITHMETIC = """
+start: term | start "+" term
+term: atom | term "*" atom
+atom: INT | CNAME | "(" start ")" | CNAME "[" start "]"
+%import common (INT, CNAME, WS)
+%ignore WS
+"""
+
+
 def measure():
-    return [*_cogs(), *_weighted()]
+    return [*_against_lalr(), *_cogs(), *_weighted(), *_limits()]
+
+
+def _against_lalr():
+    language = synthetic(901)
+    usual = [text for text, _ in language.examples(20_000, 14, 22)]
+    yield _lalr("20,000 sentences of a generated language", language.lark, usual)
+    distinct = _one_of_each_shape(language.lark, 5000)
+    yield _lalr("5,000 sentences of that language, no two of one shape", language.lark, distinct)
+    sums = _one_of_each_shape(ARITHMETIC, 5000)
+    yield _lalr("5,000 formulas, no two of one shape", ARITHMETIC, sums)
+    unspaced = [each.replace(" ", "") for each in sums]
+    yield _lalr("the same formulas without spaces", ARITHMETIC, unspaced)
+
+
+def _one_of_each_shape(text, size):
+    """Sentences on which the parser's cache of shapes is of no use."""
+    grammar, rng, shapes = parse_grammar(text), Random(0), {}
+    generator, lexer = Generator(grammar), Parser(grammar).lexer
+    while len(shapes) < size:
+        sentence = " ".join(generator.sample(rng, slack=60)[1])
+        shapes[lexer.split(sentence)[1]] = sentence
+    return list(shapes.values())
+
+
+def _lalr(name, text, sentences):
+    grammar, peer = parse_grammar(text), lark.Lark(text, parser="lalr")
+    start = time.process_time()
+    parser = Parser(grammar)
+    for sentence in sentences:
+        parser.parse(sentence)
+    middle = time.process_time()
+    for sentence in sentences:
+        peer.parse(sentence)
+    ours, theirs = middle - start, time.process_time() - middle
+    row = {"name": f"Parse {name}", "seconds": ours, "target": "1x", "met": theirs >= ours}
+    return row | {"peer": "Lark's LALR", "peer_seconds": theirs}
+
+
+def _limits():
+    model = learn(parse_grammar('e: e "+" e | /[0-9]/'), [("1 + 2", "1 2"), ("3 + 4", "3 4")])
+    start = time.process_time()
+    with suppress(CPGError):
+        model.translate(" + ".join("1" * 200))
+    yield _within("Translate or refuse an ambiguous sum of 200 terms", start, 2)
+    levels = "".join(f'e{k}: e{k + 1} | e{k} "o{k}" e{k + 1}\n' for k in range(150))
+    start = time.process_time()
+    check_grammar(Parser(parse_grammar(levels + 'e150: "x" | "(" e0 ")"')))
+    yield _within("Check a grammar of 302 rules, with 150 levels of precedence", start, 3)
+
+
+def _within(name, start, target):
+    seconds = time.process_time() - start
+    return {"name": name, "seconds": seconds, "target": f"{target} s", "met": seconds <= target}
 
 
 def _cogs():
@@ -94,7 +160,7 @@ def _race(name, grammar, weights, sentences, peers):
         for at, found in zip(sample, scores):
             ours = math.exp(sum(weights.get((step,), 0) for step in derivations[at]))
             assert math.isclose(ours, found), f"{peer}: {sentences[at]}"
-        scaled = f", scaled from a random {size:,}" * (size < len(sentences))
+        scaled = f", scaled from a random {size:,}" if size < len(sentences) else ""
         yield row | {
             "peer": peer + scaled,
             "peer_seconds": theirs,
