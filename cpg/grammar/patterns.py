@@ -146,7 +146,7 @@ class Pattern:
         for attempt in range(300):
             before, after = [""], [""]
             word = self._sample(self._parts, rng, attempt, {}, (before, after))
-            if word not in seen and word == word.strip():
+            if word not in seen and word == word.strip() and word.isprintable():
                 text = before[-1] + word + after[-1]
                 if self.end(text, len(before[-1])) == len(before[-1] + word):
                     seen.add(word)

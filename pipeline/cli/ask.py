@@ -13,6 +13,7 @@ from .common import (
     AsJson,
     GrammarFile,
     LexiconFile,
+    StartType,
     TaskName,
     check_task_or_grammar,
     note,
@@ -34,6 +35,7 @@ def ask(
     task: TaskName = None,
     grammar: GrammarFile = None,
     lexicon: LexiconFile = None,
+    start: StartType = None,
     sentences: Annotated[
         str | None, option("FILE", "Unlabelled sentences to pick from. By default any.")
     ] = None,
@@ -56,13 +58,13 @@ def ask(
     from cpg.learn.ask import worth_labelling
     from cpg.programs.semantics import Semantics
 
-    check_task_or_grammar(task, grammar, lexicon)
+    check_task_or_grammar(task, grammar, lexicon, start)
     for given in grammar, lexicon, sentences, answers:
         if out and given and out.resolve() == Path(given).resolve():
             raise CPGError(f"--out would overwrite {given}. Give the model another name.")
     semantics: Semantics
     if grammar:
-        rules, semantics = load_grammar(grammar, lexicon), Copy()
+        rules, semantics = load_grammar(grammar, lexicon, start=start), Copy()
     else:
         opened, _ = open_task(task)
         rules, semantics = opened.grammar, opened.semantics

@@ -9,7 +9,7 @@ import typer
 
 from cpg.errors import CPGError
 
-from .common import AsJson, open_task, option, plural, print_json
+from .common import AsJson, StartType, open_task, option, plural, print_json
 
 if TYPE_CHECKING:
     from cpg.grammar.analysis.ambiguity import Ambiguity
@@ -32,6 +32,7 @@ def check(
         ),
     ] = None,
     lexicon: Annotated[Path | None, option("FILE", "The words of a Lark file's classes.")] = None,
+    start: StartType = None,
     model: Annotated[
         Path | None, option("FILE", "Check this model, and the grammar inside it.")
     ] = None,
@@ -52,10 +53,10 @@ def check(
     from cpg.grammar.parsing.parser import Parser
     from cpg.model.store import load
 
-    if model and (source or lexicon):
+    if model and (source or lexicon or start):
         raise CPGError("A model has its grammar and lexicon inside it: give --model alone.")
     opened = load(model) if model else None
-    parser = opened.parser if opened else Parser(_grammar(source, lexicon))
+    parser = opened.parser if opened else Parser(_grammar(source, lexicon, start))
     seen = [word for row in opened.examples for word in row.input.split()] if opened else []
     if rule is not None:
         uses = shortest_uses(parser.grammar, rule, seen)
@@ -76,16 +77,18 @@ def check(
         _print_model(opened, learned)
 
 
-def _grammar(source: str | None, lexicon: Path | None) -> "Grammar":
+def _grammar(source: str | None, lexicon: Path | None, start: str | None) -> "Grammar":
     from cpg.grammar.load import load_grammar
 
     path = Path(source or "")
     if path.suffix == ".lark" or (path.is_file() and path.name != "task.toml"):
         if path.suffix == ".json":
             raise CPGError(f"To check a model, write `cpg check --model {source}`.")
-        return load_grammar(path, lexicon)
+        return load_grammar(path, lexicon, start=start)
     if lexicon:
         raise CPGError("--lexicon goes with a Lark file. A task names its own in task.toml.")
+    if start:
+        raise CPGError("--start goes with a Lark file. In a task, name that type `start`.")
     return open_task(source)[0].grammar
 
 

@@ -36,6 +36,9 @@ TaskName = Annotated[
 ModelFile = Annotated[Path | None, option("FILE", "The model. By default the one trained last.")]
 GrammarFile = Annotated[Path | None, option("FILE", "A Lark grammar, in place of a task.")]
 LexiconFile = Annotated[Path | None, option("FILE", "The words of --grammar's classes.")]
+StartType = Annotated[
+    str | None, option("TYPE", "The type of a sentence. By default start, or else the first.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[
     int | None, option("N", "Processes to use. By default every core, once that pays.", min=1)
@@ -60,11 +63,15 @@ def parse_swaps(swaps: list[str] | None, *columns: str | None) -> dict[str, str]
     return {name: os.path.expanduser(file) for name, file in (s.split("=", 1) for s in swaps or [])}
 
 
-def check_task_or_grammar(task: str | None, grammar: Path | None, lexicon: Path | None) -> None:
+def check_task_or_grammar(
+    task: str | None, grammar: Path | None, lexicon: Path | None, start: str | None = None
+) -> None:
     if grammar and task:
         raise CPGError("Give a task or --grammar, not both.")
     if lexicon and not grammar:
         raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
+    if start and not grammar:
+        raise CPGError("--start goes with --grammar. In a task, name that type `start`.")
 
 
 def open_task(

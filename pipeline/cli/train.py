@@ -16,6 +16,7 @@ from .common import (
     LexiconFile,
     OutputColumn,
     Scheduler,
+    StartType,
     Swaps,
     TaskName,
     check_task_or_grammar,
@@ -40,6 +41,7 @@ def train(
     task: TaskName = None,
     grammar: GrammarFile = None,
     lexicon: LexiconFile = None,
+    start: StartType = None,
     examples: Annotated[
         str | None, option("FILE", "Rows to learn from. By default the subset selected last.")
     ] = None,
@@ -74,7 +76,7 @@ def train(
     from ..training import recipe as training
     from ..workspace.workspace import Workspace
 
-    check_task_or_grammar(task, grammar, lexicon)
+    check_task_or_grammar(task, grammar, lexicon, start)
     if not examples and (grammar or targets or input_column or output_column):
         raise CPGError("Give the rows to learn from with --examples FILE.")
     claim_output(out, [grammar, lexicon, examples, targets, validation])
@@ -92,7 +94,9 @@ def train(
     if grammar:
         rows = training.examples_in(recipe)
         path = out or Path("derived", f"{grammar.stem}.json")
-        trained = training.train(load_grammar(grammar, lexicon), None, rows, recipe, path)
+        trained = training.train(
+            load_grammar(grammar, lexicon, start=start), None, rows, recipe, path
+        )
         Workspace().remember_model(path)
     elif resume and examples and not task and not (old := load(resume)).signature.get("task"):
         rows = training.examples_in(recipe)  # The model has its grammar inside it.

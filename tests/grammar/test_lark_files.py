@@ -69,6 +69,36 @@ def test_rules_with_one_alias_share_a_module_whose_arguments_are_not_literals():
     assert grammar.modules["s: N"][0].unit
 
 
+@pytest.mark.parametrize(
+    ("definition", "words"),
+    [
+        ('"tag:" ("red" | "blue")', ["tag:blue", "tag:red"]),
+        ('("a|" | "(?:b)") "."', ["(?:b).", "a|."]),
+        ('"A"i | /b/', ["a", "b"]),
+        ('("0" | "1") ("0" | "1")', []),
+        ('"a".."c"', []),
+        ("/a|b/", []),
+        ("/[A-Z ]+/", []),
+        ("/[ \\t]*;/", []),
+    ],
+)
+def test_a_class_lists_its_words_or_else_is_a_pattern(definition, words):
+    (terminal,) = parse_grammar(f"s: T\nT: {definition}").terminals
+    assert (list(terminal.words), terminal.pattern is None) == (words, bool(words))
+
+
+def test_a_failure_names_a_start_type_that_was_assumed(sh, tmp_path):
+    (tmp_path / "g.lark").write_text('verb: "go"\ncommand: verb "twice"\n')
+    (tmp_path / "rows.tsv").write_text("go twice\tG G\n")
+    train = "cpg train --grammar g.lark --examples rows.tsv --out m.json"
+    assert "start type was assumed to be verb" in sh(train, 1).stderr
+    assert "no type 'comand'" in sh(train + " --start comand", 1).stderr
+    sh(train + " --start command")
+    assert sh("cpg predict --model m.json", stdin="go twice\n").stdout == "G G\n"
+    assert "from the type command" in sh("cpg check g.lark --start command").stdout
+    assert "go twice" in sh("cpg ask --grammar g.lark --start command").stdout
+
+
 def test_a_grammar_imports_from_a_file_beside_it(tmp_path):
     (tmp_path / "parts.lark").write_text('pair: WORD "=" WORD\nWORD: /[a-z]+/\n')
     (tmp_path / "main.lark").write_text('%import .parts.pair\nline: "set" pair\n')

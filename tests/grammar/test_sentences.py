@@ -40,6 +40,28 @@ def test_conjuncts_have_a_catalan_number_of_parses(conjuncts):
     assert parse.parses == math.comb(2 * conjuncts - 2, conjuncts - 1) // conjuncts
 
 
+def test_tied_parses_are_compared_however_many_there_are():
+    text = 's: e "then" e -> seq\ne: /[A-Z]/ | e "and" e -> cat | "not" e -> neg | e "or" e -> alt'
+    rows = [
+        ("A then B", "A ; B"),
+        ("C then D", "C ; D"),
+        ("A and B then not C", "A B ; ( not C )"),
+        ("not D then C and A", "( not D ) ; C A"),
+        ("A or B then C or D", "( or A B ) ; ( or C D )"),
+    ]
+    model, many = cpg.learn(parse_grammar(text + COMMON), rows), " and ".join("ABCDEFGHIJKL")
+    assert model.translate(f"not A then {many}") == "( not A ) ; " + " ".join("ABCDEFGHIJKL")
+    for sentence in f"not A or B then {many}", f"{many} then not A or B":
+        with pytest.raises(cpg.UnsettledError):
+            model.translate(sentence)
+
+
+def test_too_many_tied_parses_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "TIED_STEPS", 1000)
+    with pytest.raises(LimitError, match="too many equally good parses"):
+        list(Parser(parse_grammar(CONJUNCTS)).tied_parses(" and ".join("x" * 20)))
+
+
 def test_the_choice_of_parse_does_not_depend_on_the_hash_seed(sh):
     script = (
         f"import cpg\nparser = cpg.Parser(cpg.parse_grammar({CONJUNCTS!r}))\n"

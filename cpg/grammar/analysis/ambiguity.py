@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
-from cpg.errors import LimitError, ParseError
+from cpg.errors import LimitError
 from cpg.grammar.analysis.generate import Generator
+from cpg.grammar.analysis.writing import write_sentence
 from cpg.grammar.parsing.parser import Parser
 
 _LONGEST = 20  # Words in a listed sentence.
 _MOST_WORK = 150_000  # Phrases built while listing.
 _MOST_SAMPLES = 3_000
+_MOST_REWRITES = 100  # Of sentences that do not parse with a space between all their words.
 _SLACKS = (0, 1, 2, 4, 8, 16) * 4
 
 _Phrases = dict[tuple[str, ...], None]  # A set that keeps its order.
@@ -32,21 +34,30 @@ def find_ambiguity(generator: Generator, parser: Parser) -> Ambiguity:
     kind = parser.lexer.vocabulary.kind
     # Words of one kind parse alike, so one stands for them all.
     words = {
-        name: list({kind(word): word for word in reversed(listed) if kind(word)}.values())
+        name: list({kind(word): word for word in reversed(listed)}.values())
         for name, listed in generator.words.items()
     }
-    untried = [name for name, listed in words.items() if not listed]
-    every_up_to = tried = 0
+    words |= {name: [] for name in generator.wordless}
+    untried, every_up_to, tried, failures = generator.wordless, 0, 0, 0
     for length, sentences in _candidates(generator, words):
-        for sentence in map(" ".join, sentences):
+        for phrase in sentences:
+            sentence = " ".join(phrase)
             try:
-                parse = parser.parse(sentence)
-            except (ParseError, LimitError):
+                parse = parser.try_parse(sentence)
+                if not parse and (failures := failures + 1) <= _MOST_REWRITES:
+                    sentence = write_sentence(parser, list(phrase))
+                    parse = parser.try_parse(sentence)
+            except LimitError:
+                continue
+            if not parse:
                 continue
             tried += 1
             if parse.parses > 1:
-                both = parser.parses(sentence, 2)
-                trees = [parser.grammar.brackets(each, parse.words, classes=True) for each in both]
+                both = [parse._replace(derivation=each) for each in parser.parses(sentence, 2)]
+                if len(both) == 1:  # The other parse splits the text in another way.
+                    both = list(itertools.islice(parser.tied_parses(sentence), 2))
+                brackets = parser.grammar.brackets
+                trees = [brackets(each.derivation, each.words, classes=True) for each in both]
                 return Ambiguity(sentence, parse.parses, trees, every_up_to, tried, untried)
         every_up_to = max(every_up_to, length)
     return Ambiguity(None, 1, [], every_up_to, tried, untried)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.semirings import BOOLEAN
@@ -113,7 +113,7 @@ def refactorings(grammar: Grammar) -> list[Refactoring]:
     return found
 
 
-def same_programs(grammar: Grammar, programs: Mapping[str, Any]) -> list[list[str]]:
+def same_programs(grammar: Grammar, programs: Mapping[str, object]) -> list[list[str]]:
     """Groups of modules with one program and as many arguments: one alias would do for each."""
     groups: dict[tuple[int, str], list[str]] = {}
     for module, (rule, *_) in grammar.modules.items():
@@ -127,7 +127,8 @@ def same_programs(grammar: Grammar, programs: Mapping[str, Any]) -> list[list[st
 def _reachable(grammar: Grammar) -> set[str]:
     """reachable(start).  reachable(child) :- reachable(head), rule(head, child)."""
     node = {name: index for index, name in enumerate(grammar.rules_of)}
-    graph: Hypergraph = [[(None, ())] * (name == grammar.start) for name in node]
+    graph: Hypergraph = [[] for _ in node]
+    graph[node[grammar.start]].append((None, ()))
     for rule in grammar.rules:
         for symbol in node.keys() & rule.body:
             graph[node[symbol]].append((None, (node[rule.head],)))

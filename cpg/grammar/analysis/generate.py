@@ -38,13 +38,17 @@ class Generator:
         self.grammar = grammar
         vocabulary, seen = Vocabulary(grammar, Dots(grammar)), list(dict.fromkeys(seen))
         self.words: dict[str, list[str]] = {}
+        self.wordless: list[str] = []  # Patterns for which no word could be made up.
         for index, terminal in enumerate(grammar.terminals):
             words = list(terminal.words)
             if not words:
                 # A listed word would be read as such, and not by the pattern.
                 words = [w for w in sample_words(terminal) if not vocabulary.lists(w)]
                 words += [w for w in seen if vocabulary.kind(w) >> index & 1 and w not in words]
-                words = words or sample_words(terminal) or [f"<{terminal.name}>"]
+                words = words or sample_words(terminal)
+            if not words:
+                self.wordless.append(terminal.name)
+                words = [f"<{terminal.name}>"]
             self.words[terminal.name] = [
                 word for word in words if not avoid(terminal.module(word) or "")
             ] or words

@@ -14,7 +14,7 @@ from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind, terminals_in
 # and the next alternative.
 Action = tuple[int, int, int, Any]
 _DEAD_END: Action = (0, -2, 0, None)
-_STEPS_A_WORD = 30
+_STEPS_A_WORD = 30  # Besides one for each type, since a word may climb through them all.
 
 
 class _State:
@@ -41,7 +41,7 @@ class Shortcut:
         steps: list[int] = []
         branches = []
         found = action = None
-        for _ in range(_STEPS_A_WORD * len(kinds)):
+        for _ in range((_STEPS_A_WORD + len(self._dots.starts)) * len(kinds)):
             step, pops, symbol, other = action or state.actions.get(kind) or self._act(state, kind)
             action = None
             if other:
