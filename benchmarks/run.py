@@ -10,7 +10,7 @@ import sys
 
 from timing import duration, hardware, markdown, publish
 
-SECTIONS = ("commands", "calls", "parsing", "learning", "deduction", "growth", "scale")
+SECTIONS = ("commands", "calls", "parsing", "learning", "deduction", "growth", "scale", "data_sets")
 COLUMNS = ("What", "Time", "Peak MB", "Peer", "Its time", "Ratio", "Target")
 
 

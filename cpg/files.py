@@ -146,6 +146,36 @@ def replacing(path: StrPath) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
+def require_new_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise DataError(f"{folder} is already there, so it was left alone. Choose another name.")
+
+
+@contextmanager
+def new_folder(folder: Path, last: str) -> Iterator[Path]:
+    """Yield a temporary folder to fill, which becomes `folder` if the block ends well.
+
+    An empty folder that is already there may be the working directory, and must not be replaced.
+    The files then move into it one by one, with the one named `last` at the end.
+    """
+    import tempfile
+
+    require_new_folder(folder)
+    parent = folder.resolve().parent
+    with writing_to(folder):
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".part", ".new.", parent) as temporary:
+            filled = Path(temporary, "folder")
+            filled.mkdir()
+            yield filled
+            require_new_folder(folder)
+            if folder.exists():
+                for file in sorted(filled.iterdir(), key=lambda file: file.name == last):
+                    file.rename(folder / file.name)
+            else:
+                filled.rename(folder)
+
+
 @contextmanager
 def writing_to(name: StrPath) -> Iterator[None]:
     """Name the file in any failure to write it. The system names none, or a temporary one."""

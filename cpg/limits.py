@@ -11,6 +11,7 @@ SPLIT_SECONDS = 5.0  # For all the ways to split one sentence.
 OUTPUT_CHARACTERS = 10_000_000
 TREE_DEPTH = 200  # Of an output that is read as a tree.
 LINE_CHARACTERS = 1 << 24
+SPLIT_ROWS = 1_000_000
 GRAMMAR_RULES = 50_000
 SEARCH_SECONDS = 60.0
 CACHE_ENTRIES = 50_000

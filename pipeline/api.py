@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from .scoring.result import Report
     from .selection.subset import Subset
+    from .splits.split import Partition
     from .tasks.task import Task
     from .workspace.workspace import Workspace
 
@@ -84,6 +85,51 @@ def score(task: StrPath, predictions: Data, split: str, *, root: StrPath = ".") 
 
     with _opened(task, root) as (opened, space):
         return score(opened, space, predictions, split)
+
+
+def split(
+    data: Data,
+    by: str = "random",
+    *,
+    test_share: float | None = None,
+    test_size: int | None = None,
+    grammar: Grammar | StrPath | None = None,
+    lexicon: StrPath | None = None,
+    seed: int = 0,
+    out: StrPath | None = None,
+    root: StrPath = ".",
+    **settings: Any,
+) -> "Partition":
+    """Divide rows, a file or a whole task into train and test. `out` is a task folder to write.
+
+    The `settings` are those of `cpg-data split`, such as `word="jump"`.
+    """
+    from .splits.corpus import open_corpus
+    from .splits.folder import write_folder
+    from .splits.kinds import Settings
+    from .splits.split import split
+    from .workspace.workspace import Workspace
+
+    space = Workspace(Path(root))
+    corpus = open_corpus([data], space, grammar, lexicon)
+    made = split(corpus, by, test_share, test_size, seed, Settings(**settings), space.workers)
+    if out is not None:
+        write_folder(made, corpus, Path(out))
+    return made
+
+
+def stats(
+    train: Data, test: Data, *, grammar: Grammar | None = None, measure: str | None = None
+) -> dict[str, Any]:
+    """What the test rows have that the training rows lack, their overlap, and both divergences."""
+    from .execution.workers import Workers
+    from .splits.corpus import rows_in
+    from .splits.stats import compare_all
+    from .workspace.describe import Describer
+
+    describer = Describer(grammar, Copy()) if grammar else None
+    trains, tests = {"train": rows_in(train)}, {"test": rows_in(test)}
+    return compare_all(trains, tests, measure, describer, Workers())["train"]["test"]
 
 
 @contextmanager

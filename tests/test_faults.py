@@ -37,6 +37,7 @@ WRITERS = [
     "cpg train my --out kept.json",
     "data fewshot my --out few.parquet",
     "data init new",
+    "data split my --by template --out new",
 ]
 
 

@@ -1,5 +1,4 @@
 import itertools
-from collections import Counter
 from random import Random
 
 import pytest
@@ -7,8 +6,8 @@ import pytest
 import cpg
 import cpg_data
 from cpg_data.selection import pool as pools
-from cpg_data.selection.stats import compare, divergence, profile
 from cpg_data.selection.subset import choose
+from cpg_data.splits.parts import Derivations
 from cpg_data.tasks.schema import STRATEGIES
 from cpg_data.tasks.sources import Rows
 from cpg_data.tasks.task import given_task, load_task
@@ -64,7 +63,8 @@ def test_a_size_is_met_exactly(pool, strategy, size):
 
 def test_a_budget_goes_to_new_rule_pairs_first(pool):
     def pairs(subset):
-        return len(profile(pool.describer, subset, Workspace().workers).pairs)
+        measure = Derivations(pool.describer)
+        return len({pair for row in subset for pair in measure.parts(row).compounds})
 
     filled = choose(pool, "new-types", size=24)
     assert set(choose(pool, "new-types")) < set(filled)
@@ -147,24 +147,6 @@ def test_teach_names_wrong_labels(tmp_path):
     rows = [("walk", "W"), ("walk twice", "W W"), ("run", "R"), ("run twice", "R")]
     with pytest.raises(cpg.LearningError, match="line 4"):
         choose(pool_of(rows, tmp_path), "teach")
-
-
-def test_divergence_is_one_less_the_chernoff_coefficient():
-    assert divergence(Counter("aab"), Counter("aabaab"), 0.1) == 0
-    assert divergence(Counter("a"), Counter("b"), 0.5) == 1
-    expected = 1 - 0.75**0.1 * 0.5**0.9
-    assert divergence(Counter("aaab"), Counter("ac"), 0.1) == pytest.approx(expected, abs=1e-6)
-
-
-def test_stats_name_what_is_unseen_and_count_overlap(pool):
-    def of(*sentences):
-        return profile(pool.describer, [cpg.Example(s, "") for s in sentences], Workspace().workers)
-
-    result = compare(of("walk twice", "jump"), of("jump twice", "walk  twice", "run thrice", "x"))
-    assert (result["rows"], result["overlap"], result["unparsed"]) == (4, 1, 1)
-    assert result["unseen_words"] == ["run", "thrice", "x"]
-    assert result["unseen_rules"] == ['ACTION "run"', "thrice"]
-    assert result["unseen_rule_pairs"] == ['thrice > 1 > ACTION "run"', 'twice > 1 > ACTION "jump"']
 
 
 def test_a_cover_that_is_hard_to_prove_ends_and_says_so(sh, tmp_path):

@@ -127,6 +127,11 @@ def plural(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    shown, more = "; ".join(names[:most]), len(names) - most
+    return f"{shown}; and {more:,} more" if more > 0 else shown
+
+
 def print_json(data: object) -> None:
     print(json.dumps(data, indent=1, ensure_ascii=False, default=str))
 

@@ -1,17 +1,12 @@
-"""The commands that select, describe and export rows."""
+"""The commands that select and export rows."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cpg.errors import CPGError
-from cpg.example import Example
 
 from .common import (
     AsJson,
-    InputColumn,
-    Jobs,
-    OutputColumn,
     TaskName,
     claim_output,
     note,
@@ -20,6 +15,7 @@ from .common import (
     plural,
     print_json,
     print_table,
+    some_of,
 )
 
 if TYPE_CHECKING:
@@ -30,7 +26,6 @@ Format = Annotated[
     option("NAME", "dataset, jsonl, json, parquet, tsv, csv or prompt. By default by suffix."),
 ]
 _ROWS_SHOWN = 60
-_NAMES_SHOWN = 8
 
 
 def fewshot(
@@ -106,74 +101,6 @@ def export(
         print(f"Wrote {' and '.join(map(str, written))}")
 
 
-def stats(
-    task: TaskName = None,
-    split: Annotated[
-        str | None, option("NAME", "Compare this split, or fewshot, with the test splits.")
-    ] = None,
-    examples: Annotated[str | None, option("FILE", "Compare these rows instead.")] = None,
-    against: Annotated[
-        list[str] | None, option("NAME", "A test split. By default all but train.")
-    ] = None,
-    input_column: InputColumn = None,
-    output_column: OutputColumn = None,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show type coverage by split. Also show what a test split has that the training rows lack.
-
-    By default the rows are those of train, and of the subset if one has been selected.
-
-    Example: cpg-data stats cogs --split fewshot --against gen
-    """
-    from ..io.read import read_examples
-    from ..selection.current import rows_of, saved_examples
-    from ..selection.stats import compare, profile
-    from ..tasks.task import SUBSET, TRAIN
-    from ..workspace.build import build
-    from ..workspace.describe import Describer
-
-    opened, space = open_task(task, jobs)
-    splits = build(opened, space)
-    describer = Describer(opened.grammar, opened.semantics)
-    rows: dict[str, Iterable[Example]]
-    if examples:
-        columns = {"input_column": input_column, "output_column": output_column}
-        rows = {examples: read_examples(examples, unlabelled=True, **columns)}
-    else:
-        names = [split or TRAIN]
-        if not split and saved_examples(opened, space):
-            names.append(SUBSET)
-        set_aside = opened.settings.set_aside
-        rows = {
-            name: (row for row in rows_of(opened, space, name) if row.category not in set_aside)
-            for name in names
-        }
-    tests = {
-        name: profile(describer, rows_of(opened, space, name), space.workers)
-        for name in against or [name for name in splits if name != TRAIN]
-    }
-    compared = {}
-    for name, each in rows.items():
-        own = profile(describer, each, space.workers)
-        if own.unparsed:
-            count = plural(len(own.sentences), "row")
-            note(f"{own.unparsed:,} of the {count} of {name} do not parse.")
-        compared[name] = {test: compare(own, tests[test]) for test in tests}
-    coverage = {name: each.record["types"] for name, each in splits.items()}
-    if as_json:
-        print_json({"task": opened.name, "coverage": coverage, "compared": compared})
-        return
-    types = sorted({name for counts in coverage.values() for name in counts})
-    table = [(name, *(counts.get(name, 0) for counts in coverage.values())) for name in types]
-    table.append(("(types covered)", *map(len, coverage.values())))
-    table.append(("(all rows)", *(each.record["rows"] for each in splits.values())))
-    print_table(("Type", *coverage), table, "Rows that use each type")
-    for name, results in compared.items():
-        if results:
-            _show_comparison(name, results)
-
-
 def summary(subset: "Subset") -> str:
     text = f"Selected {plural(len(subset), 'example')} by {subset.strategy}"
     if subset.lower_bound:
@@ -193,25 +120,4 @@ def _show_subset(subset: "Subset") -> None:
         print(f"... and {more:,} more, which --json and --out give")
     print(f"\n{summary(subset)}")
     if subset.uncovered:
-        print(f"Types of the training split that they lack: {_some(subset.uncovered)}")
-
-
-def _show_comparison(name: str, results: dict[str, dict[str, Any]]) -> None:
-    def cell(value: Any) -> object:
-        if isinstance(value, list):
-            return len(value)
-        return f"{value:.3f}" if isinstance(value, float) else value
-
-    keys = list(next(iter(results.values())))
-    table = [(key.replace("_", " "), *(cell(r[key]) for r in results.values())) for key in keys]
-    print()
-    print_table(("", *results), table, f"Test splits against {name}")
-    for test, result in results.items():
-        for key, value in result.items():
-            if isinstance(value, list) and value:
-                print(f"{test}, {key.replace('_', ' ')}: {_some(value)}")
-
-
-def _some(names: Sequence[str]) -> str:
-    shown, more = "; ".join(names[:_NAMES_SHOWN]), len(names) - _NAMES_SHOWN
-    return f"{shown}; and {more:,} more" if more > 0 else shown
+        print(f"Types of the training split that they lack: {some_of(subset.uncovered)}")

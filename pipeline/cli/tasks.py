@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cpg.errors import DataError
-from cpg.files import write_text, writing_to
+from cpg.files import new_folder, write_text
 
 from .common import (
     AsJson,
@@ -109,26 +108,14 @@ def init(
     """
     import shlex
     import shutil
-    import tempfile
 
-    from ..tasks.task import BUILT_IN, built_in_names
+    from ..tasks.task import BUILT_IN, folder_reference
 
-    if name.exists() and (not name.is_dir() or any(name.iterdir())):
-        raise DataError(f"{name} is already there, so it was left alone. Choose another name.")
-    parent = name.resolve().parent
-    parent.mkdir(parents=True, exist_ok=True)
-    with writing_to(name), tempfile.TemporaryDirectory(".part", ".init.", parent) as temporary:
-        copy = Path(temporary, "task")
-        copy.mkdir()
+    with new_folder(name, last="task.toml") as folder:
         for file in (BUILT_IN / _TEMPLATE).iterdir():
-            shutil.copyfile(file, copy / file.name)
-        if name.exists():  # It may be the working directory, which must not be replaced.
-            for file in sorted(copy.iterdir(), key=lambda file: file.name == "task.toml"):
-                file.rename(name / file.name)
-        else:
-            copy.rename(name)
+            shutil.copyfile(file, folder / file.name)
     files = sorted(file.name for file in name.iterdir())
-    reference = f"./{name}" if str(name) in built_in_names() else str(name)
+    reference = folder_reference(name)
     if as_json:
         print_json({"task": reference, "files": files})
     else:

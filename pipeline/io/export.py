@@ -21,6 +21,7 @@ from .table import CSV_HEADER, CSV_QUOTED, FORMULA
 
 if TYPE_CHECKING:
     import datasets
+    import polars as pl
 
 SUFFIXES = {
     "": "dataset",
@@ -40,8 +41,12 @@ def export(
     format: str | None,
     provenance: Mapping[str, object],
     query: str | None = None,
+    categories: bool = True,
 ) -> list[Path]:
-    """Write the splits to `out`, and return the paths written: `out`, then its provenance."""
+    """Write the splits to `out`, and return the paths written: `out`, then its provenance.
+
+    Without `categories`, a TSV file has two columns.
+    """
     format = format_of(out, format)
     if query is not None and format != "prompt":
         raise DataError(f"Only a prompt can end with a query, and {out} is written as {format}.")
@@ -65,7 +70,7 @@ def export(
     else:
         (examples,) = splits.values()
         with replacing(out) as temporary:
-            _write_file(examples, temporary, format, query)
+            _write_file(examples, temporary, format, query, categories)
             if temporary != out:
                 remove_provenance()
     if not provenance or is_stream(out):  # Nothing can stand beside a pipe.
@@ -84,6 +89,13 @@ def dataset_dict(splits: Mapping[str, Iterable[Example]]) -> "datasets.DatasetDi
         columns = {column: [getattr(row, column) for row in rows] for column in CSV_HEADER}
         result[name] = datasets.Dataset.from_dict(columns, features=features)
     return result
+
+
+def frame_of(examples: Iterable[Example]) -> "pl.DataFrame":
+    import polars as pl
+
+    schema = dict.fromkeys(CSV_HEADER, pl.String)
+    return pl.DataFrame(dict(zip(schema, zip(*examples))) or None, schema=schema)
 
 
 def format_of(out: Path, format: str | None) -> str:
@@ -106,13 +118,17 @@ def csv_line(cells: Iterable[str]) -> str:
     return line.getvalue()
 
 
-def _write_file(examples: Iterable[Example], path: Path, format: str, query: str | None) -> None:
+def _write_file(
+    examples: Iterable[Example], path: Path, format: str, query: str | None, categories: bool
+) -> None:
     if format == "parquet":
         _write_parquet(examples, path)
     elif format == "prompt":
         write_lines(path, _prompt(examples, query))
+    elif format == "tsv":
+        write_lines(path, _tsv(examples, 3 if categories else 2))
     else:
-        lines_of = {"csv": _csv, "json": _json, "jsonl": _jsonl, "tsv": _tsv}[format]
+        lines_of = {"csv": _csv, "json": _json, "jsonl": _jsonl}[format]
         write_lines(path, lines_of(examples))
 
 
@@ -136,14 +152,14 @@ def _json(examples: Iterable[Example]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _tsv(examples: Iterable[Example]) -> Iterator[str]:
+def _tsv(examples: Iterable[Example], width: int) -> Iterator[str]:
     for number, example in enumerate(examples, 1):
         _refuse("".join(example[:3]), "\t\r\n", number, example, "a tab or a line break")
         if number == 1 and may_be_header(example[:3]):
             raise DataError(f"Row 1 ({example.input!r}) would be read as a header. Use jsonl.")
         if any(CSV_QUOTED.match(cell.strip()) for cell in example[:2]):
             raise DataError(f"Row {number} has quotes that would look like CSV's. Use jsonl.")
-        yield "\t".join(example[:3]) + "\n"
+        yield "\t".join(example[:3][:width]) + "\n"
 
 
 def _prompt(examples: Iterable[Example], query: str | None) -> Iterator[str]:
@@ -170,8 +186,7 @@ def _write_parquet(examples: Iterable[Example], path: Path) -> None:
     from .parquet import write_frames
 
     schema = dict.fromkeys(CSV_HEADER, pl.String)
-    columns = (dict(zip(schema, zip(*chunk))) for chunk in chunks(examples, 100_000))
-    write_frames((pl.DataFrame(each, schema=schema) for each in columns), schema, path)
+    write_frames(map(frame_of, chunks(examples, 100_000)), schema, path)
 
 
 def _write_dataset(

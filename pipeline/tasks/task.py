@@ -187,6 +187,19 @@ def built_in_names() -> list[str]:
     return sorted(file.parent.name for file in BUILT_IN.glob("*/task.toml"))
 
 
+def folder_reference(folder: Path) -> str:
+    """What `load_task` finds a folder by, even if a built-in task has its name."""
+    return f"./{folder}" if str(folder) in built_in_names() else str(folder)
+
+
+def is_task(name: StrPath) -> bool:
+    """Whether a name that may also be a file of rows is a task's."""
+    path = Path(name)
+    if path.is_file():
+        return path.name == "task.toml"
+    return name in built_in_names() or (path / "task.toml").is_file()
+
+
 def load_task(name: StrPath) -> Task:
     """A built-in task by name, or a task folder by path."""
     file = _find(name, Path())
@@ -211,8 +224,12 @@ def given_task(
     return task
 
 
+def is_split_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z0-9][a-z0-9_]{0,60}", name))
+
+
 def check_split_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_]{0,60}", name) or name == SUBSET:
+    if not is_split_name(name) or name == SUBSET:
         raise DataError(
             f"The split name {name!r} must be small letters, digits and '_', and not {SUBSET}."
         )

@@ -1,0 +1,45 @@
+"""Splitting, sampling and comparing. (A file called datasets.py would hide the library.)"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from commands import SEEDS
+from synthetic import synthetic
+from timing import process
+
+ROWS = 100_000
+
+
+def _split(root, arguments, name, most_seconds, least, most_atoms=1.0):
+    out = tempfile.mkdtemp(dir=root)
+    row = process(f"cpg-data split {arguments} --out {out} --json", root, name, most_seconds)
+    report = json.loads(row["output"])
+    atoms, compounds = report["atom_divergence"], report["compound_divergence"]
+    row["name"] += f": compound divergence {compounds:.3f}, atom divergence {atoms:.3f}"
+    row["target"] = " and ".join(filter(None, [row["target"], least and f"over {least:.3f}"]))
+    row["met"] &= compounds > least and atoms <= most_atoms and not report["unseen_atoms"]
+    return row
+
+
+def _published_divergence(root, task):
+    printed = process(f"cpg-data stats {task} --json", root)["output"]
+    return json.loads(printed)["compared"]["train"]["test"]["compound_divergence"]
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as root:
+        geoquery = Path(os.environ.get("CPG_MIRROR", "raw"), "geoquery-anonymised/tmcd").resolve()
+        if geoquery.is_dir():
+            arguments = f"{geoquery}/*.tsv --by tmcd --test-share 0.5"
+            yield _split(root, arguments, "`tmcd` on GeoQuery, 440 and 440 rows", 10, 0.4)
+        best = max(_published_divergence(root, f"scan-mcd{number}") for number in (1, 2, 3))
+        arguments = "scan --by mcd --train-size 8365 --test-size 1045"
+        yield _split(root, arguments, "`mcd` on SCAN, 8,365 and 1,045 rows", None, best, 0.02)
+        language = synthetic(SEEDS[0])
+        Path(root, "grammar.lark").write_text(language.lark)
+        rows = language.examples(ROWS, 1, 30)
+        Path(root, "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))
+        arguments = "rows.tsv --by mcd --grammar grammar.lark"
+        yield _split(root, arguments, f"`mcd` on {len(rows):,} generated rows", 60, 0, 0.02)
