@@ -107,7 +107,7 @@ def _cogs():
     sentences = [
         row.input
         for source in task.splits.values()
-        for row in source.rows(Workspace().raw, task.grammar)
+        for row in source.rows(Workspace().raw)
         if row.category not in task.set_aside
     ]
     peers = [

@@ -122,7 +122,7 @@ def test_a_cluster_builds_the_same_though_a_worker_is_killed(cluster, sh, tmp_pa
     rows = tuple(scan.splits["test"].rows(None, scan.grammar))
 
     class Deadly(Rows):
-        def rows(self, raw, grammar):
+        def rows(self, raw):
             yield from rows[:4000]
             os.kill(cluster.workers[0].pid, signal.SIGKILL)
             yield from rows[4000:]

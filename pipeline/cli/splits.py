@@ -125,10 +125,9 @@ def stats(
     from ..execution.workers import Workers
     from ..io.read import read_examples
     from ..selection.current import rows_of, saved_examples
-    from ..splits.corpus import describer_of
     from ..splits.stats import compare_all
     from ..tasks.task import SUBSET, TRAIN, is_split_name
-    from ..workspace.build import build
+    from ..workspace.build import build, describer_of
     from ..workspace.describe import Describer
 
     def read(file: str) -> Iterable[Example]:

@@ -60,6 +60,8 @@ def build(
     ]
     print_table(("Split", "Rows", "Parsed", "Ambiguous", "Set aside", "Unparsed"), rows)
     print()
+    if not opened.has_grammar:
+        print("The task has no grammar, so its rows were only read.")
     for name, record in records.items():
         if record["swapped"]:
             new = "" if name in opened.splits else ", which the task does not have,"

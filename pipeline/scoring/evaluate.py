@@ -163,7 +163,7 @@ def _split_report(
 
 def _signature(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
     data = digest({split.name: split.digest for split in splits})
-    grammar = grammar_digest(task.grammar)
+    grammar = grammar_digest(task.grammar) if task.has_grammar else None
     return {"version": VERSION, "task": task.name, "data": data, "grammar": grammar}
 
 
@@ -177,7 +177,7 @@ def _knowledge(task: Task, model: Model) -> dict[str, str]:
         learned = f"the dictionary and {learned}"
     # The signature has the grammar that the learner was given, before it split any word class.
     grammars = model.signature.get("grammar"), grammar_digest(model.grammar)
-    if grammar_digest(task.grammar) not in grammars:
+    if task.has_grammar and grammar_digest(task.grammar) not in grammars:
         supplied += " in the model file, not the task's"
         return {"supplied": supplied, "derived": "", "learned": learned}
     return {
@@ -198,4 +198,5 @@ def _lengths_and_depths(model: Model, examples: tuple[Example, ...]) -> pl.LazyF
 
 def _ranges(rows: pl.LazyFrame) -> dict[str, tuple[int, int]]:
     found = rows.select(lengths="length", depths="depth").unique().collect()
-    return {column.name: (min(column), max(column)) for column in found if len(column)}
+    columns = (column.drop_nulls() for column in found)
+    return {column.name: (min(column), max(column)) for column in columns if len(column)}

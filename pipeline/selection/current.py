@@ -66,7 +66,7 @@ def export_rows(
         "task": task.name,
         "credit": task.settings.credit,
         "version": VERSION,
-        "grammar": grammar_digest(task.grammar),
+        "grammar": grammar_digest(task.grammar) if task.has_grammar else None,
         "splits": list(names),
         "sources": {
             name: {key: split.record[key] for key in _SOURCE_KEYS if key in split.record}

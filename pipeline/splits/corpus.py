@@ -17,7 +17,7 @@ from cpg.programs.copy.kind import Copy
 
 from ..io.read import read_examples
 from ..tasks.task import Task, is_task, load_task
-from ..workspace.build import build
+from ..workspace.build import build, describer_of
 from ..workspace.describe import Describer
 from ..workspace.workspace import Workspace
 
@@ -62,10 +62,6 @@ def open_corpus(
         grammar_file,
         Path(lexicon) if lexicon else None,
     )
-
-
-def describer_of(task: Task) -> Describer | None:
-    return Describer(task.grammar, task.semantics)
 
 
 def rows_in(source: Rows, **columns: Any) -> Iterator[Example]:

@@ -25,7 +25,7 @@ class Source(Protocol):
     def identify(self, raw: Path) -> dict[str, Any]:
         """Fetch and verify the source. The result changes whenever its rows may have."""
 
-    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]: ...
+    def rows(self, raw: Path) -> Iterator[Example]: ...
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,7 @@ class Files:
             found["columns"] = [self.input_column, self.output_column]
         return found
 
-    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
-        return self.examples(raw)
-
-    def examples(self, raw: Path) -> Iterator[Example]:
+    def rows(self, raw: Path) -> Iterator[Example]:
         path, targets = self._paths(raw)
         with ExitStack() as stack:
             if self.member:
@@ -79,15 +76,16 @@ class Files:
 class Generated:
     """Every sentence that matches a pattern, labelled by programs that no learner sees."""
 
+    grammar: Grammar
     matching: re.Pattern[str]
     programs: Programs
 
     def identify(self, raw: Path) -> dict[str, Any]:
         return {"source": "generated", "recipe": digest([self.matching.pattern, self.programs])}
 
-    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
-        translate, line = Copy().translator(grammar, self.programs), 0
-        for derivation, words in every_sentence(grammar):
+    def rows(self, raw: Path) -> Iterator[Example]:
+        translate, line = Copy().translator(self.grammar, self.programs), 0
+        for derivation, words in every_sentence(self.grammar):
             if self.matching.search(sentence := " ".join(words)):
                 try:
                     yield Example(sentence, translate(derivation, words), "", line := line + 1)
@@ -105,7 +103,7 @@ class Rows:
     def identify(self, raw: Path) -> dict[str, Any]:
         return {"source": self.name, "recipe": digest(self.examples)}
 
-    def rows(self, raw: Path, grammar: Grammar) -> Iterator[Example]:
+    def rows(self, raw: Path) -> Iterator[Example]:
         return iter(self.examples)
 
 

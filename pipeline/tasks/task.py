@@ -71,6 +71,11 @@ class Task:
         return self._path("lexicon", self.settings.lexicon) if self.settings.lexicon else None
 
     @cached_property
+    def has_grammar(self) -> bool:
+        """A task with none is only its rows, which can still be built, measured and scored."""
+        return any("grammar" in keys for keys in self.files.values()) or self.grammar_file.exists()
+
+    @cached_property
     def grammar(self) -> Grammar:
         grammar = load_grammar(
             self.grammar_file,
@@ -95,7 +100,7 @@ class Task:
     @cached_property
     def digest(self) -> str:
         """It changes with the grammar, the lexicon, the dictionary and the kind of program."""
-        return digest([grammar_digest(self.grammar), repr(self.semantics)])
+        return digest([self.has_grammar and grammar_digest(self.grammar), repr(self.semantics)])
 
     @cached_property
     def splits(self) -> dict[str, Source]:
@@ -171,7 +176,9 @@ class Task:
             return self.files_of(name)
         if split != SplitTable(generate=split.generate):
             raise self.error(key, "goes with no other key")
-        return Generated(self.pattern(key, split.generate), self._reference_programs())
+        return Generated(
+            self.grammar, self.pattern(key, split.generate), self._reference_programs()
+        )
 
     def _reference_programs(self) -> Programs:
         for module, steps in self.settings.reference.items():
@@ -215,12 +222,15 @@ def load_task(name: StrPath) -> Task:
 
 
 def given_task(
-    name: str, grammar: Grammar, semantics: Semantics, splits: Mapping[str, Source]
+    name: str, grammar: Grammar | None, semantics: Semantics, splits: Mapping[str, Source]
 ) -> Task:
     """A task that has no folder, for a temporary workspace."""
     task = Task(Path(name), TaskFile(), {Path(name): []})
     sources = {check_split_name(name): source for name, source in splits.items()}
-    vars(task).update(grammar=grammar, semantics=semantics, splits=sources)  # As if cached.
+    # These are set as if they had been cached.
+    vars(task).update(has_grammar=grammar is not None, semantics=semantics, splits=sources)
+    if grammar is not None:
+        vars(task).update(grammar=grammar)
     return task
 
 

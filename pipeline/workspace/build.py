@@ -126,6 +126,10 @@ def build(
     return built
 
 
+def describer_of(task: Task) -> Describer | None:
+    return Describer(task.grammar, task.semantics) if task.has_grammar else None
+
+
 def training_split(task: Task, space: Workspace) -> Split:
     return build(task, space, [TRAIN])[TRAIN]
 
@@ -152,8 +156,8 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
     samples: list[str] = []
     # A test row is always scored, so only training rows can be set aside.
     set_aside = task.settings.set_aside if name == TRAIN else {}
-    shared = Describer(task.grammar, task.semantics), set_aside
-    rows = chunks(map(tuple, source.rows(space.raw, task.grammar)), ROWS_A_CHUNK)
+    shared = describer_of(task), set_aside
+    rows = chunks(map(tuple, source.rows(space.raw)), ROWS_A_CHUNK)
 
     def counted() -> Iterator[pl.DataFrame]:
         with progress(f"Parsing {name}") as advance:
@@ -206,7 +210,7 @@ def _counts(values: pl.Series) -> dict[str, int]:
     return dict(values.value_counts().iter_rows())
 
 
-def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl.DataFrame:
+def _parse_rows(shared: tuple[Describer | None, dict[str, str]], rows: list[Any]) -> pl.DataFrame:
     described = [row + _describe(*shared, row[0], row[2]) for row in rows]
     # polars makes lists of text far faster by splitting than from Python's lists.
     frame = pl.DataFrame(dict(zip(SCHEMA, zip(*described))), SCHEMA | {"types": pl.String})
@@ -215,11 +219,13 @@ def _parse_rows(shared: tuple[Describer, dict[str, str]], rows: list[Any]) -> pl
 
 
 def _describe(
-    describer: Describer, set_aside: dict[str, str], sentence: str, category: str
+    describer: Describer | None, set_aside: dict[str, str], sentence: str, category: str
 ) -> tuple[object, ...]:
     """The row's cells in the columns of `SCHEMA` from `length` on."""
     if category in set_aside:
         return len(sentence.split()), "", None, 0.0, None, "set aside", set_aside[category]
+    if describer is None:  # With no grammar, every row is usable as it is.
+        return len(sentence.split()), "", None, 0.0, None, "parsed", None
     try:
         words, derivation, parses = describer.parser.parse(sentence)
     except CPGError as error:

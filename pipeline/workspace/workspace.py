@@ -52,7 +52,7 @@ class Workspace:
         if swapped := self.swaps(task).get(TRAIN):
             yield from read_examples(swapped, **self.manifest(task)["columns"])
         else:
-            yield from task.files_of(TRAIN).examples(self.raw)
+            yield from task.files_of(TRAIN).rows(self.raw)
 
     @contextmanager
     def lock(self, task: Task) -> Iterator[Path]:

@@ -189,7 +189,7 @@ def test_geoquery_has_its_published_divergences_and_a_harder_split(mirror):
 )
 def test_scans_published_splits_are_reproduced(space, published, by, settings):
     files = [load_task(published).files_of(side) for side in ("train", "test")]
-    train, test = (set(pairs(each.examples(space.raw))) for each in files)
+    train, test = (set(pairs(each.rows(space.raw))) for each in files)
     made = cpg_data.split(sorted(train | test), by, **settings)
     assert (set(pairs(made.rows["train"])), set(pairs(made.rows["test"]))) == (train, test)
 
@@ -266,3 +266,12 @@ def test_a_split_of_a_task_extends_it(tmp_path):
     cpg_data.split(tmp_path / "arm", "length", out=tmp_path / "new", root=tmp_path)
     assert load_task(tmp_path / "new").grammar_file.samefile(tmp_path / "arm/grammar.lark")
     assert sum(cpg_data.load(tmp_path / "new", root=tmp_path).num_rows.values()) == 45
+
+
+def test_a_task_with_no_grammar_is_built_measured_and_scored(sh, tmp_path):
+    made = cpg_data.split(logic(100), "length", out=tmp_path / "new")
+    measured = json.loads(sh("cpg-data stats new --json").stdout)["compared"]["train"]["test"]
+    assert measured["measure"] == "outputs"
+    assert measured["compound_divergence"] == made.report["compound_divergence"]
+    report = cpg_data.score(tmp_path / "new", made["test"]["output"], "test", root=tmp_path)
+    assert report.accuracy("test") == 100
