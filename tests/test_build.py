@@ -119,7 +119,7 @@ def test_processes_write_the_same_rows(tmp_path, monkeypatch):
 def test_a_cluster_builds_the_same_though_a_worker_is_killed(cluster, sh, tmp_path, monkeypatch):
     monkeypatch.setattr("cpg_data.workspace.build.ROWS_A_CHUNK", 500)
     scan = load_task("scan")
-    rows = tuple(scan.splits["test"].rows(None, scan.grammar))
+    rows = tuple(scan.splits["test"].rows(None))
 
     class Deadly(Rows):
         def rows(self, raw):
