@@ -29,7 +29,7 @@ def pool_of(rows, root):
 @pytest.fixture(scope="module")
 def commands():
     scan = load_task("scan")
-    return list(scan.splits["train"].rows(None, scan.grammar))
+    return list(scan.splits["train"].rows(None))
 
 
 @pytest.fixture(scope="module")

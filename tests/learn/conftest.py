@@ -23,7 +23,7 @@ def scan():
 @pytest.fixture(scope="session")
 def labels(scan):
     """Every SCAN command, with its actions."""
-    rows = (row for split in scan.splits.values() for row in split.rows(None, scan.grammar))
+    rows = (row for split in scan.splits.values() for row in split.rows(None))
     return {row[0]: row[1] for row in rows}
 
 
