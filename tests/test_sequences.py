@@ -56,7 +56,7 @@ def test_a_swapped_file_keeps_its_columns_and_is_missed(sh, tmp_path):
 def test_a_model_is_not_replaced_in_silence(sh):
     assert "no model yet" in sh("cpg eval robot").stderr
     assert "Training" not in sh("cpg eval").stderr
-    assert "examples have changed" in sh("cpg-data fewshot --size 3 && cpg eval").stderr
+    assert "examples have changed" in sh("cpg-data fewshot --size 12 && cpg eval").stderr
 
 
 def test_an_export_into_a_closed_pipe_ends_quietly(sh):

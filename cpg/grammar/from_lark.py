@@ -9,7 +9,6 @@ import itertools
 import json
 import math
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,11 +18,14 @@ from lark import load_grammar as lark
 from lark.grammar import RuleOptions
 from lark.lexer import PatternStr, TerminalDef
 
+from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.semirings import BOOLEAN
+from cpg.deduction.solver import solve
 from cpg.errors import GrammarError
 from cpg.files import read_text
 from cpg.grammar.forms import Choice, Parts, Symbol, forms_of
 from cpg.grammar.grammar import Grammar, Terminal
-from cpg.grammar.lark_checks import LarkTree, Source, check_definitions
+from cpg.grammar.lark_checks import LarkTree, Source, check_expansion
 from cpg.grammar.lexicon import Lexicon
 from cpg.grammar.naming import Alternative, make_rules
 from cpg.grammar.patterns import Pattern
@@ -35,7 +37,9 @@ def _read(folder: object, name: str) -> tuple[str, str]:
     """Read an imported grammar like any other file. On OSError, Lark looks in its own library."""
     if not isinstance(folder, str) or not os.path.isfile(path := os.path.join(folder, name)):
         raise FileNotFoundError(name)
-    return path, read_text(path, GrammarError)
+    text = read_text(path, GrammarError)
+    Source(text, path)  # This checks it.
+    return path, text
 
 
 def from_lark(
@@ -57,7 +61,7 @@ def from_lark(
         types = [str(head) for head, parameters, _, _ in definitions.rule_defs if not parameters]
         if not types:
             raise GrammarError(f"{name} has no rules.")
-        check_definitions(definitions, source)
+        check_expansion(definitions, source)
         converter = _Converter(definitions, source, lexicon, named_words_are_arguments)
         alternatives = list(converter.alternatives())
         rules = make_rules(alternatives)
@@ -87,7 +91,6 @@ class _Converter:
     ) -> None:
         self._source, self._lexicon = source, lexicon
         self._named_words_are_arguments = named_words_are_arguments
-        self._written = set(re.findall(r"\w+", source.text))
         self._trees: dict[str, LarkTree] = {}
         terminals = []
         for name, (tree, priority) in definitions.term_defs:
@@ -132,7 +135,7 @@ class _Converter:
             return (Choice(((),)),)  # White space stands for nothing.
         kept = keep_all or not symbol.filter_out
         fixed = len(terminal.words) == 1 and name not in self._lexicon
-        if fixed and not (kept and name in self._written):
+        if fixed and not (kept and name in self._source.mentions):
             name = json.dumps(next(iter(terminal.words)), ensure_ascii=False)
             if terminal.ignore_case:
                 name += "i"
@@ -246,10 +249,6 @@ def _symbols(alternatives: list[Alternative]) -> list[str]:
 
 
 def _check_symbols(grammar: Grammar, lexicon: Lexicon, source: Source) -> None:
-    for terminal in grammar.terminals:
-        if not terminal.words and terminal.pattern is None:
-            message = f"{terminal.name} is declared, but no lexicon gives it any words."
-            raise source.error(source.find(terminal.name), message)
     if lexicon and not lexicon.keys() & grammar.terminal_index.keys():
         classes = ", ".join(lexicon)
         raise GrammarError(f"{source.name} uses none of the lexicon's classes: {classes}.")
@@ -257,3 +256,16 @@ def _check_symbols(grammar: Grammar, lexicon: Lexicon, source: Source) -> None:
     for symbol, line in [(grammar.start, source.line_of(grammar.start)), *uses]:
         if symbol not in grammar.rules_of and symbol not in grammar.terminal_index:
             raise source.error(line, f"{symbol} has no rule. A template needs its arguments.")
+    # Grammars declare classes for a program to fill, such as _INDENT. Only their rules are lost.
+    if grammar.empty_classes and not _has_sentence(grammar):
+        name = grammar.empty_classes[0]
+        message = f"{name} is declared, but no lexicon gives it any words."
+        raise source.error(source.mentions.get(name), message)
+
+
+def _has_sentence(grammar: Grammar) -> bool:
+    node = {name: index for index, name in enumerate([*grammar.rules_of, *grammar.empty_classes])}
+    graph: Hypergraph = [[] for _ in node]
+    for rule in grammar.rules:
+        graph[node[rule.head]].append((None, tuple(node[s] for s in rule.body if s in node)))
+    return bool(solve(graph, BOOLEAN, lambda _: True)[node[grammar.start]])

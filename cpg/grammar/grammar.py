@@ -109,6 +109,11 @@ class Grammar:
         return found
 
     @cached_property
+    def empty_classes(self) -> list[str]:
+        """Those that are declared, and were given no words."""
+        return [each.name for each in self.terminals if not each.words and each.pattern is None]
+
+    @cached_property
     def terminal_index(self) -> dict[str, int]:
         return {terminal.name: index for index, terminal in enumerate(self.terminals)}
 

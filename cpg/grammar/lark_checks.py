@@ -1,13 +1,14 @@
 """Mistakes in a Lark file, each with its line, and files that would expand past a limit."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lark import Token, Tree
-from lark.exceptions import LarkError, UnexpectedToken, VisitError
+from lark import Token, Tree, load_grammar
+from lark.exceptions import LarkError, UnexpectedCharacters, UnexpectedToken, VisitError
 from lark.load_grammar import REPEAT_BREAK_THRESHOLD, SMALL_FACTOR_THRESHOLD, PrepareLiterals
 from lark.load_grammar import Grammar as Definitions
 from lark.utils import bfs
@@ -23,27 +24,38 @@ _MISTAKES = (
     *(LarkError, re.error, OSError, ImportError, AssertionError),
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
 )
+_NAMES = ("RULE", "TERMINAL")
+_CHARACTERS_A_PART = 10  # A long literal counts as several parts toward the limit on size.
 
 
 class Source:
-    """The text of a Lark file, and the name under which its mistakes are reported."""
+    """A Lark file as it is written. It is checked before Lark loads it, since Lark would name no
+    line for most mistakes, and would never finish on some.
+    """
 
     def __init__(self, text: str, name: str) -> None:
-        self.text, self.name = text, name
-        self._lines = text.split("\n")
-        self._definitions: dict[str, int] = {}
-        for number, line in enumerate(self._lines, 1):
-            if head := re.match(r"\s*[?!]*(\w+)[^:]*:", line):
-                self._definitions.setdefault(head[1], number)
+        self.name = name
+        self._lines: dict[str, int] = {}
+        self._bodies: dict[str, list[LarkTree]] = {}  # `%extend` gives a symbol a further one.
+        self._sizes: dict[str, int] = {}
+        self.mentions: dict[str, int] = {}  # The first line on which each name stands.
+        with self.reporting_mistakes():
+            tree = load_grammar._get_parser().parse(text + "\n", "start")  # type: ignore[no-untyped-call]
+            for token in _names(tree):
+                self.mentions.setdefault(str(token), token.line or 0)
+            for statement in tree.children:
+                self._define(statement)
+            self._check_uses(tree)
+            for literal in tree.find_data("literal"):
+                self._check_literal(literal)
+            for symbol in self._bodies:
+                if self._size_of(symbol) > limits.PATTERN_SIZE:
+                    place = f"{name}, line {self.line_of(symbol)}"
+                    raise LimitError(f"{place}: {symbol} is too large.")
 
     def line_of(self, symbol: str) -> int:
         """The line that defines a symbol, or the template that it came from; 0 if none does."""
-        return self._definitions.get(symbol.partition("{")[0], 0)
-
-    def find(self, pattern: str) -> int:
-        """The first line, comments aside, that has the pattern; 0 if there is none."""
-        lines = enumerate(self._lines, 1)
-        return next((n for n, line in lines if re.search(pattern, line.split("//")[0])), 0)
+        return self._lines.get(symbol.partition("{")[0], 0)
 
     def error(self, line: int | None, message: str) -> GrammarError:
         place = f"{self.name}, line {line}" if line else self.name
@@ -55,7 +67,7 @@ class Source:
         try:
             yield
         except RecursionError:
-            raise LimitError(f"{self.name}: brackets are nested too deeply.") from None
+            raise LimitError(f"{self.name}: its definitions are nested too deeply.") from None
         except _MISTAKES as error:
             raise self._explain(error) from None
 
@@ -63,52 +75,91 @@ class Source:
         if isinstance(error, UnexpectedToken):
             signs = {"_COLON": "colon", "_RPAR": ")", "_RBRA": "]", "_RBRACE": "}"}
             hint = "".join(
-                f" Is a {signs[name]} missing?" for name in signs if name in error.accepts
+                f" Is a {signs[name]} missing?" for name in signs if name in (error.accepts or ())
             )
             found = error.token.strip() or "end of the line"
             return self.error(error.line, f"unexpected {found} at column {error.column}.{hint}")
+        if isinstance(error, UnexpectedCharacters):
+            hint = " Is it closed?" if error.char in '"/' else ""
+            if error.char in "'“”‘’":
+                hint = ' Put a word in straight double quotes: "word".'
+            found = f"unexpected {error.char} at column {error.column}."
+            return self.error(error.line, found + hint)
         if isinstance(error, OSError):
-            return self.error(self.find("%import"), f"cannot import {error.filename}.")
-        # Lark's other errors have no fields, so only their text can lead to a line.
-        message = str(error.orig_exc if isinstance(error, VisitError) else error).strip()
-        if at := re.search(r"line (\d+)", message):
-            return self.error(int(at[1]), message)
-        if named := re.search(r"'([\w.]+)'|: (\S+)$", message):
-            name = re.escape(named[1] or named[2])
-            return self.error(self.find(rf"(?<!\w){name}(?!\w)"), message)
-        return self.error(None, message)
+            module = os.path.basename(error.filename).removesuffix(".lark")
+            return self.error(self.mentions.get(module), f"cannot import {error.filename}.")
+        return self.error(None, str(error.orig_exc if isinstance(error, VisitError) else error))
+
+    def _define(self, statement: LarkTree) -> None:
+        if statement.data == "declare":
+            for name in _names(statement):
+                if name.type == "RULE":
+                    raise self.error(name.line, "only a class, in capitals, is declared.")
+        elif statement.data not in ("import", "ignore"):
+            name = next(_names(statement))
+            is_new = statement.data in ("rule", "term")
+            if is_new and name in self._lines:
+                first = self._lines[name]
+                raise self.error(name.line, f"{name} is already defined, on line {first}.")
+            self._lines.setdefault(str(name), name.line or 0)
+            body = (statement if is_new else statement.children[0]).children[-1]
+            self._bodies.setdefault(str(name), []).append(body)
+
+    def _check_uses(self, tree: LarkTree) -> None:
+        """Lark itself finds what this lets pass, such as a parameter outside its template."""
+        known = set(self._lines)
+        for part in tree.find_pred(lambda t: t.data in ("import", "declare", "template_params")):
+            known.update(_names(part))
+        for value in tree.find_data("value"):
+            name = next(_names(value), None)
+            if name and name not in known:
+                raise self.error(name.line, f"{name} is used, but not defined.")
+
+    def _check_literal(self, literal: LarkTree) -> None:
+        token = literal.children[0]
+        assert isinstance(token, Token)
+        try:
+            pattern = PrepareLiterals().transform(literal).children[0]
+            if token.type == "REGEXP":
+                Pattern(pattern.to_regexp())
+        except LimitError as error:
+            raise LimitError(f"{self.name}, line {token.line}: {error}") from None
+        except _MISTAKES as error:
+            reason = getattr(error, "orig_exc", error)
+            raise self.error(token.line, f"bad {token}: {reason}.") from None
+
+    def _size_of(self, symbol: str) -> int:
+        """The parts of a definition once it is written out. A terminal takes in those it names."""
+        if self._sizes.get(symbol) == 0:
+            raise self.error(self.line_of(symbol), f"{symbol} holds itself, as only a type may.")
+        if symbol not in self._sizes:
+            self._sizes[symbol] = 0
+            sizes = [self._size(body, symbol.isupper()) for body in self._bodies.get(symbol, [])]
+            self._sizes[symbol] = max(1, sum(sizes))
+        return self._sizes[symbol]
+
+    def _size(self, tree: LarkTree | Token, in_terminal: bool) -> int:
+        if isinstance(tree, Token):
+            if in_terminal and tree.type == "RULE":
+                raise self.error(tree.line, f"a class cannot hold a type, such as {tree}.")
+            if in_terminal and tree.type == "TERMINAL":
+                return self._size_of(tree)
+            return max(1, len(tree) // _CHARACTERS_A_PART)
+        size = sum(self._size(child, in_terminal) for child in tree.children)
+        if not in_terminal and (repeats := _repeats(tree)):
+            size *= sum(repeats)
+        return size
 
 
-def check_definitions(definitions: Definitions, source: Source) -> None:
-    """Find the mistakes for which Lark would name no line, or on which it would never finish."""
-    for name, _, tree, _ in definitions.rule_defs:
-        if tree is None:
-            line = source.find(rf"%declare.*\b{name}\b")
-            raise source.error(line, "only a class, in capitals, is declared.")
-    rules = {name: tree for name, _, tree, _ in definitions.rule_defs}
-    terminals = {name: tree for name, (tree, _) in definitions.term_defs if tree}
-    for name, tree in (rules | terminals).items():
-        if _length(tree, {}, in_rule=name in rules) > limits.PATTERN_SIZE:
-            raise LimitError(f"{source.name}, line {source.line_of(name)}: {name} is too large.")
-        for literal in tree.find_data("literal"):
-            _check_literal(literal, source)
-    if sum(map(_count_forms, rules.values())) > limits.GRAMMAR_RULES:
+def _names(tree: LarkTree) -> Iterator[Token]:
+    return tree.scan_values(lambda leaf: isinstance(leaf, Token) and leaf.type in _NAMES)
+
+
+def check_expansion(definitions: Definitions, source: Source) -> None:
+    """Refuse a grammar whose optional parts or templates would make too many rules."""
+    if sum(_count_forms(tree) for _, _, tree, _ in definitions.rule_defs) > limits.GRAMMAR_RULES:
         raise LimitError(f"{source.name} expands to more than {limits.GRAMMAR_RULES:,} rules.")
     _check_templates(definitions, source)
-
-
-def _check_literal(literal: LarkTree, source: Source) -> None:
-    token = literal.children[0]
-    assert isinstance(token, Token)
-    try:
-        pattern = PrepareLiterals().transform(literal).children[0]
-        if token.type == "REGEXP":
-            Pattern(pattern.to_regexp())
-    except LimitError as error:
-        raise LimitError(f"{source.name}, line {token.line}: {error}") from None
-    except _MISTAKES as error:
-        reason = getattr(error, "orig_exc", error)
-        raise source.error(token.line, f"bad {token}: {reason}.") from None
 
 
 def _repeats(tree: LarkTree) -> range | None:
@@ -119,17 +170,6 @@ def _repeats(tree: LarkTree) -> range | None:
     if most >= REPEAT_BREAK_THRESHOLD:  # Lark then builds it from short repeats.
         least = most = SMALL_FACTOR_THRESHOLD
     return range(least, most + 1)
-
-
-def _length(tree: object, known: dict[int, int], in_rule: bool) -> int:
-    """The leaves of a tree once it is written out. Terminals share the trees of their parts."""
-    if not isinstance(tree, Tree):
-        return 1
-    if id(tree) not in known:
-        known[id(tree)] = sum(_length(child, known, in_rule) for child in tree.children)
-        if in_rule and (repeats := _repeats(tree)):
-            known[id(tree)] *= sum(repeats)
-    return known[id(tree)]
 
 
 def _count_forms(tree: object) -> int:

@@ -22,7 +22,7 @@ _LOOKAROUNDS = (sre.ASSERT, sre.ASSERT_NOT)
 _CONDITIONS = (*_LOOKAROUNDS, sre.AT)
 _CHARACTERS = (sre.LITERAL, sre.NOT_LITERAL, sre.ANY, sre.IN)
 _SPACE = re.compile(r"\s")
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_SPACES = "".join(regex.findall(r"\s", "".join(map(chr, range(0x3001)))))
 _CATEGORIES = {
     sre.CATEGORY_DIGIT: r"\d",
     sre.CATEGORY_NOT_DIGIT: r"\D",
@@ -104,6 +104,16 @@ class Pattern:
     @cached_property
     def matches_only_space(self) -> bool:
         return all(map(_is_space, _characters(self._parts)))
+
+    @cached_property
+    def names_line_end(self) -> bool:
+        """Whether it asks for a line feed by name, and not merely as one character of any."""
+        line_feed = sre.LITERAL, ord("\n")
+        for part in _characters(self._parts):
+            members = part[1] if part[0] is sre.IN else [part]
+            if line_feed in members and members[0][0] is not sre.NEGATE:
+                return True
+        return False
 
     @cached_property
     def reads_context(self) -> bool:

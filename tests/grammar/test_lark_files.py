@@ -1,11 +1,14 @@
 """Grammars and lexicons as users write them, and the mistakes that they make."""
 
 import re
+from pathlib import Path
 
+import lark
 import pytest
 
 import cpg
 from cpg import GrammarError, LimitError, Parser, load_grammar, parse_grammar
+from cpg.grammar.analysis.checks import check_grammar
 from cpg.grammar.lexicon import format_lexicon, read_lexicon
 from cpg.model.store import grammar_digest
 
@@ -114,7 +117,12 @@ def test_a_long_repeat_is_counted_exactly():
     ("text", "message"),
     [
         ('s: np\nnp: [ADJ] [ADJ] N\nADJ: "big"\nN: "cat"', "line 2: the rule np can match `ADJ N`"),
-        ('s: "a"\nt: missing', "line 2: Rule 'missing' used but not defined"),
+        ('s: "a"\nt: missing', "line 2: missing is used, but not defined"),
+        ('s: "a" t\nt: "b"\n\nt: "c"', "line 4: t is already defined, on line 2"),
+        ('s: A\nA: "a" B\nB: "b" A?', "line 2: A holds itself"),
+        ('s: A\n\nA: "a" s', "line 3: a class cannot hold a type"),
+        ("s: A\nA: 'a'", "line 2: unexpected ' at column 4. Put a word in straight double"),
+        ('s: A\nA: "a', 'line 2: unexpected " at column 4. Is it closed'),
         ('s: "a"\nt "b"', "line 2: .*Is a colon missing"),
         ('s: "a"\nt: ("b"', "line 2: unexpected end of the line.*Is a . missing"),
         ("s: A\nA: /(a/ | /b/", "line 2: bad /.a/: missing \\)"),
@@ -140,12 +148,54 @@ def test_a_mistake_is_reported_with_its_line(text, message):
         " ".join(f'"w{k}"~1..40' for k in range(5)),
         '("a" | "b")~40',
         '("a" ' * 3000 + ")?" * 3000,
+        '(((("a"~49)~49)~49)~49)~49',
+        "T30\nT0: /a/\n" + "".join(f"T{k + 1}: T{k} T{k}\n" for k in range(30)),
+        "T30\nT0: /a/\n" + "".join(f"T{k + 1}: T{k} | T{k}\n" for k in range(30)),
+        "/((a{1000}){1000}){1000}/",
+        'T\nT: ("a"~1000)~1000000',
     ],
-    ids=["optional parts", "ranges", "repeated choice", "nesting"],
+    ids=[
+        "optional parts",
+        "ranges",
+        "repeated choice",
+        "nesting",
+        "repeated repeats",
+        "doubled terminal",
+        "doubled choice",
+        "pattern",
+        "repeated terminal",
+    ],
 )
 def test_a_grammar_that_would_expand_past_the_limit_is_refused(body):
     with pytest.raises(LimitError):
         parse_grammar(f"s: {body}")
+
+
+def test_an_imported_file_is_checked_under_its_own_name(tmp_path):
+    doubling = "".join(f"T{k + 1}: T{k} T{k}\n" for k in range(30))
+    (tmp_path / "parts.lark").write_text(f'T0: "a"\n{doubling}')
+    (tmp_path / "main.lark").write_text("%import .parts.T30\ns: T30\n")
+    with pytest.raises(LimitError, match=r"parts\.lark, line 18: T17 is too large"):
+        load_grammar(tmp_path / "main.lark")
+
+
+def test_a_declared_class_with_no_words_costs_only_its_own_rules():
+    grammar = parse_grammar('s: "pass" | "if" block\nblock: _INDENT s\n%declare _INDENT')
+    parser = Parser(grammar)
+    assert parser.recognise("pass")
+    with pytest.raises(cpg.ParseError, match="No lexicon gives any words to _INDENT"):
+        parser.parse("if pass")
+    assert [each.type for each in check_grammar(parser).unproductive] == ["block"]
+
+
+def test_the_grammars_that_ship_with_lark_read_real_text():
+    folder = Path(lark.__file__).parent / "grammars"
+    own = Parser(load_grammar(folder / "lark.lark"))
+    assert own.recognise((folder / "common.lark").read_text())
+    python = Parser(load_grammar(folder / "python.lark", start="file_input"))
+    for line in "x = f(a, *b)[1:-2]**2 if y else'z'", "from a import b  # c", "if x: y = 0x1f; z":
+        assert python.parse(line).parses == 1
+    assert not python.recognise("x = = 1")
 
 
 def test_the_forms_of_an_alternative_share_a_family_and_line_up():

@@ -110,6 +110,22 @@ def test_a_grammar_that_ignores_no_space_may_spell_its_sentences(rules, sentence
     assert "|".join(Parser(parse_grammar(rules)).parse(sentence).words) == words
 
 
+@pytest.mark.parametrize(
+    ("rules", "sentence", "accepted"),
+    [
+        ('s: ("go" _NL)+\n_NL: (/\\r?\\n/ | /#.*/)+', "go", True),
+        ('s: ("go" _NL)+\n_NL: (/\\r?\\n/ | /#.*/)+', "go \r\n go # twice\ngo\n\n", True),
+        ('s: ("go" _NL)+\n_NL: (/\\r?\\n/ | /#.*/)+', "go go", False),
+        ("s: _NL INT\n_NL: /[;\\n]/", " \n 1", True),
+        ("s: INT\n%ignore /#.*\\n/", "1 # one", True),
+        ('s: "say" /[^"]+/', "say\n", False),
+        ('s: "say" /(.|\\n)+/', "say", False),
+    ],
+)
+def test_a_rule_may_ask_for_a_line_end_and_a_sentence_has_one(rules, sentence, accepted):
+    assert Parser(parse_grammar(rules + COMMON)).recognise(sentence) == accepted
+
+
 @pytest.mark.parametrize("ignore", ["", COMMON], ids=["no ignore", "ignore"])
 @pytest.mark.parametrize(
     ("rules", "sentence", "word", "position"),

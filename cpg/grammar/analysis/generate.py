@@ -38,7 +38,7 @@ class Generator:
         self.grammar = grammar
         vocabulary, seen = Vocabulary(grammar, Dots(grammar)), list(dict.fromkeys(seen))
         self.words: dict[str, list[str]] = {}
-        self.wordless: list[str] = []  # Patterns for which no word could be made up.
+        self.wordless: list[str] = []  # Classes for which no word could be made up.
         for index, terminal in enumerate(grammar.terminals):
             words = list(terminal.words)
             if not words:
@@ -56,6 +56,9 @@ class Generator:
             _RULE_COST + _AVOIDED * avoid(rule.module) + sum(s in self.words for s in rule.body)
             for rule in grammar.rules
         ]
+        for index, rule in enumerate(grammar.rules):
+            if any(name in rule.body for name in grammar.empty_classes):
+                self._own[index] = math.inf
         self._inside = {name: index for index, name in enumerate(grammar.rules_of)}
         self._outside = {name: index + len(self._inside) for name, index in self._inside.items()}
         graph: Hypergraph = [[] for _ in range(2 * len(self._inside))]

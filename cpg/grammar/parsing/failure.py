@@ -24,12 +24,14 @@ def explain_failure(
     while token and token.word:
         position = token.after.position
         token = _next_token(lattice, position)
+    empty = ", ".join(name for name in grammar.empty_classes if name in expected)
+    no_words = f" No lexicon gives any words to {empty}." if empty else ""
     if token is None:
         start, word = _unknown_word(lattice, lattice.skip_spaces(position))
         close = " or ".join(map(repr, vocabulary.close_spellings(word)))
         hint = f" Did you mean {close}?" if close else ""
         return ParseError(
-            f"Unknown word {word!r}.{hint}",
+            f"Unknown word {word!r}.{hint}{no_words}",
             lattice.spelling.offset(start),
             () if first else expected,
             word,
@@ -42,7 +44,7 @@ def explain_failure(
         before = " ".join(word[:_MOST_SHOWN] for word in stop.words[-6:])
         message += f", after {'... ' + before if stop.words[:-6] else before!r}"
     options = [*expected[:12], "..."] if expected[12:] else expected
-    message += f". Could come next: {', '.join(options) or 'nothing'}."
+    message += f". Could come next: {', '.join(options) or 'nothing'}.{no_words}"
     if grammar.start_is_assumed:
         message += f" The start type was assumed to be {grammar.start}; --start sets another."
     return ParseError(message, lattice.spelling.offset(first.start), expected)

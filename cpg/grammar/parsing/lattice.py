@@ -107,6 +107,9 @@ class Lattice:
         while skips:
             position = min(skips)
             skipped = skips.pop(position)
+            for bit, start, end in self._line_ends(position, place.wanted):
+                key = skipped + 1, self._text[start:end], start, end
+                kinds[key] = kinds.get(key, 0) | bit
             if position >= self._length:
                 kinds[skipped, "", self._length, self._length] = self._vocabulary.end
                 continue
@@ -121,6 +124,15 @@ class Lattice:
                 else:
                     skips[end] = min(cost, skips.get(end, cost))
         return kinds
+
+    def _line_ends(self, position: int, wanted: Kind) -> Iterator[tuple[Kind, int, int]]:
+        """Yield the class, start and end of each line end that is all within the spaces here."""
+        if wanted := wanted & self._vocabulary.line_ends:
+            last = self.skip_spaces(position)
+            if (start := self._text.find("\n", position, last)) >= 0:
+                for pattern, bit in self._vocabulary.patterns:
+                    if bit & wanted and (end := pattern.end(self._text, start, last)) > start:
+                        yield bit, start, end
 
     def _matches(
         self, position: int, wanted: Kind, closing_quote: str, may_end_early: bool

@@ -18,6 +18,9 @@ class Lexer:
         patterns = [pattern for pattern, _ in vocabulary.patterns] + vocabulary.ignored
         self._reads_context = any(pattern.reads_context for pattern in patterns)
         self._spanning = [pattern for pattern in patterns if pattern.may_match_space]
+        self._reads_line_ends = vocabulary.line_ends or any(
+            pattern.names_line_end for pattern in vocabulary.ignored
+        )
         # A chunk is what stands between spaces. Its kind is 0 unless it is exactly one word.
         self._kinds: dict[str, Kind] = {}
         self._splits: dict[tuple[str, Kind], Split | None] = {}
@@ -48,8 +51,10 @@ class Lexer:
     def lattices(self, sentence: str) -> Iterator[Lattice]:
         """Yield the sentence as typed, and then with the slips of typing overlooked."""
         exact, clock = list(spellings(sentence)), Clock()
-        plain = [new for old in exact if (new := old.with_plain_quotes()).text != old.text]
         yield from (Lattice(self.vocabulary, each, clock) for each in exact)
+        if self._reads_line_ends:  # A sentence is a line, and has lost the end that it had.
+            exact = list(spellings(sentence + "\n"))
+        plain = [new for old in exact if (new := old.with_plain_quotes()).text != old.text]
         yield from (Lattice(self.vocabulary, each, clock, lenient=True) for each in exact + plain)
 
     def _chunks_are_independent(self, sentence: str, chunks: list[str]) -> bool:

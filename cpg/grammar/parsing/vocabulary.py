@@ -36,6 +36,11 @@ class Vocabulary:
         ignored = list(map(Pattern, grammar.ignore))
         self.ignores_space = any(pattern.end(" ") for pattern in ignored)
         self.ignored = [pattern for pattern in ignored if not pattern.matches_only_space]
+        # These classes end a line or a statement, as in `_NL: (/\n/ | COMMENT)+`. Free text that
+        # may span lines is not among them.
+        self.line_ends = sum(
+            bit for pattern, bit in self.patterns if pattern.names_line_end and not pattern.end("a")
+        )
 
     def kind(self, word: str) -> Kind:
         """The classes that list the word just so, or else those whose pattern matches it."""
