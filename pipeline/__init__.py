@@ -1,6 +1,6 @@
 """Benchmarks and your own tasks: load them, select a few examples, train and evaluate.
 
->>> from cpg_data import evaluate, select, train
+>>> from cpg_data import compare, evaluate, select, train
 >>> few = select("scan")
 >>> model = train("scan", few)
 >>> len(few), evaluate(model, "scan").accuracy("test")
@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # Importing it from `typing` would take longer than all e
 if TYPE_CHECKING:
     from .api import evaluate, load, score, select, split, stats, train
 
-__all__ = ["evaluate", "load", "score", "select", "split", "stats", "train"]
+__all__ = ["compare", "evaluate", "load", "score", "select", "split", "stats", "train"]
 
 
 def __getattr__(name: str) -> object:

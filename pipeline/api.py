@@ -17,6 +17,7 @@ from cpg.programs.semantics import Semantics
 if TYPE_CHECKING:
     import datasets
 
+    from .scoring.paired import Paired
     from .scoring.result import Report
     from .selection.subset import Subset
     from .splits.split import Partition
@@ -79,12 +80,43 @@ def evaluate(
         return evaluate(task, space, model, splits)
 
 
-def score(task: StrPath, predictions: Data, split: str, *, root: StrPath = ".") -> "Report":
-    """The same report for any other system's predictions: a file, strings in order, or rows."""
-    from .scoring.evaluate import score
+def score(
+    task: Data,
+    predictions: Data,
+    split: str | None = None,
+    *,
+    ignore_case: bool = False,
+    root: StrPath = ".",
+) -> "Report":
+    """The same report for any other system's predictions: a file, strings in order, or rows.
 
-    with _opened(task, root) as (opened, space):
-        return score(opened, space, predictions, split)
+    In place of a task, it takes the gold rows or outputs themselves, in a file or in memory.
+    """
+    from .scoring.evaluate import score
+    from .scoring.gold import open_gold
+    from .workspace.workspace import Workspace
+
+    with open_gold(task, Workspace(Path(root)), split) as (opened, space):
+        return score(opened, space, predictions, split, ignore_case)
+
+
+def compare(
+    task: Data,
+    a: Data,
+    b: Data,
+    split: str | None = None,
+    *,
+    ignore_case: bool = False,
+    seed: int = 0,
+    root: StrPath = ".",
+) -> "Paired":
+    """Test the difference between two systems' predictions. It takes what `score` takes."""
+    from .scoring.gold import open_gold
+    from .scoring.paired import compare
+    from .workspace.workspace import Workspace
+
+    with open_gold(task, Workspace(Path(root)), split) as (opened, space):
+        return compare(opened, space, a, b, [split] if split else None, ignore_case, seed)
 
 
 def split(

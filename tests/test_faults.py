@@ -36,6 +36,7 @@ WRITERS = [
     "cpg run my",
     "cpg train my --out kept.json",
     "data fewshot my --out few.parquet",
+    "cpg compare my/test.tsv my/test.tsv my/test.tsv --html both.html",
     "data init new",
     "data split my --by template --out new",
 ]
@@ -55,6 +56,7 @@ def assert_whole(folder):
     for file in folder.rglob("*"):
         if not any(part.startswith(".") for part in file.relative_to(folder).parts):
             readers = {".json": lambda f: json.loads(f.read_text()), ".parquet": pl.read_parquet}
+            readers[".html"] = lambda f: re.findall("</html>", f.read_text())
             assert len(readers.get(file.suffix, str)(file))
     assert cpg.load(folder / "kept.json").translate("pick up A") in ("grab ( A )", "take ( A )")
     assert not (folder / "new").exists() or len(list((folder / "new").iterdir())) == 4

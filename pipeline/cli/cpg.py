@@ -6,7 +6,7 @@ from .common import new_app
 from .deduce import deduce
 from .explain import explain
 from .predict import predict
-from .reports import evaluate, score
+from .reports import compare, evaluate, score
 from .sweep import sweep
 from .terminal import run_app
 from .train import run, train
@@ -19,6 +19,7 @@ app.command()(train)
 app.command()(predict)
 app.command("eval")(evaluate)
 app.command()(score)
+app.command()(compare)
 app.command()(explain)
 app.command()(check)
 app.command()(ask)

@@ -1,4 +1,4 @@
-"""The `cpg eval` and `cpg score` commands."""
+"""The `cpg eval`, `cpg score` and `cpg compare` commands."""
 
 import sys
 from pathlib import Path
@@ -20,13 +20,16 @@ from .common import (
     note,
     open_task,
     option,
+    plural,
     print_json,
     print_table,
 )
 
 if TYPE_CHECKING:
     from ..execution.workers import Workers
-    from ..report.tables import Comparison
+    from ..report.tables import Comparison, Table
+    from ..scoring.paired import Paired
+    from ..scoring.result import Report
     from ..tasks.task import Task
     from ..training.recipe import Trained
     from ..workspace.workspace import Workspace
@@ -35,7 +38,15 @@ Html = Annotated[Path | None, option("FILE", "Write the report here as a web pag
 Export = Annotated[
     Path | None, option("FOLDER", "Write tables as Markdown, CSV and LaTeX, and charts as SVG.")
 ]
+Gold = Annotated[
+    str,
+    typer.Argument(metavar="TASK", help="A task, or a gold file of rows or of one output a line."),
+]
+GoldInputs = Annotated[str | None, option("NAME", "The gold file's column of inputs.")]
+GoldOutputs = Annotated[str | None, option("NAME", "The gold file's column of outputs.")]
+IgnoreCase = Annotated[bool, typer.Option("--ignore-case", help="Overlook letter case in outputs.")]
 _ROWS_SHOWN = 40
+_DISAGREEMENTS_SHOWN = 5
 
 
 def evaluate(
@@ -82,7 +93,7 @@ def evaluate(
 
 
 def score(
-    task: Annotated[str, typer.Argument(metavar="TASK", help="A built-in task or a task folder.")],
+    task: Gold,
     predictions: Annotated[
         list[str],
         typer.Argument(
@@ -97,8 +108,11 @@ def score(
         bool,
         typer.Option("--seeds", help="The files are runs of one system: give mean and spread."),
     ] = False,
+    ignore_case: IgnoreCase = False,
     input_column: InputColumn = None,
     output_column: OutputColumn = None,
+    gold_input_column: GoldInputs = None,
+    gold_output_column: GoldOutputs = None,
     html: Html = None,
     export: Export = None,
     jobs: Jobs = None,
@@ -111,14 +125,60 @@ def score(
 
     Example: cpg score cogs transformer.txt lstm.txt --split gen --html report.html
     """
+    from ..execution.workers import Workers
     from ..report.tables import Comparison
     from ..scoring.evaluate import score
+    from ..scoring.gold import open_gold
+    from ..workspace.workspace import Workspace
 
-    opened, space = open_task(task, jobs, scheduler)
-    claim_output(html, [*predictions, *space.inputs(opened)])
-    columns = {"input_column": input_column, "output_column": output_column}
-    reports = [score(opened, space, file, split, **columns) for file in predictions]
+    here = Workspace(workers=Workers(jobs, scheduler))
+    with open_gold(task, here, split, gold_input_column, gold_output_column) as (opened, space):
+        claim_output(html, [task, *predictions, *space.inputs(opened)])
+        columns = {"input_column": input_column, "output_column": output_column}
+        reports = [
+            score(opened, space, file, split, ignore_case, **columns) for file in predictions
+        ]
     _deliver(Comparison(reports, seeds), as_json, html, export, [])
+
+
+def compare(
+    task: Gold,
+    a: Annotated[str, typer.Argument(metavar="A", help="One system's predictions.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The other's.")],
+    split: Annotated[
+        list[str] | None,
+        option("NAME", "The split that was predicted. To repeat it, put {split} in A and B."),
+    ] = None,
+    ignore_case: IgnoreCase = False,
+    seed: Annotated[int, option("N", "For the bootstrap.", min=0)] = 0,
+    input_column: InputColumn = None,
+    output_column: OutputColumn = None,
+    gold_input_column: GoldInputs = None,
+    gold_output_column: GoldOutputs = None,
+    html: Html = None,
+    export: Export = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test whether two systems differ, and list the rows that only one gets right.
+
+    Example: cpg compare cogs transformer.txt lstm.txt --split gen --html both.html
+    """
+    from ..execution.workers import Workers
+    from ..report.tables import Comparison
+    from ..scoring.gold import open_gold
+    from ..scoring.paired import compare, files_by_split
+    from ..workspace.workspace import Workspace
+
+    here, name = Workspace(workers=Workers(jobs)), split[0] if split else None
+    with open_gold(task, here, name, gold_input_column, gold_output_column) as (opened, space):
+        files = [
+            file for pair in files_by_split(opened, space, a, b, split).values() for file in pair
+        ]
+        claim_output(html, [task, *files, *space.inputs(opened)])
+        columns = {"input_column": input_column, "output_column": output_column}
+        paired = compare(opened, space, a, b, split, ignore_case, seed, **columns)
+    _deliver(Comparison([paired.a, paired.b], paired=paired), as_json, html, export, [])
 
 
 def show_evaluation(
@@ -170,6 +230,8 @@ def _deliver(
         export(shown, folder)
     if as_json:
         print_json(shown.to_dict())
+    elif shown.paired:
+        _show_paired(shown.paired)
     else:
         _show(shown)
     if paths := [str(path) for path in (*written, html, folder) if path]:
@@ -178,21 +240,57 @@ def _deliver(
 
 
 def _show(shown: "Comparison") -> None:
-    from ..report import wording
     from ..report.tables import causes
 
     summary, *details = shown.tables()
     for table in *details, summary:  # The headline is last, where a terminal leaves it in view.
-        rows = table.rows[:_ROWS_SHOWN]
-        print_table(table.header, rows, table.title)
-        if more := len(table.rows) - len(rows):
-            print(f"... and {more:,} more, which --json lists")
-        print()
+        _show_table(table)
     for report in shown.reports:
         for name, split in report.splits.items():
             if split.failures:
-                print(f"Errors in {name if shown.is_single else report.system}: {causes(split)}")
-    for key, text in wording.facts(shown.first).items():
+                print(f"Errors in {shown.label(report, name)}: {causes(split)}")
+    _show_facts(shown.first)
+
+
+def _show_paired(paired: "Paired") -> None:
+    from ..report.cells import cell_text
+    from ..report.paired import tables, verdict
+
+    for name, split in paired.splits.items():
+        for right, wrong, count, rows in split.sides():
+            if count:
+                print(f"{name}, {plural(count, 'row')} that only {right} gets right")
+            for row in rows[:_DISAGREEMENTS_SHOWN]:
+                print(f"  line {row.line}", "" if split.protected else cell_text(row.input)[:300])
+                if not split.protected:
+                    given = "(no output)" if row.prediction is None else row.prediction
+                    print(f"    target: {cell_text(row.target)[:300]}")
+                    print(f"    {wrong:>6}: {cell_text(given)[:300]}")
+            if count > _DISAGREEMENTS_SHOWN:
+                print(f"  ... and {count - _DISAGREEMENTS_SHOWN:,} more, which --json lists")
+            if count:
+                print()
+    summary, *details = tables(paired)
+    for table in *details, summary:
+        _show_table(table)
+    print(f"A: {paired.a.system}\nB: {paired.b.system}")
+    for name, split in paired.splits.items():
+        print(verdict(name, split.total))
+    _show_facts(paired.a)
+
+
+def _show_table(table: "Table") -> None:
+    rows = table.rows[:_ROWS_SHOWN]
+    print_table(table.header, rows, table.title)
+    if more := len(table.rows) - len(rows):
+        print(f"... and {more:,} more, which --json lists")
+    print()
+
+
+def _show_facts(report: "Report") -> None:
+    from ..report import wording
+
+    for key, text in wording.facts(report).items():
         print(f"{key}: {text}")
-    for text in wording.notes(shown.first):
+    for text in wording.notes(report):
         print(text)

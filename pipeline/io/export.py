@@ -111,10 +111,12 @@ def format_of(out: Path, format: str | None) -> str:
     return format
 
 
-def csv_line(cells: Iterable[str]) -> str:
-    """A row for a spreadsheet, with an apostrophe before each cell that it would run."""
+def csv_line(cells: Iterable[str | float]) -> str:
+    """A row for a spreadsheet, with an apostrophe before each text that it would run."""
     line = io.StringIO()
-    csv.writer(line).writerow(f"'{cell}" if FORMULA.match(cell) else cell for cell in cells)
+    csv.writer(line).writerow(
+        f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in cells
+    )
     return line.getvalue()
 
 

@@ -18,6 +18,7 @@ def plural(count: int, noun: str) -> str:
 def numeric_columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[bool]:
     """Which columns hold numbers, and so stand to the right. The first one never does."""
     return [
-        at > 0 and all(re.fullmatch(r"[\d.,–-]*", str(row[at])) for row in rows)
+        at > 0
+        and all(re.fullmatch(r"[-+<]?[\d.,–-]*( to [-+]?[\d.]+)?", str(row[at])) for row in rows)
         for at in range(len(header))
     ]

@@ -94,6 +94,8 @@ def points(shown: Comparison, x: float, scores: list[Score]) -> list[Point]:
 
 
 def _series(shown: Comparison, label: str, scores: dict[float, list[Score]]) -> list[Series]:
-    labels = [label] if shown.is_single or shown.seeds else [r.system for r in shown.reports]
+    labels = [label]
+    if not (shown.is_single or shown.seeds):
+        labels = [shown.label(each, label) if label else each.system for each in shown.reports]
     columns = zip(*(points(shown, x, some) for x, some in scores.items()))
     return [Series(name, list(column)) for name, column in zip(labels, columns)]

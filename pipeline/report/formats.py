@@ -40,7 +40,14 @@ def as_markdown(table: Table, notes: list[str]) -> str:
 
 def as_csv(table: Table, notes: list[str]) -> str:
     """Notes take a column, since a line of their own would not be a row."""
-    header, *rows = (["" if cell == "-" else str(cell) for cell in row] for row in table.grid)
+
+    def value(cell: object, is_numeric: bool) -> str | float:
+        if is_numeric and re.fullmatch(r"[-+]\d+\.\d+", str(cell)):
+            return float(str(cell))  # As text, its sign would get an apostrophe.
+        return "" if cell == "-" else str(cell)
+
+    numeric = numeric_columns(table.header, table.rows)
+    header, *rows = (list(map(value, row, numeric)) for row in table.grid)
     if notes:
         header, rows = [*header, "Note"], [[*row, " ".join(notes)] for row in rows]
     return "".join(map(csv_line, [header, *rows]))

@@ -9,8 +9,9 @@ from cpg.example import Example
 from cpg.model.model import Model
 
 from ..scoring.differences import differences
+from ..scoring.predictions import in_one_case
 from ..scoring.result import Report
-from . import figures, wording
+from . import figures, paired, wording
 from .cells import numeric_columns
 from .charts import COLOURS
 from .render import render
@@ -29,11 +30,17 @@ class Grid(NamedTuple):
 def page(shown: Comparison) -> str:
     report = shown.first
     failing = [
-        (name if shown.is_single else each.system, split)
+        (shown.label(each, name), split)
         for each in shown.reports
         for name, split in each.splits.items()
         if split.failures
     ]
+
+    def aligned(target: str, prediction: str) -> list[tuple[str, str]]:
+        if report.ignores_case:
+            prediction, target = in_one_case(prediction, target)
+        return differences(report.task.semantics, target, prediction)
+
     return render(
         "page.html",
         shown=shown,
@@ -49,9 +56,10 @@ def page(shown: Comparison) -> str:
         most_failures=max(1, _MOST_FAILURES // max(1, len(failing))),
         most_lines=_MOST_LINES,
         grid=report.model and _grid(report.model, report),
+        paired=paired,
         colours=COLOURS,
         points=partial(figures.points, shown, 0),
-        differences=partial(differences, report.task.semantics),
+        differences=aligned,
         numeric_columns=numeric_columns,
         causes=causes,
         spread=spread,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cpg.files import write_text
 
-from . import figures, wording
+from . import figures, paired, wording
 from .formats import FORMATS, as_markdown, markdown_text
 from .page import page
 from .tables import Comparison
@@ -24,7 +24,7 @@ def export(shown: Comparison, folder: Path) -> None:
     """Write each table in every format, and each chart as SVG."""
     report = shown.first
     notes = wording.swap_notes(report.swapped)
-    for table in shown.tables():
+    for table in *shown.tables(), *(paired.tables(shown.paired) if shown.paired else ()):
         for suffix, write in FORMATS.items():
             write_text(folder / f"{table.name}{suffix}", write(table, notes))
     charts = figures.by_size(shown, notes) | figures.over_training(report.curve, notes)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..scoring.paired import Paired
 from ..scoring.result import Report, Score, SplitReport, per_cent, summed
 from ..tasks.schema import Category
 
@@ -63,6 +64,7 @@ class Comparison:
 
     reports: list[Report]
     seeds: bool = False
+    paired: Paired | None = None  # The tests of the difference, if there are two systems.
 
     @property
     def first(self) -> Report:
@@ -74,6 +76,12 @@ class Comparison:
 
     def splits(self, name: str) -> list[SplitReport]:
         return [report.splits[name] for report in self.reports]
+
+    def label(self, report: Report, split: str) -> str:
+        """What tells one system's result on one split from the others that are shown."""
+        if self.is_single:
+            return split
+        return report.system if len(report.splits) == 1 else f"{report.system}, {split}"
 
     def tables(self) -> list[Table]:
         tables = [self.summary()]
@@ -87,16 +95,18 @@ class Comparison:
         if self.is_single:
             lines = [Line(name, [split.total]) for name, split in self.first.splits.items()]
             return self.table(Breakdown("accuracy", "Accuracy by split", "Split", lines))
-        (name,) = self.first.splits
-        totals = [split.total for split in self.splits(name)]
+        names = list(self.first.splits)
+        totals = [split.total for split in self.splits(names[0])]
         rows: list[list[str | int]] = [
-            [report.system, *_cells(total)] for report, total in zip(self.reports, totals)
+            [self.label(report, name), *_cells(report.splits[name].total)]
+            for name in names
+            for report in self.reports
         ]
         if self.seeds:
             strict = spread_cells(spread([total.accuracy for total in totals]))
             loose = spread_cells(spread([total.loose_accuracy for total in totals]))
             rows += [[k, "", "", a, "", b] for k, a, b in zip(("Mean", "SD"), strict, loose)]
-        return Table("accuracy", f"Accuracy on {name}", ["System", *_HEADER], rows)
+        return Table("accuracy", f"Accuracy on {' and '.join(names)}", ["System", *_HEADER], rows)
 
     def breakdowns(self, name: str) -> list[Breakdown]:
         """A split by category. If the task describes none, also by construction and length."""
@@ -150,6 +160,8 @@ class Comparison:
         return [scores[0].rows, *cells]
 
     def to_dict(self) -> dict[str, Any]:
+        if self.paired:
+            return self.paired.to_dict()
         if self.is_single:
             return self.first.to_dict()
         record: dict[str, Any] = {"reports": [report.to_dict() for report in self.reports]}

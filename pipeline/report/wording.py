@@ -9,6 +9,9 @@ from .tables import Comparison
 def title(shown: Comparison) -> str:
     if shown.is_single:
         return f"{shown.first.system} on {shown.first.task.name}"
+    if shown.paired:
+        a, b = (report.system for report in shown.reports)
+        return f"{a} against {b} on {shown.first.task.name}"
     systems = plural(len(shown.reports), "seed" if shown.seeds else "system")
     return f"{systems} on {shown.first.task.name}"
 
@@ -18,9 +21,8 @@ def facts(report: Report) -> dict[str, str]:
     found = {key.capitalize(): text for key, text in report.knowledge.items()}
     if count := report.signature.get("examples"):
         found["Learned"] += f", from {plural(count, 'example')}"
-    found["Match"] = (
-        f"strict is the exact string; loose overlooks {forgiven(report.task.semantics)}"
-    )
+    strict = "the string in any letter case" if report.ignores_case else "the exact string"
+    found["Match"] = f"strict is {strict}; loose overlooks {forgiven(report.task.semantics)}"
     parts = [f"{key}:{'none' if v is None else v}" for key, v in report.signature.items()]
     found["Signature"] = " | ".join(parts)
     return {key: text for key, text in found.items() if text}

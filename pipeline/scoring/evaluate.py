@@ -2,9 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -24,8 +24,8 @@ from ..workspace.build import Split, build, training_split
 from ..workspace.describe import Describer
 from ..workspace.workspace import Workspace
 from .blame import Answer, failures
-from .judge import CAUSES, judge
-from .predictions import INPUT_KEY, input_keys, matched
+from .judge import CAUSES, RIGHT, judge
+from .predictions import INPUT_KEY, input_keys, matched, respelled
 from .result import Report, SplitReport
 from .tally import tally, total
 
@@ -51,7 +51,7 @@ def evaluate(
         frames = split.frames("input", "output")
         verdicts = judge(frames, split.record["rows"], opened, task.semantics, space.workers)
         reports[name] = _split_report(task, split, verdicts, answer, trained_on.select(INPUT_KEY))
-    signature, made = _signature(task, built.values()), opened.signature
+    signature, made = signature_of(task, built.values()), opened.signature
     for key in "grammar", "subset", "examples", "learner", "seed":
         signature[key] = made.get(key)
     for key, name in ("strategy", "strategy"), ("resumed", "resumed"), ("data", "train"):
@@ -71,14 +71,36 @@ def evaluate(
     )
 
 
+class Scored(NamedTuple):
+    report: Report
+    split: Split
+    is_right: pl.Series  # For each row.
+    answer: Answer
+
+
 def score(
     task: Task,
     space: Workspace,
     predictions: StrPath | Iterable[Any],
     split: str | None = None,
+    ignore_case: bool = False,
     **columns: str | None,
 ) -> Report:
     """Score a file that `read_predictions` reads with the `columns`, or predictions in memory."""
+    with scored(task, space, predictions, split, ignore_case, **columns) as found:
+        return found.report
+
+
+@contextlib.contextmanager
+def scored(
+    task: Task,
+    space: Workspace,
+    predictions: StrPath | Iterable[Any],
+    split: str | None,
+    ignore_case: bool,
+    **columns: str | None,
+) -> Iterator[Scored]:
+    """The same, with the verdict on each row. Its prediction can be read until the block ends."""
     if split is None:
         split, *others = held_out(task, space)
         if others:
@@ -91,6 +113,8 @@ def score(
         name, rows = "The list", map(_prediction, items)
     with matched(rows, built, name) as given:
         frames = given.beside_targets(built)
+        if ignore_case:
+            frames = map(respelled, frames)
         verdicts = judge(frames, built.record["rows"], None, task.semantics, space.workers)
         trained_on, seen = None, {}
         with contextlib.suppress(DataError):  # A score needs no training split.
@@ -101,10 +125,16 @@ def score(
             (text,) = given.read(row, 1)
             return text, "The system gave no output." if text is None else ""
 
-        report = _split_report(task, built, verdicts, answer, trained_on)
-    system = name if isinstance(predictions, str | os.PathLike) else "predictions"
-    swapped = swapped_files(task, space, [split])
-    return Report(task, system, {split: report}, _signature(task, [built]), {}, swapped, seen)
+        report = Report(
+            task,
+            name if isinstance(predictions, str | os.PathLike) else "predictions",
+            {split: _split_report(task, built, verdicts, answer, trained_on)},
+            signature_of(task, [built]) | ({"case": "ignored"} if ignore_case else {}),
+            {},
+            swapped_files(task, space, [split]),
+            seen,
+        )
+        yield Scored(report, built, verdicts["cause"] == RIGHT, answer)
 
 
 def held_out(task: Task, space: Workspace) -> list[str]:
@@ -161,7 +191,7 @@ def _split_report(
     )
 
 
-def _signature(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
+def signature_of(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
     data = digest({split.name: split.digest for split in splits})
     grammar = grammar_digest(task.grammar) if task.has_grammar else None
     return {"version": VERSION, "task": task.name, "data": data, "grammar": grammar}

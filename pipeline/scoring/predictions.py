@@ -1,5 +1,6 @@
 """Another system's predictions, in the order of a split's rows. Their text is kept on disk."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from ..workspace.build import Split
 # A hash of a sentence that ignores its spacing. Millions of these can be joined in memory.
 INPUT_KEY = pl.col("input").str.strip_chars().str.replace_all(r"\s+", " ").hash().alias("key")
 _NO_KEYS = pl.DataFrame(schema={"key": pl.UInt64})
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def input_keys(split: Split) -> pl.DataFrame:
@@ -43,6 +45,27 @@ class Predictions:
             texts = pl.Series("prediction", self.read(first, len(frame)), pl.String)
             yield frame.select(texts, "output")
             first += len(frame)
+
+
+def respelled(frame: pl.DataFrame) -> pl.DataFrame:
+    """Predictions and targets for which neither match depends on letter case."""
+    rows = [
+        (None, target) if text is None else in_one_case(text, target)
+        for text, target in frame.iter_rows()
+    ]
+    return pl.DataFrame(rows, frame.schema, orient="row")
+
+
+def in_one_case(prediction: str, target: str) -> tuple[str, str]:
+    """Spell each word of both as the target does. Lower case would hide a separator like AND."""
+    if prediction.casefold() == target.casefold():
+        return target, target
+    spellings = {word.casefold(): word for word in _LETTERS.findall(target)}
+
+    def spelling(word: re.Match[str]) -> str:
+        return str(spellings.get(word[0].casefold(), word[0]))
+
+    return _LETTERS.sub(spelling, prediction), _LETTERS.sub(spelling, target)
 
 
 @contextmanager
@@ -75,13 +98,15 @@ def matched(
 
 
 def _in_order(given: pl.DataFrame, split: Split, name: str) -> pl.DataFrame:
-    if given["key"].has_nulls():
+    has_inputs = split.scan().select("input").head(1).collect().rows() != [("",)]
+    if given["key"].has_nulls() or not has_inputs:
         surplus = given.slice(split.record["rows"])  # Blank last lines are overlooked.
         if len(given) < split.record["rows"] or not surplus["size"].eq_missing(0).all():
+            table = ", or a table with the columns input and prediction" if has_inputs else ""
             raise DataError(
                 f"{name} has {len(given):,} predictions, but {split.name} has "
-                f"{split.record['rows']:,} rows. Give one a line, with an empty line for none, or "
-                "a table with the columns input and prediction."
+                f"{split.record['rows']:,} rows. Give one a line, with an empty line for none"
+                f"{table}."
             )
         return given.head(split.record["rows"])
     wanted = input_keys(split)

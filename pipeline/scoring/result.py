@@ -128,6 +128,10 @@ class Report:
     examples: tuple[Example, ...] = ()
     curve: tuple[Progress, ...] = ()
 
+    @property
+    def ignores_case(self) -> bool:
+        return self.signature.get("case") == "ignored"
+
     def accuracy(self, split: str) -> float:
         """Strict match, in per cent."""
         if split not in self.splits:

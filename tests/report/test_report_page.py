@@ -10,6 +10,7 @@ from cpg.learn.curriculum import Progress
 from cpg_data.report.page import page
 from cpg_data.report.tables import Comparison
 from cpg_data.scoring.evaluate import evaluate, score
+from cpg_data.scoring.paired import compare
 from cpg_data.training.recipe import Trained
 
 FLAGS = (
@@ -34,9 +35,9 @@ def opened(browser, tmp_path):
     """Open a report at phone width, and check what must hold of every one."""
     tab = browser.new_page(viewport={"width": 360, "height": 700})
 
-    def open_report(*reports, seeds=False):
+    def open_report(*reports, seeds=False, paired=None):
         file, requests, messages = tmp_path / "report.html", [], []
-        write_text(file, page(Comparison(list(reports), seeds)))
+        write_text(file, page(Comparison(list(reports), seeds, paired)))
         tab.on("request", lambda request: requests.append(request.url))
         tab.on("console", lambda message: messages.append(message.text))
         tab.on("pageerror", messages.append)
@@ -97,3 +98,16 @@ def test_seeds_have_a_mean_and_a_range(tmp_path, opened):
     runs = [score(task, space, [""] * n + [target for _, target in ROWS[n:]]) for n in (0, 60)]
     tab = opened(*runs, seeds=True)
     assert "90.0%\nmean, with SD 14.1, from 80.0 to 100.0" in tab.inner_text(".headline")
+
+
+def test_a_paired_page_draws_each_difference_on_its_side_and_keeps_text_as_text(opened, tmp_path):
+    rows = [(f"<script>{n}", "<img>", "<b>one" if n < 20 else "two") for n in range(40)]
+    task, space = small_task(tmp_path, rows)
+    a, b = ["<img>"] * 20 + ["<i>"] * 2 + ["<img>"] * 18, [None] * 20 + ["<img>"] * 20
+    paired = compare(task, space, a, b)
+    tab = opened(paired.a, paired.b, paired=paired)
+    assert "A is better, by 45.0 points" in tab.inner_text(".verdict")
+    assert "<b>one" in tab.inner_text(".paired")
+    assert tab.locator("#difference .mistake").count() == 22
+    dots = tab.eval_on_selector_all(".range i", "all => all.map(i => [i.style.left, i.className])")
+    assert dots == [["72.5%", "clear"], ["100%", "clear"], ["45%", ""]]
