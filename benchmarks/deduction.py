@@ -1,127 +1,89 @@
-"""Rule programs beside clingo and plain Python."""
+"""`cpg deduce` as a whole process on one core, beside clingo and plain Python."""
 
-import heapq
-import math
 import random
-import time
-from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+import re
+import tempfile
+from pathlib import Path
 
-import clingo
+from timing import process
 
-from cpg.deduction import Program
+ONE_CORE = "OMP_NUM_THREADS=1"
+REACHABILITY = "reachable(0). reachable(Y) :- reachable(X), edge(X, Y).\n"
+SHORTEST_PATH = "far(0) min= 0. far(V) min= far(U) + road(U, V). goal min= far(77777).\n"
 
-REACHABILITY = "reachable(X) :- initial(X). reachable(Y) :- reachable(X), edge(X, Y). initial(0).\n"
-SHORTEST_PATH = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
-
-Roads = dict[tuple[int, int], int]
-
-
-def measure() -> list[dict[str, Any]]:
-    """Each time runs from the program's text to its answer, which must equal the peer's."""
-    Program("warm.")  # Lark builds its tables once a process.
-    small, large = _shortest_path(100_000), _shortest_path(1_000_000)
-    short, long = _edit_distance(100), _edit_distance(300)
-    return [
-        _row(_reachability(200_000), "within 5x of clingo", lambda ours, peer: ours <= 5 * peer),
-        _row(large, "within 20 s", lambda ours, _: ours <= 20),
-        _row(long, "within 20 s", lambda ours, _: ours <= 20),
-        _growth("Shortest path, 10x the edges", large, small, 10),
-        _growth("Edit distance, 9x the cells", long, short, 9),
-    ]
+DIJKSTRA = """
+import collections, heapq, math
+leaving = collections.defaultdict(list)
+for line in open("roads.tsv"):
+    u, v, length = map(int, line.split())
+    leaving[u].append((v, length))
+far, queue = {0: 0}, [(0, 0)]
+while queue:
+    cost, u = heapq.heappop(queue)
+    for v, length in leaving.pop(u, ()):
+        if cost + length < far.get(v, math.inf):
+            far[v] = cost + length
+            heapq.heappush(queue, (far[v], v))
+print("goal =", far[77777])
+"""
 
 
-def _row(race: dict[str, Any], target: str, met: Callable[[float, float], bool]) -> dict[str, Any]:
-    return {**race, "target": target, "met": met(race["seconds"], race["peer_seconds"])}
+def measure():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        row = _reachability(folder, "Reachability, 500,000 edges", _roads(500_000))
+        yield row | {"target": "level with clingo", "met": row["seconds"] <= row["peer_seconds"]}
+        chain = [(u, u + 1) for u in range(200_000)]
+        yield _reachability(folder, "Reachability, a chain of 200,000 steps", chain)
+        yield from _shortest_path(folder, _roads(1_000_000))
+        yield _edit_distance(folder, 300)
 
 
-def _growth(name: str, large: dict[str, Any], small: dict[str, Any], ratio: int) -> dict[str, Any]:
-    """Twice the ratio allows for a graph that outgrows the processor's caches."""
-    race = {**large, "name": name, "peer": small["name"], "peer_seconds": small["seconds"]}
-    return _row(race, f"within {2 * ratio}x", lambda ours, peer: ours <= 2 * ratio * peer)
-
-
-def _race(
-    name: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any]
-) -> dict[str, Any]:
-    answers, seconds = [], []
-    for run in (ours, theirs):
-        start = time.perf_counter()
-        answers.append(run())
-        seconds.append(time.perf_counter() - start)
-    assert answers[0] == answers[1], f"{name}: {answers}"
-    return {"name": name, "seconds": seconds[0], "peer": peer, "peer_seconds": seconds[1]}
-
-
-def _roads(edges: int) -> Roads:
+def _roads(edges):
     """A ring, so that every vertex can be reached, with four random roads for each vertex."""
     rng, size = random.Random(0), edges // 5
     roads = {(u, (u + 1) % size): rng.randint(1, 99) for u in range(size)}
     while len(roads) < edges:
         roads[rng.randrange(size), rng.randrange(size)] = rng.randint(1, 99)
-    return roads
+    return dict(rng.sample(list(roads.items()), edges))
 
 
-def _reachability(edges: int) -> dict[str, Any]:
-    text = REACHABILITY + "".join(f"edge({u}, {v}).\n" for u, v in _roads(edges))
-
-    def with_clingo() -> int:
-        control = clingo.Control()
-        control.add(text)
-        control.ground()
-        control.solve()
-        return sum(1 for _ in control.symbolic_atoms.by_signature("reachable", 1))
-
-    return _race(
-        f"Reachability, {edges:,} edges",
-        lambda: len(Program(text).solve().query("reachable(X)")),
-        "clingo",
-        with_clingo,
-    )
+def _run(command, folder, name=None, most_seconds=None):
+    return process(f"{ONE_CORE} {command}", folder, name, most_seconds, repeat=3)
 
 
-def _shortest_path(edges: int) -> dict[str, Any]:
-    roads, end = _roads(edges), edges // 10
-    text = SHORTEST_PATH + "".join(f"road({u}, {v}) := {w}.\n" for (u, v), w in roads.items())
-
-    def dijkstra() -> float:
-        leaving = defaultdict(list)
-        for (u, v), length in roads.items():
-            leaving[u].append((v, length))
-        far, queue = {0: 0}, [(0, 0)]
-        while queue:
-            cost, u = heapq.heappop(queue)
-            for v, length in leaving.pop(u, ()):
-                if cost + length < far.get(v, math.inf):
-                    far[v] = cost + length
-                    heapq.heappush(queue, (far[v], v))
-        return far[end]
-
-    return _race(
-        f"Shortest path, {edges:,} edges",
-        lambda: Program(text).solve().value(f"far({end})"),
-        "Dijkstra in Python, with no text to read",
-        dijkstra,
-    )
+def _reachability(folder, name, edges):
+    (folder / "reach.dyna").write_text(REACHABILITY)
+    (folder / "edges.tsv").write_text("".join(f"{u}\t{v}\n" for u, v in edges))
+    facts = "".join(f"edge({u},{v}).\n" for u, v in edges)
+    (folder / "reach.lp").write_text(f"{REACHABILITY}{facts}#show reachable/1.\n")
+    ours = _run("cpg deduce reach.dyna --facts edge=edges.tsv", folder, name)
+    peer = _run("python -m clingo reach.lp", folder)
+    found, expected = (set(re.findall(r"reachable\(\d+\)", run["output"])) for run in (ours, peer))
+    assert found and found == expected
+    return ours | {"peer": "clingo", "peer_seconds": peer["seconds"]}
 
 
-def _edit_distance(length: int) -> dict[str, Any]:
+def _shortest_path(folder, roads):
+    (folder / "roads.tsv").write_text("".join(f"{u}\t{v}\t{w}\n" for (u, v), w in roads.items()))
+    (folder / "far.dyna").write_text(SHORTEST_PATH)
+    facts = "".join(f"road({u}, {v}) := {w}.\n" for (u, v), w in roads.items())
+    (folder / "all.dyna").write_text(SHORTEST_PATH + facts)
+    (folder / "dijkstra.py").write_text(DIJKSTRA)
+    peer = _run("python dijkstra.py", folder)
+    for how, arguments in [
+        ("from a file", "far.dyna --facts road=roads.tsv"),
+        ("in the program", "all.dyna"),
+        ("to every vertex", "far.dyna --facts road=roads.tsv --query 'far(X)'"),
+    ]:
+        ours = _run(f"cpg deduce {arguments}", folder, f"Shortest path, 1,000,000 edges, {how}", 4)
+        assert peer["output"] in ours["output"].replace("far(77777)", "goal")
+        yield ours | {"peer": "Dijkstra in Python", "peer_seconds": peer["seconds"]}
+
+
+def _edit_distance(folder, length):
     rng = random.Random(0)
-    x, y = (rng.choices("acgt", k=length) for _ in range(2))
-
-    def with_rules() -> Any:
-        program = Program.shipped("edit-distance")
-        for name, symbols in (("x", x), ("y", y)):
-            program.add(name, zip(symbols, range(1, length + 1))).add(f"{name}len", [length])
-        return program.solve().value()
-
-    def loop() -> int:
-        row = list(range(length + 1))
-        for i, a in enumerate(x, 1):
-            above, row = row, [i]
-            for j, b in enumerate(y):
-                row.append(min(above[j] + (a != b), above[j + 1] + 1, row[j] + 1))
-        return row[-1]
-
-    return _race(f"Edit distance, {length} x {length}", with_rules, "a Python loop", loop)
+    rows = [f"{name}\t{rng.choice('acgt')}\t{i + 1}\n" for name in "xy" for i in range(length)]
+    (folder / "strings.tsv").write_text(f"xlen\t{length}\nylen\t{length}\n" + "".join(rows))
+    command = "cpg deduce edit-distance --facts strings.tsv"
+    return _run(command, folder, f"Edit distance, {length} x {length}")

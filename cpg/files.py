@@ -31,7 +31,10 @@ codecs.register_error("cpg-nul", lambda problem: ("\0", problem.end))
 def read_text(path: StrPath, error: type[CPGError] = DataError) -> str:
     """The whole of a text file, with every line ending as a line feed."""
     try:
-        lines = enumerate("".join(read_blocks(path)).split("\n"), 1)
+        text = "".join(read_blocks(path))
+        if "\r" not in text:
+            return text
+        lines = enumerate(text.split("\n"), 1)
         return "\n".join(whole_line(line, path, number) for number, line in lines)
     except DataError as problem:
         raise error(str(problem)) from None

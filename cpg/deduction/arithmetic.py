@@ -21,17 +21,81 @@ SUMS = decimal.Context(1000, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps
 # An exact product would grow longer with every factor.
 PRODUCTS = decimal.Context(50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=_TRAPS)
 
+# The digits of a rounded product that later rounding leaves alone.
+_SURE = decimal.Context(45, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 _SHORT = decimal.Context(prec=14)  # A longer number most likely came from a float.
 _ROUNDING_ERROR = Fraction(1, 10**15)
 
 
+class Rounded(Decimal):
+    """A number, such as a third, that is only known to within ten to the power `noise`.
+
+    A sum that cancels down to its noise is 0, so three thirds less one leave nothing.
+    """
+
+    __slots__ = ("noise",)
+    noise: int
+
+    def __add__(self, other: Number) -> Decimal:
+        noise = max(self.noise, other.noise) if isinstance(other, Rounded) else self.noise
+        return rounded(SUMS.add(self, other), noise)
+
+    def __mul__(self, other: Number) -> Decimal:
+        return _keeping_digits(PRODUCTS.multiply(self, other), self, other)
+
+    def __neg__(self) -> Decimal:
+        return rounded(self.copy_negate(), self.noise)
+
+    def __sub__(self, other: Number) -> Decimal:
+        return self + -other
+
+    def __rsub__(self, other: Number) -> Decimal:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def rounded(number: Decimal, noise: int) -> Decimal:
+    if not number or number.adjusted() < noise:
+        return Decimal(0)
+    result = Rounded(number)
+    result.noise = noise
+    return result
+
+
+def _keeping_digits(result: Decimal, *operands: Number) -> Decimal:
+    """A product or a quotient has as many sure digits as its least sure operand."""
+    digits = [x.adjusted() - x.noise for x in operands if isinstance(x, Rounded)]
+    return rounded(result, result.adjusted() - min(digits, default=_SURE.prec))
+
+
 def multiply(a: N, b: N) -> N:
     product = a * b
-    if isinstance(product, Decimal):
-        return PRODUCTS.plus(product)
-    if isinstance(product, int) and product.bit_length() > MAX_INTEGER_BITS:
+    if type(product) is Decimal:
+        product = PRODUCTS.plus(product)
+        # Marking is slow, and it takes a negative term to cancel a sum.
+        if product < 0 and _SURE.plus(product) != product:
+            return _keeping_digits(product)
+    elif isinstance(product, int) and product.bit_length() > MAX_INTEGER_BITS:
         raise LimitError(f"A whole number has grown past {MAX_INTEGER_BITS:,} bits.")
     return product
+
+
+def divide(a: Number, b: Number) -> Number:
+    if isinstance(a, int) and isinstance(b, int) and a % b == 0:
+        return a // b
+    quotient = PRODUCTS.divide(a, b)
+    if isinstance(a, Rounded) or isinstance(b, Rounded) or SUMS.multiply(quotient, b) != a:
+        return _keeping_digits(quotient, a, b)
+    return quotient
+
+
+def without_noise(number: Number) -> Number:
+    """A number cut to its sure digits, so that three thirds are 1."""
+    if isinstance(number, Rounded):
+        return number.quantize(Decimal(1).scaleb(number.noise, SUMS), context=SUMS)
+    return number
 
 
 def is_rounded(number: Number | float) -> bool:

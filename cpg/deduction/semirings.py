@@ -53,9 +53,7 @@ class Semiring(Generic[V]):
         if isinstance(weight, tuple):
             weight, text = weight
             words = (text,) if text else ()
-        if self.decimal or isinstance(weight, int):
-            return self.lift(weight, words)
-        return self.lift(float(weight), words)
+        return self.lift(weight if self.decimal else to_floats(weight), words)
 
     def result(self, value: V) -> object:
         """A value as users get it, with floats for the decimals that `weigh` brought in."""

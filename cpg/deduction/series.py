@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from cpg.deduction.arithmetic import PRODUCTS
+from cpg.deduction.arithmetic import PRODUCTS, rounded
 from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import Diverges, Hypergraph, Label, schedule, subgraph
 from cpg.errors import LimitError
@@ -24,6 +24,7 @@ from cpg.errors import LimitError
 MAX_NEWTON_STEPS = 100  # At the very edge of divergence, a step gains one bit.
 MAX_KRYLOV_STEPS = 1_000
 _TOLERANCE = Decimal("1e-13")
+_SURE_DIGITS = 18  # The last step, which is within the tolerance, adds at least five more.
 # A sum that magnifies errors by more than this cannot be told from one that diverges. With x at
 # 10 / 3 from an earlier cycle, y = 1 + 0.3 * x * y must not get a value from x's last digits.
 _MAX_MAGNIFICATION = 1e18
@@ -55,11 +56,17 @@ def sum_cycle(
                 terms.append((factor, tuple(place[tail] for tail in tails if tail in place)))
         # A sum with mixed signs has one value, in any order, only if it converges absolutely.
         sizes: Hypergraph = [[(abs(factor), tails) for factor, tails in terms] for terms in system]
-        sums = _newton(sizes, _lower_bound(sizes))
-        if sums and sizes != system:
-            sums = _newton(system, [Decimal(0)] * len(nodes), sums)
-        if not sums:
+        sums = bounds = _newton(sizes, _lower_bound(sizes))
+        if bounds and sizes != system:
+            sums = _newton(system, [Decimal(0)] * len(nodes), bounds)
+        if not sums or not bounds:
             raise Diverges("The sum diverges, or is too extreme to work out with floats.", nodes[0])
+        # A later cycle on the edge of divergence would turn 1e-13 of error into 1e-6.
+        exact = [Decimal(f"{value:.11e}") for value in sums]
+        if [_evaluate(terms, exact) for terms in system] == exact:
+            sums = exact
+        else:
+            sums = [rounded(x, bound.adjusted() - _SURE_DIGITS) for x, bound in zip(sums, bounds)]
         for node, value in zip(nodes, sums):
             values[node] = float(value.ln()) if logs else value
 
@@ -117,9 +124,7 @@ def _newton(
             return None
         x = [value + change for value, change in zip(x, step)]
         if done:
-            # A later cycle on the edge of divergence would turn 1e-13 of error into 1e-6.
-            short = [Decimal(f"{value:.11e}") for value in x]
-            return short if [_evaluate(terms, short) for terms in system] == short else x
+            return x
     return None
 
 

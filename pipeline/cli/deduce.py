@@ -1,5 +1,6 @@
 """The `cpg deduce` command."""
 
+import gc
 import json
 import math
 import sys
@@ -24,7 +25,8 @@ def deduce(
         str | None,
         typer.Option(
             metavar="TERM",
-            help="The items to print, such as 'far(X)'. By default goal, or all that rules define.",
+            help="The items to print, such as 'far(X)'. "
+            "By default the program's own queries, or goal, or all that rules define.",
         ),
     ] = None,
     facts: Annotated[
@@ -33,6 +35,14 @@ def deduce(
             metavar="[NAME=]FILE",
             help="Tab-separated rows of a name (unless NAME is given), arguments and perhaps "
             "a weight. May be repeated. Replaces a shipped program's example.",
+        ),
+    ] = None,
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header",
+            help="Whether files of facts start with a header. By default, if they look so.",
+            show_default=False,
         ),
     ] = None,
     semiring: Annotated[
@@ -61,7 +71,7 @@ def deduce(
     """
     from cpg.deduction import Program
     from cpg.deduction.hypergraph import collector_paused
-    from cpg.deduction.rules.terms import ATOM, show
+    from cpg.deduction.rules.language.terms import ATOM, show
 
     claim_output(dot, [file, *(facts or []), *(each.partition("=")[2] for each in facts or [])])
     with collector_paused():
@@ -70,9 +80,11 @@ def deduce(
         for source in facts or []:
             name, _, path = source.partition("=")
             if path and ATOM.fullmatch(name):
-                program.add_tsv(path, name)
+                program.add_tsv(path, name, header)
             else:
-                program.add_tsv(source)
+                program.add_tsv(source, None, header)
+        for row in program.headers():
+            note(f"Warning: {row} is left out as a header. If it is a fact, use --no-header.")
         if undefined := program.undefined():
             note(f"Warning: no fact or rule defines {', '.join(undefined)}.")
         if cells := program.lookalikes():
@@ -85,19 +97,24 @@ def deduce(
             write_text(dot, solution.dot(query))
         answers = solution.query(query)
         if not answers:
-            note(f"Nothing matches {query or 'any rule'}.")
+            note(f"Nothing matches {query or 'the rules or queries'}.")
         proofs = dict(zip(answers, solution.proofs_of(answers, top or 1))) if proof or top else {}
+        gc.freeze()  # The process ends soon, and searching all this for garbage would take long.
         if as_json:
             sys.set_int_max_str_digits(0)  # Counts of proofs can be very long.
             records = [_record(item, value, proofs.get(item)) for item, value in answers.items()]
-            print(json.dumps({"semiring": solution.semiring.name, "answers": records}))
+            used = solution.semiring_of(next(iter(answers))) if answers else solution.semiring
+            print(json.dumps({"semiring": used.name, "answers": records}))
             return
+        lines = []
         for item, value in answers.items():
-            print(f"{item} = {show(value) if value != () else 'none'}")
-            for rank, tree in enumerate(proofs.get(item, []), 1):
-                print(f"\nProof {rank}:" if top else "\nProof:", tree, sep="\n")
-            if proofs.get(item) and len(answers) > 1:
-                print()
+            lines.append(f"{item} = {show(value) if value != () else 'none'}\n")
+            if trees := proofs and proofs[item]:
+                for rank, tree in enumerate(trees, 1):
+                    lines.append(f"\nProof {rank}:\n{tree}\n" if top else f"\nProof:\n{tree}\n")
+                if len(answers) > 1:
+                    lines.append("\n")
+        print("".join(lines), end="")
 
 
 def _record(item: "Item", value: object, proofs: "list[Proof] | None") -> dict[str, object]:

@@ -85,10 +85,14 @@ def test_facts_replace_the_example():
         ("f.tsv", "road\t0\tNew York\t1.5\nroad\tNew York\t7\t2\n"),
         ("f.tsv", "\ufeffroad \t 0\tb\t1.5\t\r\n\r\n \t\r\n road\t b \t7\t2.0"),
         ("road=f.tsv", "0\tcaf\u00e9\t1.5\ncafe\u0301\t7\t2\n"),
+        ("road=f.tsv", "0\tNew\u00a0York\t1.5\nNew York\t7\u00a0\t2\n"),
+        ("road=f.tsv", "leaves\tarrives\tkm\n0\tb\t1.5\nb\t7\t2\n"),
         ("road=f.tsv", '"0"\t"b"\t"1.5"\nb\t7\t+2\n'),
     ],
 )
-def test_facts(option, text):
+@pytest.mark.parametrize("arrow_from", [0, 1000])
+def test_facts(monkeypatch, option, text, arrow_from):
+    monkeypatch.setattr("cpg.deduction.rules.facts.columns._WORTH_ARROW", arrow_from)
     Path("f.tsv").write_bytes(text.encode())
     assert run("rules.dyna", "--facts", option).stdout == "goal = 3.5\n"
 
@@ -111,6 +115,37 @@ def test_bad_facts(text, message):
     Path("f.tsv").write_text(text)
     with pytest.raises(CPGError, match=message):
         run("rules.dyna", "--facts", "f.tsv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "facts", "warned"),
+    [
+        ("From\tTo\na\tb\n", [], 1, True),
+        ("caller\tcallee\n1\t2\n2\t3\n", [], 2, True),
+        ("caller\tcallee\n1\t2\n2\t3\n", ["--no-header"], 3, False),
+        ("caller\tcallee\na\tb\n", ["--header"], 1, False),
+        ("start\tend\nend\tb\n", [], 2, False),
+        ("a\tb\nc\td\n", [], 2, False),
+        ("start\tend\n", [], 1, False),
+    ],
+)
+def test_a_header_is_no_fact(rows, options, facts, warned):
+    Path("rules.dyna").write_text("goal += edge(X, Y).")
+    Path("f.tsv").write_text(rows)
+    result = run("rules.dyna", "--facts", "edge=f.tsv", *options)
+    assert (result.stdout, "line 1" in result.stderr) == (f"goal = {facts}\n", warned)
+
+
+def test_a_programs_own_queries_are_printed_in_order():
+    Path("rules.dyna").write_text(ROADS + "road(0, 7) := 3. ?- far(7). ?- road(X, _). ?- far(1).")
+    assert run("rules.dyna").stdout == "far(7) = 3\nroad(0, 7) = 3\nfar(1) = inf\n"
+    assert run("rules.dyna", "--query", "?- goal.").stdout == "goal = 3\n"
+
+
+def test_a_padded_cell_is_compared_and_added_as_its_number():
+    Path("rules.dyna").write_text("goal += price(X, P), P > 2, P.")
+    Path("f.tsv").write_text("a\t1.50\nb\t10.00\nc\t2.5\n")
+    assert run("rules.dyna", "--facts", "price=f.tsv").stdout == "goal = 12.5\n"
 
 
 def test_cells_are_numbers_only_if_they_print_as_typed():

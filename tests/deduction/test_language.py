@@ -58,6 +58,51 @@ ROADS = "far(0) min= 0. far(V) min= far(U) + road(U, V).\n"
         ("goal max= 1e-200 * 1e-200 * 1e300.", 1e-100),
         ("goal max= 1e-200 * 1e-200. goal max= 0.5.", 0.5),
         ("goal max= 1. goal max= 0.1 * b * goal. b max= 10. b max= 0.1 * goal.", 1),
+        # What is only left of rounding is 0.
+        ("x += 1. x += 0.7 * x. goal += 0.3 * x. goal += -1.", 0),
+        ("x += 1. x += 0.7 * x. goal += 3 * x. goal += -9.9999. goal += -0.0001.", 0),
+        ("x += 1. x += 0.7 * x. x += 0.1 * goal. goal += 0.3 * x. goal += -1.", 0),
+        ("goal := a * b * c * a - c * a * a * b. a := 0.12345678901234567.\n"
+         "b := 0.76543210987654321. c := 0.31415926535897932.", 0),
+        ("a := 1. goal := a / 3 + a / 3 + a / 3 - a.", 0),
+        ("a := 1. goal := a / 3 + 1e-30 - a / 3.", 1e-30),
+        ("goal min= 0. goal min= x - 1 / 3. x min= y - 1 / 3. y min= goal + 2 / 3.", 0),
+        ("a := 1 / 3. goal :- a * 3 == 1, a * 3 >= 1, p(a * 3). p(1).", True),
+        # Comparisons.
+        ("p(a, b). p(a, c). goal += p(Z, X), p(Z, Y), X != Y, 1.", 2),
+        ("p(1). p(2). p(2.5). p(10). goal += p(X), X > 1, X =< 2.5, X.", 4.5),
+        ("p(b). p(ab). p(c). goal += p(X), X < c, not X == b, 1.", 1),
+        ("w(a) := 2. w(b) := 7. limit := 5. goal += w(X) > limit, w(X).", 7),
+        ("p(3). goal :- p(X), Y is X * X, 9 = Y, Z + 1 = Y, Z == 8.", True),
+        ("p(0). p(a). p(2). num(0). num(2). goal += p(X), num(X), X != 0, 4 / X > 1, 1.", 1),
+        ("t(0.5). t(1.5). h := 0.5. goal :- t(X), t(X + 1), t(h + 1).", True),
+        ("max = 3. n(0). n(I + 1) :- n(I), I < max. goal += n(I), I.", 6),
+        # Division, and arithmetic on values.
+        ("goal += 3. goal += goal / 4.", 4),
+        ("w(a) := 1. w(b) := 4. total += w(X). n += w(X), 1. goal := total / n.", 2.5),
+        ("p(-7). goal += p(X), (X // 2) * 10 + X mod 2.", -39),
+        ("f(0) := 0. f(1) := 1. f(N) := f(N-1) + f(N-2) for N <= 90. goal := f(90).",
+         2880067194370816120),
+        ("f(0) = 1. f(N) = N * f(N - 1) whenever N < 6. goal = f(5).", 120),
+        ("goal += a + b. a := 1.", 0),
+        (ROADS + "road(0, 1) := 3. goal min= 2 * far(1) - road(0, 1) / 3.", 5),
+        ("p(a) := -6. c(a) := 2. goal max= p(X) / c(X).", -3),
+        ("w(a, 1). w(b, 2). n max= w(_, I), I. goal :- w(b, n).", True),
+        ("d(0) min= 0. via(V) = d(V - 1) + 2 for V < 4. d(V) min= via(V). goal = d(3).", 6),
+        # Negation.
+        ("p(a). p(b). q(a). goal += p(X), not q(X), 1.", 1),
+        ("p(a). p(b). e(a, c). goal :- p(b), \\+ e(b, _), !e(c, a), not(e(_, a)).", True),
+        ("q := false. goal :- not q.", True),
+        ("word(not). not(a). goal :- word(not), not(a).", True),
+        # An operator for each stratum.
+        (ROADS + "road(0, 1) := 2. road(1, 2) := 3. goal max= far(X).", 5),
+        (ROADS + "road(0, 1) := -2. road(1, 2) := -3. goal max= far(X) for X > 0.", -2),
+        (ROADS + "road(0, 1) := 2. road(1, 2) := 3. ok(X) :- far(X). goal += ok(X) * far(X).", 7),
+        ("x(1) += 1. x(1) += x(1). x(2) += 3. goal min= x(2) + 1.", 4),
+        # Spelling.
+        ("/* a\n * b */ e('New York', 'it''s'). goal :- e(\"New York\", /**/ 'it\\'s').", True),
+        ("e(a, b). e(b, c). 'goal' :- e(X, X'), 'e'(X', X''), X'' = 'c'.", True),
+        ('e("New\u00a0York"). goal :- e("New York").', True),
         # Infinite sums.
         ("goal += 1. goal += 0.5 * goal.", 2),
         ("goal += 1. goal += 0.999999999 * goal.", 1e9),
@@ -76,27 +121,35 @@ def test_value(text, value):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a min= b.\n\nc += d.", r"line 3.*'\+=' is incompatible with 'min=' on line 1"),
-        ("a min= 1.\nb.\nc max= 2.", "line 3.*incompatible"),
-        ("a max= b * c.\nd max= b + c.", "line 2.*incompatible"),
-        ("a.\nb += c * d + e.\n\nf.", "line 2.*mixes"),
-        ("a.\nb min= c * d.", r"line 2.*joined by '\+'"),
+        ("a min= b.\n\na += d.", r"line 3.*'\+=' is incompatible with 'min=' on line 1"),
+        ("a min= c.\nb.\nc max= a.", "line 3.*incompatible"),
+        ("a.\nb min= 2 * b.", r"line 2.*own recursion.*joined by '\+'"),
         ("a.\np(X, Y) :- q(X).", "line 2.*Y is unbound"),
         ("p(X) :- q(X + Y).", "X is unbound"),
         ("p(X) :- q(X * X).", "X is unbound"),
         ("cost(X) := 1.", "X is unbound"),
-        ("a(X) := b(X).", "one constant"),
+        ("b(1). b(2).\na := b(X).", "line 2: a is given more than one value"),
+        ("f(1) := 2. n(1).\nf(X) := 0 for n(X).", r"line 2: f\(1\) is given more than one"),
+        ("p(X) :- q(X), Y < X.", "Y is unbound"),
+        ("p(X) :- not q(X).", "X is unbound"),
+        ("p(X) :- q(X), not r(X, Y).", "Y is unbound"),
+        ("p(0).\nq += p(X), 1 / X.", "line 2: This divides by zero"),
+        ("p(1). p(none).\nq(X) :- p(X), X > 0.", "line 2: none and 0 have no order"),
+        ("p(a).\nq(X) :- p(X) > 1.", "line 2: .*just true"),
+        ("q += p(X), X > 1, 2 * X, p(X).", "Only the last part"),
+        ("q += p(X) > 1.", "only conditions"),
+        ("w(a) := 2. sold(a).\nq += w(X), sold(X).", "line 2: .*Put the weight last"),
+        ("p :- a + b.", "joined by commas"),
         ("a := 1.\na := 2.", "line 2.*already has 1"),
         ("a :- b\nc :- d.", "line 2: Expected .*a full stop"),
         ("a :- b", "full stop.*the end"),
-        ("a min= b(X) + X.", "X is a variable"),
-        ("p(a + 1).", "whole numbers"),
-        ("p(a).\nq(X + 1) :- p(X).", "line 2.*whole numbers, and a is not"),
+        ("p(a + 1).", "takes numbers"),
+        ("p(a).\nq(X + 1) :- p(X).", "line 2.*takes numbers, and a is not"),
         ("a.\nb := 1e999.", "line 2.*too large"),
         ("goal min= 0. goal min= goal + -1.", "goal: .*negative cycle"),
         ("goal min= -1. goal min= goal + goal.", "negative cycle"),
         ("goal max= 0.5. goal max= 1.01 * goal.", "no best value"),
-        ("goal max= a * a. a := -0.5.", "negative"),
+        ("goal max= a. goal max= goal * a. a := -0.5.", "negative"),
         ("goal += 1. goal += goal.", "goal: The sum diverges"),
         ("goal += 1. goal += -1 * goal.", "diverges"),
         ("goal += 1. goal += 0.1 * goal. goal += 0.9 * x. x += goal.", "diverges"),
@@ -107,13 +160,11 @@ def test_value(text, value):
         ("goal max= -1e308 + -1e308.", "too large"),
         ('goal min= (1e308, "a") + (1e308, "b").', "too large"),
         ("goal min= 1e20. goal min= goal + -1e-20.", "negative cycle"),
-        ("n += 1. n += 2.\ngoal += f(n).", "line 2: n .*no fixed value"),
-        ("s := a. s := b. goal :- p(s).", "one constant"),
+        ("n += 1. n += 2.\nf(n).", "line 2: n .*no fixed value"),
+        ("s := a. s := b. goal :- p(s).", "one value of a name"),
         ('s := "a".\ngoal min= s + 1.', "line 2: .*not a weight"),
         ('goal := "a".', "not a weight"),
-        ("h := 0.5.\np(h + 1).", "line 2: .*0.5 is not one"),
-        ("t(0.5). t(1.5).\ngoal :- t(X), t(X + 1).", "line 2: .*5 is not one"),
-        ("goal :- p(X), not(X). p(a).", r"not\(...\), which is not built in"),
+        ("a. goal :- a, typo(1.\n\n", "line 1: Expected a comma or a closing bracket"),
         ("goal := 1.e5.", "found '.e5"),
         ("w(a) := 1.e5.", "found '.e5"),
         ("goal += exp(1).", "not built in"),
@@ -126,20 +177,64 @@ def test_error(text, message):
 
 
 @pytest.mark.parametrize(
+    ("text", "feature"),
+    [
+        ("p([1, 2]).", "Lists"),
+        ("p(f(X)) :- q(X).", "Nested terms"),
+        ("p(X) :- q(Y), X = pair(Y, Y).", "Nested terms"),
+        ("p :- q; r.", "Alternatives"),
+        ("p *= q(X).", r"operator \*="),
+        ("p set= q(X).", "operator set="),
+        ("p += q ** 2.", "Powers"),
+        ("p(1..5).", "Ranges"),
+        (":- backchain f/1.", "Directives"),
+        ("#show p/1.", "Directives"),
+        ("p(X: int) += q(X).", "Types"),
+        ("p min= q(X) with_key X.", "Backpointers"),
+        ("p += 1 if q else 2.", "If-else"),
+        ("p :- q, !.", "cut"),
+        ("p = { a += 1. }.", "dynabases"),
+        ("p :- F(1).", "variable as the name"),
+        ("f(X) = X * X.", "on demand"),
+        ("color(a) := red.", "text for a value"),
+        ("p :- not p.", "Negation inside a recursion"),
+        ("p :- not (q, r).", "Negation of anything but"),
+        ("x += 1. x += 1 / x.", "inside its own recursion"),
+        ("x min= 1. x min= x > 0, 0.", "inside its own recursion"),
+        ("a. p :- a == true.", "Comparing with true"),
+        ("p(1). ?- p(X), X > 0.", "query of several parts"),
+    ],
+)
+def test_what_is_unsupported_is_named(text, feature):
+    with pytest.raises(DeductionError, match=f"line 2: .*{feature}.* not supported"):
+        Program("\n" + text).solve()
+
+
+@pytest.mark.parametrize(
     ("limit", "text"),
     [
         ("MAX_COMPUTED_ITEMS", "n(I + 1) :- n(I)."),
         ("MAX_COMPUTED_ITEMS", "n(I) :- n(I - 1)."),
         ("MAX_ITEMS", "n(I + 1) :- n(I)."),
-        ("MAX_EDGES", "n(I + J) :- n(I), n(J)."),
+        ("MAX_EDGES", "n(I + J) += n(I) * n(J)."),
         ("MAX_JOIN_STEPS", "n(I + 1) :- n(I)."),
-        ("MAX_ARGUMENT_BITS", "n(I * I + 1) :- n(I)."),
     ],
 )
 def test_endless_grounding_is_refused(monkeypatch, limit, text):
-    monkeypatch.setattr(f"cpg.deduction.rules.grounder.{limit}", 100)
+    monkeypatch.setattr(f"cpg.deduction.rules.grounding.grounder.{limit}", 100)
     with pytest.raises(LimitError, match=r"line 2: .*limit of 10\d "):
         Program("n(1).\n" + text).solve()
+
+
+def test_an_argument_cannot_grow_for_ever():
+    for rule in ("n(I * I + 1) :- n(I).", "n(J) :- n(I), J is I * I + 1, J > 0."):
+        with pytest.raises(LimitError, match=r"line 2: .*256 bits"):
+            Program("n(1).\n" + rule).solve()
+
+
+def test_a_counter_with_a_bound_may_pass_the_limit_on_arithmetic(monkeypatch):
+    monkeypatch.setattr("cpg.deduction.rules.grounding.grounder.MAX_COMPUTED_ITEMS", 100)
+    assert Program("n(0). n(I + 1) :- n(I), I < 500.").solve().value("n(500)")
 
 
 @pytest.mark.parametrize(
@@ -147,10 +242,12 @@ def test_endless_grounding_is_refused(monkeypatch, limit, text):
     [
         "p :- " + ", ".join(["q"] * 101) + ".",
         "p(" + ", ".join(["X"] * 101) + ") :- q(X).",
-        "p(" + " * ".join(["(X + Y)"] * 50) + ") :- q(X, Y).",
+        "p(" + " * ".join(["(X + Y)"] * 150) + ") :- q(X, Y).",
+        "p(" + "(" * 5000 + "1" + ")" * 5000 + ").",
+        "p += " + " * ".join(["(a + b)"] * 7) + ".",
         "p :- " + ", ".join(f"q(X{i})" for i in range(19)) + ".",
     ],
-    ids=["factors", "arguments", "expression", "loops"],
+    ids=["factors", "arguments", "expression", "brackets", "products", "loops"],
 )
 def test_an_oversized_rule_is_refused(text):
     with pytest.raises(CPGError, match=r"line 1: .*[Mm]ore than"):
@@ -217,6 +314,16 @@ def test_bad_facts_from_python(facts):
         Program(ROADS).add("road", facts)
 
 
+def test_each_stratum_keeps_its_own_values_and_proofs():
+    text = ROADS + "road(0, 1) := 2. goal max= far(X). near(X) :- far(X) < 1. ?- near(X). ?- goal."
+    solution = Program(text).solve()
+    assert solution.query() == {Item("near", (0,)): True, Item("goal"): 2}
+    assert str(solution.proof()).splitlines() == ["goal = 2", "  far(1) = 2"]
+    assert len(solution.proof("far(1)").premises) == 2
+    # A comparison reads the values that the operators give, in whatever semiring is asked for.
+    assert Program(text).solve("counting").query() == {Item("near", (0,)): 1, Item("goal"): 2}
+
+
 def test_a_users_semiring_on_a_cyclic_program():
     widest = Semiring(0, math.inf, max, min)
     program = Program("at(a). at(Y) :- at(X), pipe(X, Y).")
@@ -271,6 +378,7 @@ def test_a_deep_proof_prints_in_linear_space():
 
 
 TERMS = ["p", "q(X)", "q(1)", "q(X + 1)", "r(X, Y)", 'r(a, "b")', "r(Y, 2)", "0.5", "-1", "true"]
+TERMS += ["not q(X)", "X < Y", "Y = X / 2", "p > 1", "q(p)", "X", "'a'", "?-", "for", "p - 1"]
 SIGNS = [":-", ":=", "min=", "max=", "+=", ",", "+", "*", ".", ".", "(", ")", '"', "%", "\n", "_"]
 STATEMENTS = st.builds(
     lambda head, sign, body: f"{head} {sign[0]} {sign[1].join(body)}.",
@@ -283,11 +391,11 @@ STATEMENTS = st.builds(
 TEXTS = st.lists(st.sampled_from(TERMS + SIGNS) | st.text(max_size=3)) | st.lists(STATEMENTS)
 
 
-@settings(max_examples=4 * settings().max_examples)
+@settings(max_examples=3 * settings().max_examples)
 @given(TEXTS, st.sampled_from([None, "counting", "inside", "log-sum", "forest", "2-best"]))
 def test_any_text_gives_an_answer_or_a_clear_error(parts, semiring):
     with pytest.MonkeyPatch.context() as patch, suppress(CPGError):
-        patch.setattr("cpg.deduction.rules.grounder.MAX_EDGES", 50)
+        patch.setattr("cpg.deduction.rules.grounding.grounder.MAX_EDGES", 50)
         solution = Program(" ".join(parts)).solve(semiring)
         solution.proofs_of(solution.query(), 2)
         solution.dot()

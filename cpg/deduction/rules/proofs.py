@@ -6,10 +6,9 @@ from functools import reduce
 from typing import Any
 
 from cpg.deduction.arithmetic import to_floats
-from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.hypergraph import Hypergraph, schedule, scheduled_nodes
 from cpg.deduction.ranking import MAX_DERIVATION_EDGES, Ranking
-from cpg.deduction.rules.grounder import Grounding
-from cpg.deduction.rules.terms import FACTOR, Item, show
+from cpg.deduction.rules.language.terms import FACTOR, Item, show
 from cpg.deduction.semirings import (
     BOOLEAN,
     COST,
@@ -53,9 +52,13 @@ class Proof:
 
 
 def best_proofs(
-    grounding: Grounding, semiring: Semiring[Any], goals: list[int | None], k: int
+    graph: Hypergraph,
+    item: Callable[[int], Item],
+    semiring: Semiring[Any],
+    goals: list[int],
+    k: int,
 ) -> list[list[Proof]]:
-    """Up to k proofs of each goal. None stands for an item that was not derived."""
+    """Up to k proofs of each goal."""
     if not 1 <= k <= MAX_K:
         raise LimitError(f"The number of proofs must be from 1 to {MAX_K:,}.")
     # A proof is a product, so any semiring with the same product can rank it.
@@ -63,24 +66,22 @@ def best_proofs(
         semiring = COST
     elif semiring.numbers == "logs":
         semiring = LOG_VITERBI
-    graph: Hypergraph = [
-        [((node, weight, len(tails)), tails) for weight, tails in edges]
-        for node, edges in enumerate(grounding.graph)
-    ]
+    labelled: Hypergraph = [[]] * len(graph)
+    for node in scheduled_nodes(schedule(graph, goals)):
+        labelled[node] = [((node, weight, len(tails)), tails) for weight, tails in graph[node]]
     cost = _proof_cost(semiring)
-    derived = [goal for goal in goals if goal is not None]
-    ranking = Ranking(graph, lambda label: cost(semiring.weigh(label[1])), derived)
-    proofs: dict[int | None, list[Proof]] = {}
+    ranking = Ranking(labelled, lambda label: cost(semiring.weigh(label[1])), goals)
+    proofs: list[list[Proof]] = []
     size = 0
-    for goal in derived:
-        proofs[goal] = []
+    for goal in goals:
+        proofs.append([])
         for rank in range(len(ranking.top(goal, k))):
             labels = ranking.labels(goal, rank)
             size += len(labels)
             if size > MAX_DERIVATION_EDGES:
                 raise LimitError(f"The proofs have more than {MAX_DERIVATION_EDGES:,} steps.")
-            proofs[goal].append(_proof(labels, semiring, grounding.item))
-    return [proofs.get(goal, []) for goal in goals]
+            proofs[-1].append(_proof(labels, semiring, item))
+    return proofs
 
 
 def _proof(

@@ -1,26 +1,28 @@
 """The answers of a grounded program: values, proofs and a drawing."""
 
 import decimal
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from cpg.deduction.arithmetic import SUMS
-from cpg.deduction.hypergraph import (
-    Diverges,
-    Edge,
-    Hypergraph,
-    collector_paused,
-    schedule,
-    scheduled_nodes,
+from cpg.deduction.hypergraph import collector_paused, schedule, scheduled_nodes
+from cpg.deduction.rules.grounding.tables import key_of
+from cpg.deduction.rules.language.reader import read_query
+from cpg.deduction.rules.language.rules import Resolver
+from cpg.deduction.rules.language.terms import (
+    Item,
+    Pattern,
+    Predicate,
+    normalized,
+    show_predicate,
+    variables,
 )
-from cpg.deduction.rules.grounder import Grounding
-from cpg.deduction.rules.joins import check_bound
+from cpg.deduction.rules.network import Evaluator
 from cpg.deduction.rules.proofs import Proof, best_proofs, dot
-from cpg.deduction.rules.symbols import Symbols
-from cpg.deduction.rules.terms import Item, Pattern, Predicate, composed
-from cpg.deduction.semirings import Semiring
-from cpg.deduction.solver import solve
+from cpg.deduction.semirings import BOOLEAN, Semiring
 from cpg.errors import DeductionError
 
 Term = str | Item
@@ -31,16 +33,18 @@ class Solution:
 
     def __init__(
         self,
-        grounding: Grounding,
-        semiring: Semiring[Any],
-        predicates: set[Predicate],
-        heads: set[Predicate],
-        symbols: Symbols,
+        evaluator: Evaluator,
+        semirings: dict[Predicate, Semiring[Any]],
+        resolver: Resolver,
+        defaults: list[Pattern | Predicate],
     ) -> None:
-        self.semiring = semiring
-        self._grounding, self._predicates, self._heads = grounding, predicates, heads
-        self._symbols = symbols
-        self._graph = self._with_strings(grounding.graph) if semiring.keep else grounding.graph
+        self._evaluator, self._grounding = evaluator, evaluator.grounding
+        self._semirings, self._resolver, self._defaults = semirings, resolver, defaults
+        # That of the first default query. With one operator in the program, it is the only one.
+        self.semiring = semirings[_predicate(defaults[0])] if defaults else BOOLEAN
+
+    def semiring_of(self, item: Item) -> Semiring[Any]:
+        return self._semirings[self._pattern(item).predicate]
 
     def value(self, term: Term = "goal") -> Any:
         """The value of one item: the semiring's zero if it has no proof."""
@@ -50,16 +54,28 @@ class Solution:
     def query(self, term: Term | None = None) -> dict[Item, Any]:
         """The items that match a term, in order, with their values.
 
-        The default is `goal` or, in a program without one, everything that the rules define.
+        The default is the program's own queries, or `goal`, or everything that the rules define.
         """
-        with self._solving():
-            nodes = self._nodes(term)
-            values = solve(self._graph, self.semiring, self.semiring.weigh, nodes)
-            answers = [(self._grounding.item(node), values[node]) for node in nodes]
-            if not answers and (pattern := self._pattern(term)) and not pattern.expressions:
-                return {Item(*pattern): self.semiring.zero}
-            answers.sort(key=lambda answer: _order(answer[0]))
-            return {item: self._result(item, value) for item, value in answers}
+        queries = self._defaults if term is None else [self._pattern(term)]
+        answers: dict[Item, Any] = {}
+        wanted: dict[int, dict[Predicate, list[int]]] = defaultdict(lambda: defaultdict(list))
+        items: dict[Predicate, list[Item]] = defaultdict(list)
+        with collector_paused():
+            for query in queries:
+                predicate = _predicate(query)
+                found, rows = self._matches(query)
+                if not rows and isinstance(query, Pattern) and not variables(query):
+                    found = [Item(*query)]
+                else:
+                    wanted[id(self._semirings[predicate])][predicate] += rows
+                    items[predicate] += found
+                answers |= dict.fromkeys(found, self._semirings[predicate].zero)
+            for rows_of in wanted.values():
+                semiring = self._semirings[next(iter(rows_of))]
+                found = [item for predicate in rows_of for item in items[predicate]]
+                values = self._evaluator.values(rows_of, semiring)
+                answers.update(zip(found, map(partial(_result, semiring), found, values)))
+        return answers
 
     def proof(self, term: Term = "goal") -> Proof | None:
         """The best proof of an item, if it has any."""
@@ -70,85 +86,77 @@ class Solution:
         return self.proofs_of([self._item(term)], k)[0]
 
     def proofs_of(self, items: Iterable[Item], k: int) -> list[list[Proof]]:
-        """The k best proofs of each of several items, in one search."""
-        grounding, items = self._grounding, map(_composed_item, items)
-        goals = [grounding.nodes((name, len(args))).get(args) for name, args in items]
-        with self._solving():
-            return best_proofs(grounding, self.semiring, goals, k)
+        """The k best proofs of each of several items, in one search for each semiring."""
+        patterns = list(map(self._pattern, items))
+        wanted: dict[int, dict[Pattern, int]] = defaultdict(dict)
+        for pattern in patterns:
+            row = self._grounding.tables[pattern.predicate].rows.get(key_of(pattern.args))
+            if row is not None:
+                wanted[id(self._semirings[pattern.predicate])][pattern] = row
+        proofs: dict[Pattern, list[Proof]] = {}
+        for rows in wanted.values():
+            semiring = self._semirings[next(iter(rows)).predicate]
+            best_only = k == 1 and semiring is not BOOLEAN
+            network = self._evaluator.network([p.predicate for p in rows], semiring, best_only)
+            goals = [network.starts[pattern.predicate] + row for pattern, row in rows.items()]
+            with network.solving(goals):
+                proofs.update(
+                    zip(rows, best_proofs(network.graph, network.item, semiring, goals, k))
+                )
+        return [proofs.get(pattern, []) for pattern in patterns]
 
     def dot(self, term: Term | None = None) -> str:
         """The hypergraph in Graphviz's language: all of it, or the part under a term's items."""
-        graph = self._grounding.graph
-        steps = schedule(graph, None if term is None else self._nodes(term))
-        return dot(graph, sorted(scheduled_nodes(steps)), self._grounding.item)
+        pattern = None if term is None else self._pattern(term)
+        network = self._evaluator.network(self._semirings, None, best_only=False)
+        goals = None
+        if pattern:
+            goals = [network.starts[pattern.predicate] + row for row in self._matches(pattern)[1]]
+        nodes = sorted(scheduled_nodes(schedule(network.graph, goals)))
+        return dot(network.graph, nodes, network.item)
 
-    def _result(self, item: Item, value: object) -> object:
-        try:
-            return self.semiring.result(value)
-        except DeductionError as problem:
-            raise DeductionError(f"{item}: {problem}") from None
+    def _matches(self, query: Pattern | Predicate) -> tuple[list[Item], list[int]]:
+        """The items that a query asks for, in order, and their rows."""
+        table = self._grounding.tables[_predicate(query)]
+        rows = (
+            self._grounding.matches(query) if isinstance(query, Pattern) else [*range(table.size)]
+        )
+        for column in reversed(table.columns):  # Numbers come before text.
+            words = [row for row in rows if isinstance(column[row], str)]
+            numbers = [row for row in rows if not isinstance(column[row], str)]
+            rows = sorted(numbers, key=column.__getitem__) + sorted(words, key=column.__getitem__)
+        args = zip(*(map(column.__getitem__, rows) for column in table.columns))
+        return list(
+            map(Item, repeat(table.name), args if table.columns else [()] * len(rows))
+        ), rows
 
-    @contextmanager
-    def _solving(self) -> Iterator[None]:
-        try:
-            with collector_paused(), decimal.localcontext(SUMS):
-                yield
-        except Diverges as problem:
-            item = self._grounding.item(problem.node)
-            raise Diverges(f"{item}: {problem}", problem.node) from None
-        except ArithmeticError:
-            raise DeductionError("A value is too large or too small to work out.") from None
-
-    def _pattern(self, term: Term | None) -> Pattern | None:
-        from cpg.deduction.rules.reader import read_query  # It loads Lark, which is slow to import.
-
-        if term is None:
-            return Pattern("goal", ()) if ("goal", 0) in self._predicates else None
+    def _pattern(self, term: Term) -> Pattern:
         if isinstance(term, str):
-            pattern = self._symbols.resolve(read_query(term))
+            with decimal.localcontext(SUMS):
+                pattern = self._resolver.query(read_query(term))
         else:
-            pattern = Pattern(*_composed_item(term))
-        if pattern.predicate not in self._predicates:
-            known = ", ".join(f"{name}/{arity}" for name, arity in sorted(self._predicates)[:20])
+            args = (normalized(arg) if isinstance(arg, str) else arg for arg in term.args)
+            pattern = Pattern(term.name, tuple(args))
+        if pattern.predicate not in self._semirings:
+            known = ", ".join(map(show_predicate, sorted(self._semirings)[:20]))
             raise DeductionError(
-                f"The program has no {pattern.name}/{len(pattern.args)}. It has {known or 'none'}."
+                f"The program has no {show_predicate(pattern.predicate)}. It has {known or 'none'}."
             )
-        check_bound(pattern, [pattern])
         return pattern
 
     def _item(self, term: Term) -> Item:
         pattern = self._pattern(term)
-        if not pattern or pattern.expressions:
+        if variables(pattern):
             raise DeductionError(f"{term} holds variables. Name one item, or use query().")
         return Item(*pattern)
 
-    def _nodes(self, term: Term | None) -> list[int]:
-        if pattern := self._pattern(term):
-            return self._grounding.matches(pattern)
-        return [
-            node for head in sorted(self._heads) for node in self._grounding.nodes(head).values()
-        ]
 
-    def _with_strings(self, graph: Hypergraph) -> Hypergraph:
-        """Unless the program gives strings of its own, a derivation lists the facts it uses."""
-        if any(isinstance(label, tuple) for edges in graph for label, _ in edges):
-            return graph
-
-        def with_string(node: int, edge: Edge) -> Edge:
-            weight, tails = edge
-            if tails:
-                return edge
-            cost = 0 if weight is True else weight
-            return (cost, str(self._grounding.item(node))), ()
-
-        return [[with_string(node, edge) for edge in edges] for node, edges in enumerate(graph)]
+def _predicate(query: Pattern | Predicate) -> Predicate:
+    return query.predicate if isinstance(query, Pattern) else query
 
 
-def _composed_item(item: Item) -> Item:
-    name, args = item
-    return Item(name, tuple(composed(arg) if isinstance(arg, str) else arg for arg in args))
-
-
-def _order(item: Item) -> tuple[object, ...]:
-    """Numbers come before strings, as the two cannot be compared."""
-    return item.name, *[(isinstance(arg, str), arg) for arg in item.args]
+def _result(semiring: Semiring[Any], item: Item, value: object) -> object:
+    try:
+        return semiring.result(value)
+    except DeductionError as problem:
+        raise DeductionError(f"{item}: {problem}") from None

@@ -1,0 +1,176 @@
+"""Reading facts from tab-separated files and workbooks."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+
+from cpg import limits
+from cpg.deduction.rules.facts.columns import Batch, Coded, Indices
+from cpg.deduction.rules.language.terms import (
+    MAX_NUMBER_LENGTH,
+    NUMBER,
+    Constant,
+    Predicate,
+    as_argument,
+    line_error,
+    normalized,
+    read_number,
+)
+from cpg.deduction.semirings import Weight
+from cpg.errors import DataError, DeductionError
+from cpg.files import StrPath, read_blocks, split_lines
+from cpg.tables import QUOTED_TSV, is_workbook, require_text, split_rows, workbook_rows
+
+_COLUMN_NAME = re.compile(
+    r"(from|to|source|target|src|dst|dest|destination|origin|start|end|head|tail|parent|child"
+    r"|node|vertex|id|name|word|symbol|position|weight|cost|value|predicate|arg|column)"
+    r"([ _]?(id|node|name))?[ _]?[0-9]?",
+    re.IGNORECASE,
+)
+
+
+class FactFile:
+    """Each row is a name (unless one is given), the arguments, and perhaps a weight.
+
+    The number of arguments that the program uses tells whether the last cell is a weight.
+    """
+
+    def __init__(
+        self, path: StrPath, name: str | None, used: Collection[Predicate], header: bool | None
+    ) -> None:
+        self._source, self._used = str(path), used
+        self.numerals: set[str] = set()  # The cells that look like numbers but are text, as 007 is.
+        self.guessed_header = ""  # The first row, if it was left out unasked.
+        self._cells, widths, lines = _read_cells(path)
+        starts, widths = self._trim(widths)
+        rows = np.flatnonzero(widths > 0)
+        if header is None and len(rows) > 1 and self._has_header(starts[rows], widths[rows], name):
+            first = self._cells.array()[starts[rows[0]] :][: widths[rows[0]]]
+            self.guessed_header = f"{path}, line {lines[rows[0]]} ({', '.join(first)[:60]})"
+        if header or self.guessed_header:
+            rows = rows[1:]
+        starts, widths, lines = starts[rows], widths[rows], lines[rows]
+        if name:
+            names = Coded([name], np.zeros_like(rows))
+        else:
+            names, starts, widths = self._cells.take(starts), starts + 1, widths - 1
+        try:
+            self.batches = [
+                self._batch(name, starts[group], widths[group], lines[group])
+                for name, group in names.groups()
+            ]
+        except DeductionError as problem:
+            raise DataError(str(problem)) from None
+        del self._cells
+
+    def _trim(self, widths: Indices) -> tuple[Indices, Indices]:
+        """Where each row starts, and its width without the empty cells at its end."""
+        starts = np.cumsum(widths) - widths
+        if "" in self._cells.values:
+            ends = np.arange(1, len(self._cells.codes) + 1) * self._cells.map(bool).array(bool)
+            widths = np.maximum.reduceat(ends, starts) - starts
+        return starts, widths
+
+    def _has_header(self, starts: Indices, widths: Indices, name: str | None) -> bool:
+        """A header is words that come nowhere else: usual names, or over a column of numbers."""
+        values, codes = self._cells
+        first = codes[starts[0] : starts[0] + widths[0]].tolist()
+        if not name and any(values[first[0]] == predicate for predicate, _ in self._used):
+            return False
+        words = [values[code] for code in first]
+        if (
+            any(map(NUMBER.fullmatch, words))
+            or np.isin(codes[starts[0] + widths[0] :], first).any()
+        ):
+            return False
+        if all(map(_COLUMN_NAME.fullmatch, words)):
+            return True
+        if not name or widths.min() < len(words):
+            return False
+        columns = (self._cells.take(starts[1:] + i).values for i in range(len(words)))
+        return any(all(map(NUMBER.fullmatch, column)) for column in columns)
+
+    def _batch(self, name: str, starts: Indices, widths: Indices, lines: Indices) -> Batch:
+        try:
+            arity = _arity(name, widths[0], self._used)
+        except DeductionError as problem:
+            raise line_error(self._source, lines[0], problem) from None
+        for row in np.flatnonzero(widths != widths[0]):
+            message = f"{name} has {widths[row]} values here, but {widths[0]} in earlier rows."
+            raise line_error(self._source, lines[row], message)
+        args = self._cells.take(starts[:, None] + np.arange(arity))
+        args = args.convert(self._constant, self._source, lines)
+        weights = Coded([True], np.zeros_like(starts))
+        if arity < widths[0]:
+            weights = self._cells.take(starts + arity).convert(_weight, self._source, lines)
+        return Batch(name, ":=", args, weights, self._source, lines)
+
+    def _constant(self, cell: str) -> Constant:
+        """A number if that prints as the cell does, or else text."""
+        if cell.isdigit() and cell.isascii() and cell[0] != "0" and len(cell) <= MAX_NUMBER_LENGTH:
+            return int(cell)  # This case is only for speed.
+        if not cell:
+            raise DeductionError("A cell is empty.")
+        if "\n" in cell:
+            raise DeductionError("A quotation mark is not closed on its line.")
+        if NUMBER.fullmatch(cell):
+            with suppress(DeductionError):  # An identifier such as 1e999 is too large a number.
+                if str(number := as_argument(read_number(cell))) == cell:
+                    return number
+            self.numerals.add(cell)
+        return cell
+
+
+def _read_cells(path: StrPath) -> tuple[Coded, Indices, Indices]:
+    """All the cells, stripped and in order, with each row's width and line."""
+    if is_workbook(path):
+        rows = list(workbook_rows(path))
+        for line, row in rows:
+            require_text(row, path, line)
+    else:
+        text = "".join(read_blocks(path)).replace("\r\n", "\n").removesuffix("\n")
+        data = np.frombuffer(f"{text}\n".encode(), np.uint8)
+        line_ends = data == ord("\n")
+        longest = np.diff(np.flatnonzero(line_ends), prepend=-1).max()
+        # Where every tab ends a cell and no line needs checking, the text is split in one go.
+        if '"' not in text and "\r" not in text and longest <= limits.LINE_CHARACTERS:
+            widths = np.diff(np.flatnonzero(line_ends[line_ends | (data == ord("\t"))]), prepend=-1)
+            cells = Coded.split(normalized(text).replace("\n", "\t"), "\t").map(str.strip)
+            return cells, widths, np.arange(len(widths)) + 1
+        rows = list(split_rows(split_lines(text.splitlines(keepends=True), path), QUOTED_TSV, path))
+    cells = Coded.of(cell for _, row in rows for cell in row).map(normalized)
+    widths = np.array([len(row) for _, row in rows], np.intp)
+    return cells, widths, np.array([line for line, _ in rows], np.intp)
+
+
+def _weight(text: str) -> Weight:
+    if NUMBER.fullmatch(text):
+        return read_number(text)
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    raise DeductionError(
+        f"The weight {text[:40]!r} is not a number such as 1234.5. "
+        "If the file starts with a header, use --header."
+    )
+
+
+def _arity(name: str, width: int, used: Collection[Predicate]) -> int:
+    arities = sorted(arity for other, arity in used if other == name)
+    if not arities:
+        raise DeductionError(
+            f"The program has no predicate {name[:40]!r}. Separate the cells with tabs, and start "
+            "each row with a predicate, or name one as in NAME=FILE. For a header, use --header."
+        )
+    if width in arities and width - 1 in arities:
+        raise DeductionError(
+            f"The program uses {name} with both {width - 1} and {width} arguments, so the last "
+            "cell may or may not be a weight. Rename one of them."
+        )
+    if width not in arities and width - 1 not in arities:
+        raise DeductionError(
+            f"{name} takes {arities[0]} arguments and perhaps a weight, separated by tabs, "
+            f"but this row has {width} values."
+        )
+    return width if width in arities else width - 1

@@ -1,0 +1,46 @@
+"""Reading the plain facts of a program, such as `road(a, b) := 3.`, all at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cpg.deduction.rules.facts.columns import Batch, Coded
+from cpg.deduction.rules.language.terms import read_number
+from cpg.deduction.semirings import Weight
+
+
+def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
+    """The text has passed the reader's check. The arguments are left as they are spelled.
+
+    It is cut into arguments and joints. A joint, such as `) := 3. road(`, ends one fact and
+    starts the next.
+    """
+    if not text:
+        return
+    text = text.replace(", ", ",").replace("(", "(,").replace(")", ",)")
+    cells = Coded.split(")." + text, ",")
+    places = np.flatnonzero(cells.map(lambda cell: cell.startswith(")")).array(bool))
+    joints = cells.take(places)
+    lines = 1 + np.cumsum(joints.map(lambda joint: joint.count("\n")).array(int))
+    names = joints.map(lambda joint: joint.rpartition(".")[2].strip()[:-1]).distinct()
+    operators = joints.map(_operator).distinct()
+    # Facts are of one kind if they have the same name, operator and number of arguments.
+    kinds = np.stack([names.codes[:-1], operators.codes[1:], np.diff(places) - 1])
+    keys = np.ravel_multi_index(tuple(kinds), kinds.max(axis=1) + 1)
+    order = np.argsort(keys, kind="stable")
+    for facts in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+        name, operator, arity = kinds[:, facts[0]]
+        args = cells.take(places[facts, None] + 1 + np.arange(arity))
+        weights = joints.take(facts + 1).convert(_weight, source, lines[facts])
+        yield Batch(
+            names.values[name], operators.values[operator], args, weights, source, lines[facts]
+        )
+
+
+def _operator(joint: str) -> str:
+    return (joint[1 : max(joint.find("="), 0)].strip() or ":") + "="
+
+
+def _weight(joint: str) -> Weight:
+    number = joint.rpartition(".")[0].partition("=")[2].strip()
+    return read_number(number) if number else True
