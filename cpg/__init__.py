@@ -13,6 +13,7 @@ from cpg.errors import (
     LearningError,
     LimitError,
     ModelError,
+    NoGrammarError,
     ParseError,
     UnsettledError,
 )
@@ -20,6 +21,7 @@ from cpg.example import Example
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar, parse_grammar
 from cpg.grammar.parsing.parser import Parser
+from cpg.learn.induce.learner import induce
 from cpg.learn.train import learn
 from cpg.model.model import Model
 from cpg.model.store import load
@@ -37,10 +39,12 @@ __all__ = [
     "LimitError",
     "Model",
     "ModelError",
+    "NoGrammarError",
     "ParseError",
     "Parser",
     "UnsettledError",
     "__version__",
+    "induce",
     "learn",
     "load",
     "load_grammar",

@@ -59,3 +59,7 @@ class LearningError(CPGError):
     def __init__(self, message: str, lines: tuple[int, ...] = ()) -> None:
         super().__init__(message)
         self.lines = lines  # Of the rows at fault.
+
+
+class NoGrammarError(LearningError):
+    """Most of the rows follow no general rules, so no grammar can be induced from them."""

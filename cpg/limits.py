@@ -14,5 +14,6 @@ LINE_CHARACTERS = 1 << 24
 SPLIT_ROWS = 1_000_000
 GRAMMAR_RULES = 50_000
 SEARCH_SECONDS = 60.0
+INDUCTION_SECONDS = 300.0
 CACHE_ENTRIES = 50_000
 CACHED_WORDS = 100  # Longer sentences are not cached, so a cache's size is bounded in bytes too.

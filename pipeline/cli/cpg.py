@@ -5,6 +5,7 @@ from .check import check
 from .common import new_app
 from .deduce import deduce
 from .explain import explain
+from .induce import induce
 from .predict import predict
 from .reports import compare, evaluate, score
 from .sweep import sweep
@@ -16,6 +17,7 @@ app = new_app(
 )
 app.command()(run)
 app.command()(train)
+app.command()(induce)
 app.command()(predict)
 app.command("eval")(evaluate)
 app.command()(score)

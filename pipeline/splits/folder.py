@@ -14,6 +14,7 @@ from cpg.tables import without_sheet
 from ..io.export import export
 from ..tasks.schema import FORMAT
 from ..tasks.sources import Files
+from ..tasks.toml import toml_line
 from .corpus import Corpus
 from .split import Partition
 
@@ -23,11 +24,11 @@ def write_folder(made: Partition, corpus: Corpus, out: Path) -> None:
         raise DataError("To write a task folder, give the grammar as the path of its file.")
     report = made.report
     with new_folder(out, last="task.toml") as folder:
-        files = {side: _write_rows(rows, folder / side) for side, rows in made.rows.items()}
+        files = {side: write_rows(rows, folder / side) for side, rows in made.rows.items()}
         about = f"{corpus.name}, split by {report['by']}. It tests on {report['held_out']}."
         keys = {"description": about} | _grammar_keys(corpus, folder, out)
-        lines = [f"format = {FORMAT}", *(_line(key, text) for key, text in keys.items())]
-        lines += ["", "[splits]", *(_line(side, files[side]) for side in ("train", "test"))]
+        lines = [f"format = {FORMAT}", *(toml_line(key, text) for key, text in keys.items())]
+        lines += ["", "[splits]", *(toml_line(side, files[side]) for side in ("train", "test"))]
         if "rest" in files:
             lines.append(f"# The rows that neither side took are in {files['rest']}.")
         write_text(folder / "task.toml", "\n".join(lines) + "\n")
@@ -37,7 +38,7 @@ def write_folder(made: Partition, corpus: Corpus, out: Path) -> None:
             write_text(folder / ".gitignore", "*\n")  # Its authors want it kept off the web.
 
 
-def _write_rows(rows: list[Example], stem: Path) -> str:
+def write_rows(rows: list[Example], stem: Path) -> str:
     """Write TSV, or JSON Lines if a row has what TSV cannot hold, and return the file's name."""
     has_categories = any(row.category for row in rows)
     try:
@@ -74,8 +75,3 @@ def _grammar_keys(corpus: Corpus, folder: Path, out: Path) -> dict[str, str]:
 
 def _path_from(folder: Path, target: Path) -> str:
     return os.path.relpath(target.resolve(), folder.resolve())
-
-
-def _line(key: str, text: str) -> str:
-    """A JSON string is a TOML string too, once the delete character is escaped."""
-    return f"{key} = " + json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,5 +1,6 @@
 """Train a model by a recipe, and save it with its training curve."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -103,12 +104,16 @@ def train(
 def examples_in(recipe: Recipe) -> tuple[Example, ...]:
     """The distinct rows of the recipe's file."""
     assert recipe.examples
+    return distinct(read_examples(recipe.examples, **recipe.reading), recipe.examples)
+
+
+def distinct(examples: Iterable[Example], source: str) -> tuple[Example, ...]:
     rows: dict[tuple[str, str], Example] = {}
-    for row in read_examples(recipe.examples, **recipe.reading):
+    for row in examples:
         rows.setdefault(row[:2], row)
         if len(rows) > MOST_EXAMPLES:
             raise DataError(
-                f"{recipe.examples} has more than {MOST_EXAMPLES:,} distinct rows. "
+                f"{source} has more than {MOST_EXAMPLES:,} distinct rows. "
                 "Make it a task's training split, and select a subset."
             )
     return tuple(rows.values())

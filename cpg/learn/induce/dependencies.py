@@ -1,0 +1,233 @@
+"""Trees for rows whose outputs are terms with variables, such as `eat . agent ( x2 , x1 )`.
+
+A variable is the position of a word, so there is nothing to search for. A term belongs to the word
+of its first variable, and the other words that it names depend on that word. A rule is a word with
+its dependents and the literal words between them.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from cpg.learn.induce.links import link
+from cpg.learn.induce.rows import (
+    Analysis,
+    Row,
+    Rule,
+    Slot,
+    Tree,
+    child,
+    common_start,
+    is_punctuation,
+)
+from cpg.learn.induce.types import observed
+from cpg.programs.substitution.kind import LEMMA, SLOT, VARIABLE, Entry, Layout
+
+_NEARLY_ALL = 0.9
+_SAMPLE = 500
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,4})")
+
+_Term = list[str | int]  # Tokens, and the positions of the words that it names.
+
+
+def find_layout(rows: list[Row]) -> Layout | None:
+    """How variables and terms are written, or None if the outputs have no variables."""
+    rows = [row for row in rows if len(row.words) > 1]
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+    prefixes: list[list[str]] = []
+    separators: dict[str, Counter[str]] = defaultdict(Counter)
+    fitting = 0
+    for row in rows:
+        tokens = row.example.output.split()
+        numbered = {
+            at: match
+            for at, token in enumerate(tokens)
+            if token not in row.words and (match := _NUMBERED.fullmatch(token))
+        }
+        if tokens[-1:] != [")"] or not numbered:
+            continue
+        if all(int(match[2]) < len(row.words) for match in numbered.values()):
+            fitting += 1
+            prefixes += [[match[1], *reversed(tokens[:at])][:4] for at, match in numbered.items()]
+            first = tokens[0]
+            for at in range(len(tokens) - 2):
+                if tokens[at] == ")":
+                    separators[tokens[at + 1]][first] += 1
+                    first = tokens[at + 2]
+    if not separators or fitting < _NEARLY_ALL * len(rows):
+        return None
+    shared = [token for token in common_start(prefixes) if token not in ("(", ",")] or [""]
+    layout = Layout(" ".join(reversed(shared)) + "{}")
+    for separator, firsts in sorted(separators.items(), key=lambda each: len(each[1])):
+        if len(firsts) == 1 and len(separators) > 1 and not layout.front:
+            layout = replace(layout, front=next(iter(firsts)), front_separator=f" {separator} ")
+        else:
+            layout = replace(layout, separator=f" {separator} ")
+    return layout
+
+
+def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:
+    """The rows that get no tree are left out."""
+    reader = _Reader(rows, layout)
+    # A word with no variable that never has a rival in its slot is only a literal, like `that`.
+    sample = reader.analyses(reader.rows[:: len(rows) // (4 * _SAMPLE) + 1])
+    alone, varied = set(), set()
+    for slot, fillers in observed(sample).items():
+        words = [each for each in fillers if isinstance(each, str)]
+        if len(fillers) > 1 or slot in entries_of([slot]):
+            varied.update(words)
+        else:
+            alone.update(words)
+    reader.take_as_literal(alone - varied)
+    return reader.analyses(reader.rows)
+
+
+def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
+    """For the slots that hold the head of their rule, what that word contributes."""
+    entries = {}
+    for rule, at in slots:
+        if rule.output.startswith("["):
+            head, terms = json.loads(rule.output)
+            if head == at:
+                texts = [
+                    " ".join(t if isinstance(t, str) else SLOT for t in term) for term in terms
+                ]
+                entries[rule, at] = Entry(tuple(texts), (VARIABLE,))
+    return entries
+
+
+class _Reader:
+    def __init__(self, rows: list[Row], layout: Layout) -> None:
+        variable = re.compile(r"([0-9]+)".join(map(re.escape, layout.variable.split("{}"))))
+        token, parsed = layout.token, dict[str, _Term]()
+
+        def read(text: str) -> _Term:
+            if text not in parsed:
+                matches = [(each, variable.fullmatch(each)) for each in token.findall(text)]
+                parsed[text] = [int(match[1]) if match else each for each, match in matches]
+            return parsed[text]
+
+        terms = [[read(text) for text in layout.split(row.example.output)] for row in rows]
+        plain = [tuple(t for term in own for t in term if isinstance(t, str)) for own in terms]
+        self.rows = link([replace(row, tokens=tokens) for row, tokens in zip(rows, plain)])
+        self._terms = {row.example: own for row, own in zip(rows, terms)}
+        self.take_as_literal(set())
+
+    def take_as_literal(self, words: set[str]) -> None:
+        """Also finds the words that never lack a literal word on one side, as nouns an article."""
+        uses: Counter[str] = Counter()
+        flanked: Counter[tuple[str, int]] = Counter()
+        for number, row in enumerate(self.rows):
+            if not words.isdisjoint(row.words):
+                links = [None if w in words else token for w, token in zip(row.words, row.links)]
+                self.rows[number] = row = replace(row, links=tuple(links))
+            for at, word in enumerate(row.words if len(row.words) > 1 else ()):
+                uses[word] += 1
+                for side in -1, 1:
+                    if 0 <= at + side < len(row.words) and not row.links[at + side]:
+                        flanked[word, side] += 1
+        # A literal word clings to its neighbours on one side if they nearly all are such words.
+        beside: Counter[tuple[str, int]] = Counter()
+        needed: Counter[tuple[str, int]] = Counter()
+        for row in self.rows:
+            for at, word in enumerate(row.words):
+                for side in (-1, 1) if not row.links[at] else ():
+                    if 0 <= at + side < len(row.words):
+                        other = row.words[at + side]
+                        beside[word, side] += 1
+                        if row.links[at + side] and not is_punctuation(word):
+                            needed[word, side] += flanked[other, -side] == uses[other]
+        self._clings = {key for key, count in beside.items() if needed[key] > 0.8 * count}
+
+    def analyses(self, rows: list[Row]) -> list[Analysis]:
+        return [Analysis(row, tree) for row in rows if (tree := self._tree(row))]
+
+    def _tree(self, row: Row) -> Tree | None:
+        terms = _owned_terms(row, self._terms[row.example])
+        named = {
+            head: [t for term in own for t in term if isinstance(t, int)]
+            for head, own in terms.items()
+        }
+        roots = set(terms).difference(*named.values())
+        if len(roots) != 1:
+            return None
+        # A word that two others name, as the subject in `wants to run`, hangs from the higher one.
+        order = list(roots)
+        below: dict[int, list[int]] = {}
+        for head in order:
+            below[head] = [at for at in dict.fromkeys(named.get(head, ())) if at not in order]
+            order += below[head]
+        if not set(terms) <= set(order) or not all(
+            at < len(row.words) and row.links[at] for at in order
+        ):
+            return None
+        end = len(row.words) - is_punctuation(row.words[-1])
+        phrases: dict[int, tuple[int, int, Tree | int]] = {}
+        for head in reversed(order):
+            if head not in terms:
+                phrases[head] = head, head + 1, head
+                continue
+            members = sorted([head, *below[head]])
+            parts = [phrases[at] if at != head else (at, at + 1, at) for at in members]
+            left, right = parts[0][0], parts[-1][1]
+            if head == order[0]:
+                left, right = 0, end
+            else:
+                left -= (
+                    left > 0
+                    and isinstance(parts[0][2], int)
+                    and (row.words[left - 1], 1) in self._clings
+                )
+                right += (
+                    right < end
+                    and isinstance(parts[-1][2], int)
+                    and (row.words[right], -1) in self._clings
+                    and (row.words[right], 1) not in self._clings
+                )
+            pattern: list[str | None] = []
+            at = left
+            for start, stop, _ in [*parts, (right, right, 0)]:
+                if start < at or any(gap in below for gap in range(at, start)):
+                    return None  # The phrases cross.
+                pattern += [*row.words[at:start], None]
+                at = stop
+            # A word from outside the phrase is a slot that some higher rule fills.
+            numbers = {at: k for k, at in enumerate(members)}
+            own = [
+                [t if isinstance(t, str) else numbers.get(t) for t in term] for term in terms[head]
+            ]
+            rule = Rule(tuple(pattern[:-1]), json.dumps([numbers[head], own]))
+            phrases[head] = left, right, Tree(rule, tuple(part for _, _, part in parts))
+        tree = phrases[order[0]][2]
+        assert isinstance(tree, Tree)
+        return Tree(Rule((None, *row.words[end:]), child(0)), (tree,)) if row.words[end:] else tree
+
+
+def _owned_terms(row: Row, terms: list[_Term]) -> dict[int, list[_Term]]:
+    """Each word's terms, with placeholders for itself and positions for the other words."""
+    variables = {token for term in terms for token in term if isinstance(token, int)}
+    if any(at >= len(row.words) for at in variables):
+        return {}
+    sources: dict[str | int, list[int]] = defaultdict(list)
+    for at, linked in enumerate(row.links):
+        if linked and at not in variables:
+            sources[linked].append(at)
+    owned: dict[int, list[_Term]] = defaultdict(list)
+    for term in terms:
+        positions = [token for token in term if isinstance(token, int)]
+        if not positions:
+            return {}
+        head, middle = positions[0], sum(positions) / len(positions)
+        written: _Term = []
+        for token in term:
+            if token == head:
+                written.append(VARIABLE)
+            elif token == row.links[head]:
+                written.append(LEMMA)
+            elif token in sources:
+                written.append(min(sources[token], key=lambda at: abs(at - middle)))
+            else:
+                written.append(token)
+        owned[head].append(written)
+    return dict(owned)

@@ -1,0 +1,165 @@
+"""Which output token each word stands for, by competitive linking (Melamed 2000).
+
+In each row, the pairs of a word and a token that go together most strongly are linked first. A word
+with no dependable token is left unlinked, and becomes a literal word of some rule.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+
+from cpg.learn.induce.rows import Row, common_start, is_copy, is_number, is_punctuation
+
+_NEARLY_ALL = 0.8
+_LEAST_SCORE = 0.15  # For a token that comes with every use of the word.
+_LEAST_SENSE_SCORE = 0.4  # For one of several senses.
+_FEW_ROWS = 3
+_ROUNDS = 4
+
+_Pair = tuple[str, str]  # A word and a token.
+
+
+def link(rows: list[Row]) -> list[Row]:
+    counts = _Counts(rows)
+    scores = counts.scores()
+    for _ in range(_ROUNDS):
+        senses: dict[str, set[str]] = defaultdict(set)
+        for words, tokens in counts.rows:
+            for word, token in _compete(product(words, tokens), scores):
+                senses[word].add(token)
+        doubtful = _undependable(rows, senses) | counts.constants(senses)
+        for word, token in doubtful:
+            senses[word].remove(token)
+            del scores[word, token]
+        if not doubtful:
+            break
+    ranked = {}
+    for word, own in senses.items():
+        ranked[word] = sorted(own, key=lambda token: (-scores[word, token], token))
+        if own and counts.both[word, ranked[word][0]] == counts.words[word]:
+            del ranked[word][1:]
+    return [replace(row, links=_assign(row, ranked)) for row in rows]
+
+
+class _Counts:
+    """In how many rows the words and tokens occur, apart and together."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = [(_content(row.words), _content(row.tokens)) for row in rows]
+        self.words = Counter(word for words, _ in self.rows for word in words)
+        self.tokens = Counter(token for _, tokens in self.rows for token in tokens)
+        self.both: Counter[_Pair] = Counter()
+        for words, tokens in self.rows:
+            self.both.update(product(words, tokens))
+
+    def correlation(self, word: str, token: str) -> float:
+        total = len(self.rows) + 1  # An imagined empty row gives a variance to what is in all rows.
+        a, b = self.words[word], self.tokens[token]
+        covariance = total * self.both[word, token] - a * b
+        return covariance / math.sqrt(a * b * (total - a) * (total - b))
+
+    def implies(self, word: str, token: str) -> bool:
+        return self.both[word, token] >= _NEARLY_ALL * self.words[word]
+
+    def scores(self) -> dict[_Pair, float]:
+        scores = {}
+        for pair in self.both:
+            score = self.correlation(*pair)
+            if is_copy(*pair):
+                scores[pair] = score + 1
+            elif self.implies(*pair):
+                if score >= _LEAST_SCORE or self.words[pair[0]] < _FEW_ROWS:
+                    scores[pair] = score + _likeness(*pair) / 2
+            elif score >= _LEAST_SENSE_SCORE or all(map(is_number, pair)):
+                scores[pair] = score
+        return scores
+
+    def constants(self, senses: dict[str, set[str]]) -> set[_Pair]:
+        """The links to tokens that rules write.
+
+        Such a token often comes without its words, or is foretold by words that mean other things.
+        """
+        sources: dict[str, set[str]] = defaultdict(set)
+        for word, tokens in senses.items():
+            for token in tokens:
+                sources[token].add(word)
+        heralds: dict[str, set[str]] = defaultdict(set)
+        for (word, token), both in self.both.items():
+            if (
+                _FEW_ROWS <= both == self.words[word]
+                and senses.get(word)
+                and token not in senses[word]
+            ):
+                heralds[token].add(word)
+        met: Counter[str] = Counter()
+        foretold: Counter[str] = Counter()
+        for words, written in self.rows:
+            met.update(token for token in written if not sources[token].isdisjoint(words))
+            foretold.update(token for token in written if not heralds[token].isdisjoint(words))
+        found = set()
+        for token, linked in sources.items():
+            most = _NEARLY_ALL * self.tokens[token]
+            # A number or a copied word may well be a constant in other rows.
+            signs = (met[token] < most) + (foretold[token] >= most) - is_number(token) * 2
+            found |= {
+                (word, token)
+                for word in linked
+                if signs > is_copy(word, token) and self.correlation(word, token) < _NEARLY_ALL
+            }
+        return found
+
+
+def _content(tokens: tuple[str, ...]) -> list[str]:
+    return [token for token in dict.fromkeys(tokens) if not is_punctuation(token)]
+
+
+def _likeness(word: str, token: str) -> float:
+    return len(common_start([word.lower(), token.lower()])) / max(len(word), len(token))
+
+
+def _compete(pairs: Iterable[_Pair], scores: dict[_Pair, float]) -> Iterable[_Pair]:
+    chosen: dict[str, str] = {}
+    for word, token in sorted(filter(scores.__contains__, pairs), key=lambda pair: -scores[pair]):
+        if word not in chosen and token not in chosen.values():
+            chosen[word] = token
+    return chosen.items()
+
+
+def _undependable(rows: list[Row], senses: dict[str, set[str]]) -> set[_Pair]:
+    """The links of words that often go without a token."""
+    used: Counter[str] = Counter()
+    met: Counter[str] = Counter()
+    for row in rows:
+        for word, count in Counter(row.words).items():
+            if tokens := senses.get(word):
+                used[word] += count
+                met[word] += min(count, sum(map(row.tokens.count, tokens)))
+    return {
+        (word, token)
+        for word, count in used.items()
+        if met[word] < _NEARLY_ALL * count and not is_number(word)
+        for token in senses[word]
+    }
+
+
+def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
+    """A word takes its best sense that is still free. A repeated word takes its senses in order."""
+    options = []
+    for word in row.words:
+        own = [token for token in senses.get(word, ()) if token in row.tokens]
+        if len(own) > 1 and row.words.count(word) > 1:
+            own = [token for token in row.tokens if token in own]
+        options.append(own)
+    links: list[str | None] = [None] * len(options)
+    left = list(row.tokens)
+    for at in sorted(range(len(options)), key=lambda at: len(options[at])):
+        if own := options[at]:
+            links[at] = token = next((token for token in own if token in left), own[0])
+            if token in left:
+                left.remove(token)
+            for other, word in enumerate(row.words):
+                if word == row.words[at] and other != at and len(options[other]) > 1:
+                    options[other].remove(token)
+    return tuple(links)

@@ -1,0 +1,147 @@
+"""Changes to the trees that make their grammar plainer, or less ambiguous."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.length import description_length
+from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, Tree, child, kind_of
+from cpg.learn.induce.types import as_seen, observed, takes_phrases, witnesses
+
+_MOST_OPERATORS = 16
+_FEW_SLOTS = 3
+_CLEAR_GAIN = 10.0
+_FEW_ROWS = 0.02  # Of all rows.
+
+
+def drop_singletons(analyses: list[Analysis]) -> list[Analysis]:
+    """A rule that only one row has may be a mistake in that row."""
+    while True:
+        rows = Counter(rule for analysis in analyses for rule in analysis.rules)
+        kept = [each for each in analyses if all(rows[rule] > 1 for rule in each.rules)]
+        if len(kept) == len(analyses):
+            return kept
+        analyses = kept
+
+
+def length(analyses: list[Analysis]) -> float:
+    """The description length of the trees. It notes which numbers are not simply copied."""
+    counts: Counter[tuple[Slot, Filler]] = Counter()
+    for analysis in analyses:
+        words, links = analysis.row.words, analysis.row.links
+        counts.update(
+            (slot, node.rule if isinstance(node, Tree) else kind_of(words[node], links[node]))
+            for slot, node in analysis.places()
+        )
+    return description_length(counts)
+
+
+def inline(analyses: list[Analysis]) -> list[Analysis]:
+    """Undo the factoring that rules without types invite.
+
+    A rule becomes part of the rule above it if that slot never holds anything else, or if it stands
+    in only a few slots and the trees are then shorter to describe.
+    """
+    while True:
+        seen = observed(analyses)
+        homes: dict[Rule, list[Slot]] = defaultdict(list)
+        for slot, counts in seen.items():
+            for filler in counts:
+                if isinstance(filler, Rule):
+                    homes[filler].append(slot)
+        only = [
+            (r, s) for r, slots in homes.items() for s in slots if len(seen[s]) == 1 and s != ROOT
+        ]
+        if only:
+            analyses = _inlined_in(analyses, only[0][0], [only[0][1]])
+            continue
+        best, shortest = analyses, length(analyses)
+        for rule, slots in homes.items():
+            parents = [parent for parent, _ in slots]
+            if len(set(parents)) == len(slots) <= _FEW_SLOTS and not {ROOT[0], rule} & set(parents):
+                other = _inlined_in(analyses, rule, slots)
+                if (other_length := length(other)) < shortest - _CLEAR_GAIN:
+                    best, shortest = other, other_length + _CLEAR_GAIN
+        if best is analyses:
+            return analyses
+        analyses = best
+
+
+def _inlined_in(analyses: list[Analysis], rule: Rule, slots: list[Slot]) -> list[Analysis]:
+    def change(tree: Tree, at: int, _: Row) -> Tree:
+        inner = tree.children[at]
+        return _inlined(tree, at, inner) if isinstance(inner, Tree) and inner.rule == rule else tree
+
+    for slot in slots:
+        analyses = _rewritten(analyses, slot, change)
+    return analyses
+
+
+def _inlined(tree: Tree, at: int, inner: Tree) -> Tree:
+    outer, arity = tree.rule, inner.rule.arity
+    place = [k for k, symbol in enumerate(outer.pattern) if symbol is None][at]
+    written = {k: child(k + arity - 1) for k in range(at + 1, outer.arity)}
+    written[at] = inner.rule.output.translate({k: k + at for k in range(arity)})
+    pattern = outer.pattern[:place] + inner.rule.pattern + outer.pattern[place + 1 :]
+    children = tree.children[:at] + inner.children + tree.children[at + 1 :]
+    return Tree(Rule(pattern, outer.output.translate(written), outer.variant), children)
+
+
+def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
+    """Give each word of a slot its own rule where the words differ, as `and` and `or` do."""
+    sample = witnesses(analyses)
+    ambiguous = as_seen(sample).ambiguous
+    seen = observed(analyses)
+    for slot, counts in seen.items():
+        if not ambiguous:
+            break
+        rule, _ = slot
+        has_phrases = any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
+        if has_phrases and not takes_phrases(counts) and 1 < len(counts) <= _MOST_OPERATORS:
+            clock.check()
+            split = _rewritten(sample, slot, _named_after_word)
+            if as_seen(split).ambiguous < ambiguous:
+                return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
+    return analyses
+
+
+def _named_after_word(tree: Tree, at: int, row: Row) -> Tree:
+    position = tree.children[at]
+    assert isinstance(position, int)
+    return tree._replace(rule=tree.rule._replace(variant=(*tree.rule.variant, row.kinds[position])))
+
+
+def drop_misleading(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
+    """Leave out a few rows if what only they show gives more rows than that a second parse."""
+    sentences = as_seen(analyses)
+    rows = Counter(filling for each in analyses for filling in dict.fromkeys(each.fillings))
+    dropped = set()
+    for filling in sorted(rows, key=rows.__getitem__):
+        if not sentences.ambiguous or rows[filling] > max(2, _FEW_ROWS * len(analyses)):
+            break
+        clock.check()
+        slot, filler = filling
+        doubtful = [row for row in sentences.rows_with([filling]) if sentences.parses[row] > 1]
+        del sentences.accepts[slot][filler]
+        after = {row: sentences.count(row) for row in doubtful}
+        if sum(count == 1 for count in after.values()) > 2 * rows[filling]:
+            dropped.add(filling)
+            for row, count in after.items():
+                sentences.parses[row] = count
+        else:
+            sentences.accepts[slot][filler] = None
+    return [each for each in analyses if dropped.isdisjoint(each.fillings)]
+
+
+def _rewritten(
+    analyses: list[Analysis], slot: Slot, change: Callable[[Tree, int, Row], Tree]
+) -> list[Analysis]:
+    rule, at = slot
+
+    def rewrite(node: Tree | int, row: Row) -> Tree | int:
+        if isinstance(node, int):
+            return node
+        tree = Tree(node.rule, tuple(rewrite(each, row) for each in node.children))
+        return change(tree, at, row) if tree.rule == rule else tree
+
+    return [Analysis(a.row, rewrite(a.tree, a.row)) if rule in a.rules else a for a in analyses]

@@ -1,0 +1,90 @@
+"""Trees for rows whose outputs are built from the outputs of their phrases."""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterator
+
+from cpg.learn.induce.chart import Matcher
+from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.rows import ANY_NUMBER, COMPUTED_NUMBER, Analysis, Row
+from cpg.learn.induce.synchronous import derive
+from cpg.learn.induce.synchronous.estimate import Events
+from cpg.learn.induce.synchronous.finder import Finder
+from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes
+from cpg.learn.induce.types import observed, takes_phrases
+
+_ROWS_A_SHAPE = 3
+_RIGHTWARD = (0.8, 0.02)
+_UNSEEN = 1e-3  # What a filler counts for in a slot that has not held it.
+
+
+class Corpus:
+    """Linked rows. Those of one shape differ only in linked words, so one parse serves all."""
+
+    def __init__(self, rows: list[Row], codes: Codes, clock: Clock) -> None:
+        self._alphabet, self._clock = Alphabet(rows, codes), clock
+        self._coded = {row: self._alphabet.encode(row) for row in rows}
+        self._shape = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
+
+    def varied(self, rows: list[Row]) -> list[Row]:
+        """The first few rows of each shape."""
+        kept = {row for group in self._groups(rows) for row in group[:_ROWS_A_SHAPE]}
+        return [row for row in rows if row in kept]
+
+    def alike(self, sample: list[Row], rows: list[Row]) -> list[Row]:
+        shapes = {self._shape[row] for row in sample}
+        return [row for row in rows if self._shape[row] in shapes]
+
+    def _groups(self, rows: list[Row], distinct: Container[str] = ()) -> list[list[Row]]:
+        groups: dict[Hashable, list[Row]] = defaultdict(list)
+        for row in rows:
+            groups[self._shape[row], *(w for w in row.words if w in distinct)].append(row)
+        return list(groups.values())
+
+    def _chart(self, row: Row, matcher: Matcher) -> derive.Chart:
+        self._clock.check()
+        return derive.chart_of(self._coded[row], matcher)
+
+    def analyse(self, rows: list[Row], seed: int) -> Iterator[list[Analysis]]:
+        """Find rules, and yield the rows' trees under each way of grouping operators."""
+        finder = Finder(
+            [self._coded[row] for row in self.varied(rows)], self._alphabet, seed, self._clock
+        )
+        matcher, groups = finder.find(), self._groups(rows)
+        charts = [self._chart(group[0], matcher) for group in groups]
+        for rightward in _RIGHTWARD:
+            events, graphs, derived = Events(), [], []
+            for group, chart in zip(groups, charts):
+                if graph := derive.graph_of(self._coded[group[0]], chart, events, rightward):
+                    graphs.append(graph)
+                    derived.append(group)
+            self._clock.check()
+            trees = derive.choose(graphs, events, seed) if graphs else []
+            tree_of = {row: tree for group, tree in zip(derived, trees) for row in group}
+            yield [Analysis(row, tree_of[row]) for row in rows if row in tree_of]
+
+    def extend(self, known: list[Analysis], rows: list[Row]) -> list[Analysis]:
+        """Give each row the tree that is most like those known, if their rules derive it."""
+        seen = observed(known)
+        rules = dict.fromkeys(rule for analysis in known for rule in analysis.rules)
+        matcher = Matcher(rules, {slot for slot in seen if takes_phrases(seen[slot])})
+        totals = {slot: counts.total() for slot, counts in seen.items()}
+
+        def cost(filling: derive.Filling) -> float:
+            slot, filler = filling[:2]
+            count = seen[slot][ANY_NUMBER if filler == COMPUTED_NUMBER else filler]
+            return -math.log((count or _UNSEEN) / totals[slot])
+
+        operators = {word for rule in rules for word in rule.variant}
+        tree_of = {}
+        for group in self._groups(rows, operators):
+            graph = derive.graph_of(self._coded[group[0]], self._chart(group[0], matcher), Events())
+            if graph and (derivation := derive.cheapest(graph, cost)):
+                tree_of.update(dict.fromkeys(group, derivation.tree))
+        return [Analysis(row, tree_of[row]) for row in rows if row in tree_of]
+
+
+def _shape(row: Coded, alphabet: Alphabet) -> Hashable:
+    names = {ord(code): row.links.index(code) for code in row.links if code in alphabet.owned}
+    symbols = [code.translate(names) or (word,) for word, code in zip(row.words, row.links)]
+    return tuple(symbols), row.text.translate(names)

@@ -1,0 +1,197 @@
+"""The search for rules.
+
+Each round takes the shortest rows that the known rules do not derive. It shrinks the phrases that
+they do derive to one word each, and lets expectation maximisation choose among all derivations of
+what is left.
+"""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.solver import best
+from cpg.learn.induce.chart import Matcher
+from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.rows import Filler, Rule
+from cpg.learn.induce.synchronous import derive
+from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
+from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Forest, forest
+from cpg.learn.induce.synchronous.inventory import Inventory
+
+_ROUNDS = 8
+_RESTARTS = 3
+_EDGES_A_ROUND, _EDGES_A_ROW = 20_000, 3_000
+_WORDS_A_FOREST = 14
+_FAILURES_A_ROUND = 12
+_FIRST_STAND_IN = 0x100000  # The code of what a shrunk phrase writes.
+
+
+class _Use(NamedTuple):
+    rule: Rule
+    fillers: tuple[Filler | None, ...]  # None where a node of the forest is the child.
+    events: list[int]
+
+
+class _Puzzle(NamedTuple):
+    number: int  # Of the row.
+    forest: Forest
+    phrases: dict[str, Rule]  # The top rule of each phrase that was shrunk to a word.
+
+
+class Finder:
+    def __init__(self, rows: list[Coded], alphabet: Alphabet, seed: int, clock: Clock) -> None:
+        self.rows, self.alphabet = rows, alphabet
+        self.inventory = Inventory()
+        self._seed, self._clock = seed, clock
+        self._words = Counter(w for row in rows for w, t in zip(row.words, row.links) if t)
+        self._total = self._words.total()
+
+    def find(self) -> Matcher:
+        todo = list(range(len(self.rows)))
+        for _ in range(_ROUNDS):
+            puzzles, todo = self.puzzles(todo)
+            if not puzzles:
+                break
+            before = set(self.inventory)
+            unsolved = self.solve(puzzles)
+            if set(self.inventory) != before:  # With the new rules they may go better.
+                todo = sorted([*todo, *unsolved])
+        return self.matcher()
+
+    def matcher(self) -> Matcher:
+        return Matcher(self.inventory, self.inventory.phrase_slots())
+
+    def puzzles(self, todo: list[int]) -> tuple[list[_Puzzle], list[int]]:
+        """The forests of the shortest rows that the rules do not derive, and the rest of them."""
+        matcher, shrunk = self.matcher(), {}
+        for number in todo:
+            self._clock.check()
+            row = self.rows[number]
+            chart = derive.chart_of(row, matcher)
+            if graph := derive.graph_of(row, chart, Events()):
+                self._record(number, graph)
+            else:
+                shrunk[number] = _shrink(row, chart)
+        puzzles = []
+        edges = failures = 0
+        for number in sorted(shrunk, key=lambda number: len(shrunk[number][0].words)):
+            self._clock.check()
+            row, phrases = shrunk[number]
+            if edges > _EDGES_A_ROUND or failures > _FAILURES_A_ROUND:
+                break
+            if len(row.words) > _WORDS_A_FOREST:
+                break
+            if found := forest(row, self.alphabet, _EDGES_A_ROW):
+                puzzles.append(_Puzzle(number, found, phrases))
+                edges += sum(map(len, found))
+                del shrunk[number]
+            elif found is None:
+                failures += 1
+        return puzzles, list(shrunk)
+
+    def _record(self, number: int, graph: Hypergraph) -> None:
+        """Count the derivation that is most like those seen so far."""
+
+        def cost(filling: derive.Filling) -> float:
+            rule, k = filling.slot
+            is_new = (
+                rule in self.inventory and filling.filler not in self.inventory[rule].fillers[k]
+            )
+            if isinstance(filling.filler, Rule):
+                return is_new + 1 / len(self.inventory[filling.filler].rows)
+            return is_new
+
+        derivation = derive.cheapest(graph, cost)
+        for (rule, k), filler, _, _ in derivation.fillings if derivation else ():
+            if rule in self.inventory:
+                self.inventory[rule].fillers[k].add(filler)
+                self.inventory[rule].rows.add(number)
+
+    def solve(self, puzzles: list[_Puzzle]) -> set[int]:
+        """Add the rules of the best derivations, from the run that leaves the smallest grammar."""
+        events = Events()
+        graphs = [self._weighted(puzzle, events) for puzzle in puzzles]
+        estimator = Estimator(graphs, events)
+        results = []
+        for restart in range(_RESTARTS):
+            self._clock.check()
+            estimate = estimator.run(self._seed * _RESTARTS + restart, min(restart, 1))
+            inventory = Inventory()
+            for rule, usage in self.inventory.items():
+                inventory.add(rule, usage.fillers, usage.rows)
+            for puzzle, graph, costs in zip(puzzles, graphs, estimate.costs):
+                _add_best(inventory, puzzle.number, graph, costs)
+            inventory.factor()
+            results.append(inventory)
+        self.inventory = min(results, key=Inventory.size)
+        return self.inventory.drop_singletons()
+
+    def _weighted(self, puzzle: _Puzzle, events: Events) -> Hypergraph:
+        """A derivation chooses each rule, and for each slot a word or else some phrase."""
+        graph: Hypergraph = []
+        labels: dict[tuple[Rule, tuple[str | None, ...]], _Use] = {}
+        for edges in puzzle.forest:
+            graph.append([])
+            for rule, words, tails in edges:
+                if (rule, words) not in labels:
+                    fillers = tuple(w and puzzle.phrases.get(w, w) for w in words)
+                    numbers = [events[event] for event in self._events(rule, fillers)]
+                    labels[rule, words] = _Use(rule, fillers, numbers)
+                graph[-1].append((labels[rule, words], tails))
+        return graph
+
+    def _events(self, rule: Rule, fillers: tuple[Filler | None, ...]) -> list[Event]:
+        usage = self.inventory.get(rule)
+        if usage:
+            events = [Event(None, rule, min(len(usage.rows), 20))]
+        else:
+            # Words that seem to do nothing have more often been cut off from what they do.
+            events = [Event(None, rule, math.exp(-rule.size), 0.1 if len(rule.output) == 1 else 1)]
+        for k, filler in enumerate(fillers):
+            if isinstance(filler, str):
+                events.append(Event((rule, k), filler, self._words[filler] / self._total / 2))
+            else:
+                events.append(Event((rule, k), None, 1 / 2))
+        return events
+
+
+def _add_best(inventory: Inventory, row: int, graph: Hypergraph, costs: dict[int, float]) -> None:
+    _, chosen = best(graph, lambda use: sum(map(costs.__getitem__, use.events)), len(graph) - 1)
+
+    def add(node: int) -> Rule:
+        edge = chosen[node]
+        assert edge is not None
+        use: _Use = edge[0]
+        below = map(add, edge[1])
+        inventory.add(use.rule, [{filler or next(below)} for filler in use.fillers], {row})
+        return use.rule
+
+    add(len(graph) - 1)
+
+
+def _shrink(row: Coded, chart: derive.Chart) -> tuple[Coded, dict[str, Rule]]:
+    """The row with a made-up word for each of its longest known phrases."""
+    words: list[str | None] = list(row.words)
+    links, text = list(row.links), row.text
+    taken: set[int] = set()
+    phrases: dict[str, Rule] = {}
+    for (start, end), written in sorted(chart, key=lambda i: (i[0][0] - i[0][1], -len(i[1]))):
+        rule = chart[(start, end), written][0][0]
+        if not rule or not taken.isdisjoint(range(start, end)):
+            continue
+        code = chr(_FIRST_STAND_IN + len(phrases))
+        outside = {link for at, link in enumerate(links) if not start <= at < end}
+        own = set(links[start:end]) - outside
+        replaced = text.replace(written, code, -1 if own - {""} else 1)
+        # The other words must keep their tokens, and the phrase must not be the whole row.
+        if code not in replaced or not all(link in replaced for link in outside):
+            continue
+        if end - start == len(words):
+            continue
+        text, phrases[code] = replaced, rule
+        words[start:end] = [code, *[None] * (end - start - 1)]
+        links[start:end] = [code, *[""] * (end - start - 1)]
+        taken.update(range(start, end))
+    kept = [(word, link) for word, link in zip(words, links) if word]
+    return Coded(tuple(w for w, _ in kept), tuple(link for _, link in kept), text), phrases

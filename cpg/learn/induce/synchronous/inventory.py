@@ -1,0 +1,157 @@
+"""The rules found so far, and how a rule that is really two is taken apart.
+
+A model without types is glad to learn `x twice and y` as one rule, as that predicts the next word
+better. Such a chunk is factored when one of its halves is a rule already.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpg.learn.induce.rows import Filler, Rule, Slot, child, is_child
+from cpg.learn.induce.synchronous.forests import MOST_AROUND_WORD
+
+
+@dataclass
+class Usage:
+    fillers: list[set[Filler]]  # For each slot.
+    rows: set[int]
+
+
+class _Halves(NamedTuple):
+    outer: Rule
+    inner: Rule
+    at: int  # The slot of the outer rule that holds the inner one.
+
+
+class Inventory(dict[Rule, Usage]):
+    def add(self, rule: Rule, fillers: Sequence[set[Filler]], rows: set[int]) -> None:
+        usage = self.setdefault(rule, Usage([set() for _ in fillers], set()))
+        usage.rows |= rows
+        for known, new in zip(usage.fillers, fillers):
+            known |= new
+
+    def phrase_slots(self) -> set[Slot]:
+        return {
+            (rule, k)
+            for rule, usage in self.items()
+            for k, fillers in enumerate(usage.fillers)
+            if any(isinstance(filler, Rule) for filler in fillers)
+        }
+
+    def size(self) -> int:
+        return sum(rule.size for rule in self)
+
+    def drop_singletons(self) -> set[int]:
+        """A rule that only one row has may just repeat that row. Returns such rows."""
+        rules = [rule for rule, usage in self.items() if len(usage.rows) == 1]
+        return {row for rule in rules for row in self.pop(rule).rows}
+
+    def factor(self) -> None:
+        halves: dict[Rule, list[_Halves]] = {}
+        while True:
+            groups, phrase_slots = self._groups(), self.phrase_slots()
+            moves = []
+            for rule in self:
+                if rule not in halves:
+                    halves[rule] = list(_halves(rule))
+                for each in halves[rule]:
+                    if rank := self._rank(rule, each, groups, phrase_slots):
+                        moves.append((rank, rule, each))
+            if not moves:
+                return
+            _, rule, chosen = max(moves, key=lambda move: move[0])
+            self._replace(rule, chosen)
+
+    def _groups(self) -> dict[Slot, Hashable]:
+        """Slots that are connected by shared fillers are in one group."""
+        slots_of: dict[Filler, list[Slot]] = defaultdict(list)
+        for rule, usage in self.items():
+            for k, fillers in enumerate(usage.fillers):
+                for filler in fillers:
+                    slots_of[filler].append((rule, k))
+        groups: dict[Slot, Hashable] = {}
+        while slots_of:
+            name, todo = slots_of.popitem()
+            while todo:
+                if (slot := todo.pop()) not in groups:
+                    groups[slot] = name
+                    for filler in self[slot[0]].fillers[slot[1]]:
+                        todo += slots_of.pop(filler, ())
+        return groups
+
+    def _rank(
+        self, rule: Rule, halves: _Halves, groups: dict[Slot, Hashable], phrase_slots: set[Slot]
+    ) -> tuple[int, int] | None:
+        """How sure the factoring is. A half is known if it has been seen with such children."""
+        outer, inner, at = halves
+        if inner not in self and outer not in self:
+            return None
+        if inner.pattern == (None,) and (rule, at) in phrase_slots:
+            return None
+
+        def is_known(half: Rule, slots: dict[int, int]) -> bool:
+            if half not in self:
+                return False
+            if any(half.pattern):
+                return all(groups[half, k] == groups[rule, own] for k, own in slots.items())
+            # With no literal word, only its children tell one rule from another.
+            known, fillers = self[half].fillers, self[rule].fillers
+            return all(known[k] & fillers[own] for k, own in slots.items())
+
+        inside = {k: at + k for k in range(inner.arity)}
+        outside = {k: k + (inner.arity - 1) * (k > at) for k in range(outer.arity) if k != at}
+        has_outer = is_known(outer, outside)
+        if is_known(inner, inside):
+            return 3 if has_outer else 2, len(self[inner].rows)
+        # Otherwise the inner half is new, which is safe only under an operator on phrases.
+        is_operator = any(outer.pattern) and all((outer, k) in phrase_slots for k in (at, *outside))
+        if has_outer and is_operator and len(inner.output) > 1 and inner.pattern != (None,):
+            return 1, len(self[outer].rows)
+        return None
+
+    def _replace(self, rule: Rule, halves: _Halves) -> None:
+        outer, inner, at = halves
+        usage = self.pop(rule)
+        before, after = usage.fillers[:at], usage.fillers[at + inner.arity :]
+        self.add(inner, usage.fillers[at : at + inner.arity], usage.rows)
+        self.add(outer, [*before, {inner}, *after], usage.rows)
+        for other in self.values():
+            for fillers in other.fillers:
+                if rule in fillers:
+                    fillers.remove(rule)
+                    fillers.add(outer)
+
+
+def _halves(rule: Rule) -> Iterator[_Halves]:
+    """Every way to write the rule as a smaller one inside another."""
+    pattern, output = rule.pattern, rule.output
+    for start in range(len(pattern)):
+        at = pattern[:start].count(None)
+        for end in range(start + 1, len(pattern) + (start > 0)):
+            count = pattern[start:end].count(None)
+            inside = {child(at + k) for k in range(count)}
+            if not inside:
+                continue
+            first = min(map(output.index, inside))
+            lower = {at + k: k for k in range(count)}
+            shift = {k: k - count + 1 for k in range(at + count, rule.arity)}
+            for text in _texts_around(output, first, inside):
+                if end == start + 1 and not 1 < len(text) <= MOST_AROUND_WORD + 1:
+                    continue
+                pieces = output.split(text)
+                if inside <= set(text) and inside.isdisjoint("".join(pieces)):
+                    written = child(at).join(piece.translate(shift) for piece in pieces)
+                    outer = Rule((*pattern[:start], None, *pattern[end:]), written)
+                    yield _Halves(outer, Rule(pattern[start:end], text.translate(lower)), at)
+
+
+def _texts_around(output: str, at: int, inside: set[str]) -> Iterator[str]:
+    """The pieces of the output that hold this position, and no child from outside."""
+    for left in range(at, -1, -1):
+        for right in range(left, len(output)):
+            if is_child(output[right]) and output[right] not in inside:
+                break
+            if right >= at:
+                yield output[left : right + 1]

@@ -1,0 +1,224 @@
+"""What each slot accepts, beyond what the rows have put there.
+
+A slot takes on the fillers of the slots that are like it, as far as the rows allow. A translation
+is a function, so a step that gives some training sentence a second parse goes too far. That one
+test keeps clauses apart from noun phrases, and gives operators their precedence.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cpg.errors import LimitError
+from cpg.learn.induce.chart import Match, Matcher, Span
+from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, is_child
+
+Accepts = dict[Slot, dict[Filler, None]]  # Ordered sets, so that no hash decides anything.
+
+_LEAST_SHARE = 1 / 3
+_LEAST_CHANCE = 0.01
+_STRAY = 0.05
+_RARE = 2
+
+
+def observed(analyses: Iterable[Analysis]) -> dict[Slot, Counter[Filler]]:
+    counts: dict[Slot, Counter[Filler]] = defaultdict(Counter)
+    for analysis in analyses:
+        for slot, filler in analysis.fillings:
+            counts[slot][filler] += 1
+    return dict(counts)
+
+
+def witnesses(
+    analyses: list[Analysis], rows_a_filling: int = 4, words_a_slot: int = 12
+) -> list[Analysis]:
+    """The first few rows with each rule in each slot, and with the first few words there."""
+    seen: Counter[tuple[Slot, Filler]] = Counter()
+    words: Counter[Slot] = Counter()
+    found = []
+    for analysis in analyses:
+        if any(
+            seen[slot, filler] < rows_a_filling
+            and (isinstance(filler, Rule) or words[slot] < words_a_slot)
+            for slot, filler in analysis.fillings
+        ):
+            found.append(analysis)
+            fillings = set(analysis.fillings)
+            words.update(s for s, f in fillings if isinstance(f, str) and not seen[s, f])
+            seen.update(fillings)
+    return found
+
+
+class Sentences:
+    """Training sentences with all their parses by untyped rules, to count typed ones quickly."""
+
+    def __init__(self, rows: Iterable[Row], accepts: Accepts) -> None:
+        self.accepts = accepts
+        rules = dict.fromkeys(rule for rule, _ in accepts if rule != ROOT[0])
+        rules |= {f: None for fillers in accepts.values() for f in fillers if isinstance(f, Rule)}
+        matcher = Matcher(rules, {slot for slot in accepts if takes_phrases(accepts[slot])})
+        known = {filler for fillers in accepts.values() for filler in fillers}
+        self._charts: list[tuple[tuple[str, ...], list[Match]]] = []
+        self._rows_with: dict[tuple[Slot, Filler], list[int]] = defaultdict(list)
+        for row in rows:
+            kinds = row.kinds
+            with suppress(LimitError):
+                matches = matcher.matches(row.words, [k in known for k in kinds], lambda _: True)
+                self._add(kinds, matches)
+        self.parses = [self.count(number) for number in range(len(self._charts))]
+
+    def _add(self, kinds: tuple[str, ...], matches: list[Match]) -> None:
+        whole = 0, len(kinds)
+        used, kept = {whole}, []
+        fillers: dict[Span, set[Filler]] = {(at, at + 1): {kind} for at, kind in enumerate(kinds)}
+        for match in reversed(matches):
+            if match.span in used:
+                used.update(match.children)
+                kept.append(match)
+                fillers.setdefault(match.span, set()).add(match.rule)
+        places = {((m.rule, k), span) for m in kept for k, span in enumerate(m.children)}
+        places.add((ROOT, whole))
+        for filling in {(slot, f) for slot, span in places for f in fillers.get(span, ())}:
+            self._rows_with[filling].append(len(self._charts))
+        self._charts.append((kinds, kept[::-1]))
+
+    def count(self, number: int) -> int:
+        kinds, matches = self._charts[number]
+        counts: dict[Span, dict[Filler, int]] = {(k, k + 1): {w: 1} for k, w in enumerate(kinds)}
+
+        def total(slot: Slot, span: Span) -> int:
+            if span not in counts:
+                return 0
+            accepted = self.accepts[slot]
+            return sum([count for filler, count in counts[span].items() if filler in accepted])
+
+        for span, rule, children in matches:
+            product = 1
+            for k, each in enumerate(children):
+                if not (product := product * total((rule, k), each)):
+                    break
+            else:
+                own = counts.setdefault(span, {})
+                own[rule] = own.get(rule, 0) + product
+        return total(ROOT, (0, len(kinds)))
+
+    @property
+    def ambiguous(self) -> int:
+        return sum(count > 1 for count in self.parses)
+
+    def rows_with(self, fillings: Iterable[tuple[Slot, Filler]]) -> list[int]:
+        return sorted({row for each in fillings for row in self._rows_with.get(each, ())})
+
+    def allow(self, fillings: list[tuple[Slot, Filler]]) -> bool:
+        """Add all of these, unless that gives some sentence another parse."""
+        for slot, filler in fillings:
+            self.accepts[slot][filler] = None
+        if all(self.count(row) == self.parses[row] for row in self.rows_with(fillings)):
+            return True
+        for slot, filler in fillings:
+            del self.accepts[slot][filler]
+        return False
+
+
+def takes_phrases(fillers: Iterable[Filler]) -> bool:
+    return any(isinstance(filler, Rule) for filler in fillers)
+
+
+def as_seen(analyses: list[Analysis]) -> Sentences:
+    accepts = {slot: dict.fromkeys(counts) for slot, counts in observed(analyses).items()}
+    return Sentences([analysis.row for analysis in witnesses(analyses)], accepts)
+
+
+def generalise(analyses: list[Analysis], clock: Clock) -> Accepts:
+    sentences, seen = as_seen(analyses), observed(analyses)
+    accepts = sentences.accepts
+    tried: set[tuple[Slot, frozenset[Filler]]] = set()
+
+    def include(slot: Slot, source: Slot, with_rules: bool) -> bool:
+        """The source's words come all together or not at all, and its rules one by one."""
+        new = [filler for filler in accepts[source] if filler not in accepts[slot]]
+        steps: list[list[Filler]] = [[filler for filler in new if isinstance(filler, str)]]
+        if with_rules and (takes_phrases(seen[slot]) or slot == ROOT):
+            steps += [[filler] for filler in new if isinstance(filler, Rule)]
+        changed = False
+        for step in steps:
+            if step and (slot, frozenset(step)) not in tried:
+                tried.add((slot, frozenset(step)))
+                changed |= sentences.allow([(slot, filler) for filler in step])
+        return changed
+
+    changed = True
+    while changed:
+        changed = False
+        for _, slot, source, with_rules in _alike(seen, accepts):
+            clock.check()
+            changed |= include(slot, source, with_rules)
+        changed = changed or _place_rare_words(sentences, seen)
+    return accepts
+
+
+class _Likeness(NamedTuple):
+    share: float  # Of the source's uses, those whose filler the slot accepts already.
+    slot: Slot
+    source: Slot
+    with_rules: bool
+
+
+def _alike(seen: dict[Slot, Counter[Filler]], accepts: Accepts) -> list[_Likeness]:
+    """Each slot with those whose fillers it might take, the most alike first."""
+    pairs = []
+    for slot, accepted in accepts.items():
+        own = seen[slot]
+        words = [filler for filler in own if isinstance(filler, str)]
+        # If many of its words were seen only once, many more have not been seen at all.
+        is_sparse = sum(own[word] == 1 for word in words) > max(1, _LEAST_SHARE * len(words))
+        for source, counts in seen.items():
+            offered = accepts[source].keys()
+            if offered <= accepted.keys():
+                continue
+            share = sum(counts[f] for f in counts.keys() & accepted.keys()) / counts.total()
+            is_typical = sum(own[f] for f in own.keys() & offered) > _STRAY * own.total()
+            # A slot that has had few uses may well have met just these fillers by chance.
+            if is_typical and (share >= _LEAST_SHARE or share ** own.total() >= _LEAST_CHANCE):
+                pairs.append(_Likeness(share, slot, source, True))
+            elif slot == ROOT and _only_joins(source, accepts):
+                pairs.append(_Likeness(0, slot, source, True))
+            elif is_sparse and len(offered & words) >= _LEAST_SHARE * len(words):
+                pairs.append(_Likeness(share, slot, source, False))
+    return sorted(pairs, key=lambda pair: -pair.share)
+
+
+def _only_joins(slot: Slot, accepts: Accepts) -> bool:
+    """A sentence that adds nothing to the outputs of its phrases is made of sentences."""
+    rule, _ = slot
+    if rule not in accepts[ROOT] or not any(rule.pattern) or not all(map(is_child, rule.output)):
+        return False
+    return rule.arity > 1 and all(takes_phrases(accepts[rule, k]) for k in range(rule.arity))
+
+
+def word_classes(accepts: Accepts) -> dict[tuple[Slot, ...], list[str]]:
+    """The words, grouped by the slots that accept them."""
+    slots: dict[str, list[Slot]] = defaultdict(list)
+    for slot, fillers in accepts.items():
+        for filler in fillers:
+            if isinstance(filler, str):
+                slots[filler].append(slot)
+    classes = defaultdict(list)
+    for word, own in slots.items():
+        classes[tuple(own)].append(word)
+    return classes
+
+
+def _place_rare_words(sentences: Sentences, seen: dict[Slot, Counter[Filler]]) -> bool:
+    """Rare words join the widest class that goes wherever they do, if there is only one."""
+    classes = {frozenset(own): words for own, words in word_classes(sentences.accepts).items()}
+    changed = False
+    for own, words in classes.items():
+        wider = [other for other in classes if own < other]
+        widest = [other for other in wider if not any(other < each for each in wider)]
+        uses = sum(seen[slot][word] for slot in own for word in words)
+        if len(widest) == 1 and uses <= _RARE * len(words):
+            changed |= sentences.allow([(slot, w) for slot in widest[0] - own for w in words])
+    return changed

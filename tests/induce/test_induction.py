@@ -1,0 +1,89 @@
+import json
+import random
+
+import pytest
+from made_up import clauses, commands, filters, sample
+
+import cpg
+from cpg.learn.induce.learner import induce_grammar
+
+
+def write_rows(path, rows):
+    path.write_text("".join(f"{sentence}\t{output}\n" for sentence, output in rows))
+
+
+@pytest.mark.parametrize(("language", "size"), [(commands, 60), (filters, 120), (clauses, 150)])
+def test_unseen_rows_are_right(language, size):
+    rows = sample(language, size + 200)
+    result = induce_grammar(rows[:size])
+    assert not result.unexplained
+    assert sum(result.held_out) == size // 10
+    assert not result.held_out.wrong
+    assert [result.model.translate(sentence) for sentence, _ in rows[size:]] == [
+        output for _, output in rows[size:]
+    ]
+
+
+def test_a_word_seen_only_alone_goes_where_its_like_go():
+    model = cpg.induce([*sample(commands, 60), ("gazz", "G")])
+    assert model.translate("gazz fep mo tu kiki gazz") == "G DOWN G DOWN DOWN G DOWN"
+    with pytest.raises(cpg.ParseError):
+        model.translate("ka tu")
+
+
+def test_phrases_go_to_new_places_and_new_nouns_are_copied():
+    model = cpg.induce(sample(clauses, 150))
+    for sentence, output in sample(lambda r: clauses(r, subject_places=4), 20):
+        assert model.translate(sentence) == output
+    assert model.translate("a yak fell") == "yak ( v1 ) & fall . theme ( v2 , v1 )"
+    with pytest.raises(cpg.ParseError):
+        model.translate("a cat saw")
+
+
+def test_wrong_labels_are_listed_and_not_memorised():
+    rows = sample(commands, 80)
+    wrong = {5: rows[5][1] + " W", 40: rows[41][1], 60: " ".join(reversed(rows[60][1].split()))}
+    result = induce_grammar([(row[0], wrong.get(k, row[1])) for k, row in enumerate(rows)])
+    assert [row.line - 1 for row in result.unexplained] == list(wrong)
+    assert all(result.model.translate(rows[k][0]) == rows[k][1] for k in wrong)
+
+
+def test_precedence_that_no_row_shows_is_refused():
+    rows = [(a, a.upper()) for a in "abc"]
+    for a, b in "ab", "bc", "ca":
+        rows.append((f"{a} + {b}", f"( add {a.upper()} {b.upper()} )"))
+        rows.append((f"{b} * {a}", f"( mul {b.upper()} {a.upper()} )"))
+    model = cpg.induce(rows)
+    assert model.translate("c * c") == "( mul C C )"
+    with pytest.raises(cpg.CPGError):
+        model.translate("a + b * c")
+
+
+def test_rows_with_no_rules_and_the_time_limit_end_with_a_message():
+    r = random.Random(0)
+
+    def text(letters):
+        return " ".join(r.choices(letters, k=r.randint(3, 6)))
+
+    with pytest.raises(cpg.NoGrammarError, match="general rules explain only"):
+        cpg.induce([(text("abcdefghijkl"), text("MNOPQRSTUV")) for _ in range(100)])
+    with pytest.raises(cpg.LearningError, match="time limit"):
+        cpg.induce(sample(commands, 60), time_limit=0)
+    with pytest.raises(cpg.LearningError, match="no examples"):
+        cpg.induce([])
+
+
+def test_the_same_seed_gives_the_same_file(sh, tmp_path):
+    write_rows(tmp_path / "rows.tsv", sample(commands, 50))
+    for run in "12":
+        sh(f"cpg induce rows.tsv --seed 3 --out {run}.json", PYTHONHASHSEED=run)
+    assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
+
+
+def test_a_written_task_with_variables_runs(sh, tmp_path):
+    write_rows(tmp_path / "rows.tsv", [*sample(clauses, 150), ("cat", "LAMBDA a . cat ( a )")])
+    printed = json.loads(sh("cpg induce rows.tsv --write mine --json").stdout)
+    assert [row["line"] for row in printed["unexplained"]] == [151]
+    assert "100.0" in sh("cpg run mine").stdout
+    assert "already" in sh("cpg induce rows.tsv --write mine", status=1).stderr
+    assert "overwrite" in sh("cpg induce rows.tsv --out rows.tsv", status=1).stderr
