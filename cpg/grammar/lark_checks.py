@@ -83,6 +83,8 @@ class Source:
             hint = " Is it closed?" if error.char in '"/' else ""
             if error.char in "'“”‘’":
                 hint = ' Put a word in straight double quotes: "word".'
+            elif error.char.isspace():
+                hint = " Use a plain space."
             found = f"unexpected {error.char} at column {error.column}."
             return self.error(error.line, found + hint)
         if isinstance(error, OSError):

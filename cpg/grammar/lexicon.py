@@ -1,6 +1,7 @@
 """The lexicon file: a word, its class and optionally its lemma on each line."""
 
 import re
+from itertools import dropwhile
 
 from cpg.errors import DataError, GrammarError
 from cpg.files import StrPath
@@ -17,7 +18,11 @@ def read_lexicon(path: StrPath) -> Lexicon:
     lexicon: Lexicon = {}
     columns = HEADER
     try:
-        for line, cells in read_rows(path, [TSV, QUOTED_TSV, COMMAS, SEMICOLONS], _fits, "# "):
+        rows = list(read_rows(path, [TSV, QUOTED_TSV, COMMAS, SEMICOLONS], _fits, "# "))
+        table = list(dropwhile(lambda row: not any(row[1][1:]), rows))
+        if table and _is_header(table[0][1]):  # The lines of one cell above it are a title.
+            rows = table
+        for line, cells in rows:
             if len(cells) == 1:  # The line was typed with spaces.
                 cells = cells[0].split()
             if _is_header(cells):

@@ -4,7 +4,7 @@ import itertools
 import re
 import warnings
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from re import _parser as sre
 from string import ascii_letters, digits, punctuation
@@ -214,8 +214,12 @@ class Pattern:
             sorts.insert(0, "".join(sorts[:5]))
         elif attempt % 3 == 2:
             sorts.insert(0, ascii_letters + digits)
-        matches = (regex.findall(self._class(part), sort) for sort in sorts)
-        return next(filter(None, matches), ["?"])
+        return _first_matches(self._class(part), *sorts)
+
+
+@lru_cache(limits.CACHE_ENTRIES)
+def _first_matches(pattern: str, *texts: str) -> list[str]:
+    return next(filter(None, (regex.findall(pattern, text) for text in texts)), ["?"])
 
 
 def _children(part: _Part) -> list[list[_Part]]:

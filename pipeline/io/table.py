@@ -124,12 +124,17 @@ def _refuse_doubtful(sample: list[Row], columns: Columns, name: str, wanted: Wan
             f"{name}, line {line}: every cell is in quotes, which may or may not be text. "
             "Add a header, with its names in quotes only if the quotes are not text."
         )
-    if columns.category is None or wanted.kind == "predictions":
+    # A spreadsheet pads a title with empty cells, and then it reads as a row with no output.
+    below = [filled_width(row) for _, row in sample[1:]]
+    if wanted.kind == "predictions" or not filled_width(first) == 1 < len(first):
         return
-    widths = [filled_width(row) for _, row in sample]
-    if widths[0] == 1 < len(first) and widths.count(3) > len(widths) / 2 and 2 not in widths:
+    if columns.category is None:
+        is_odd = wanted.kind == "examples" and len(below) > 1 and 1 not in below
+    else:
+        is_odd = 2 * below.count(3) > len(sample) and 2 not in below
+    if is_odd:
         raise DataError(
-            f"{name}, line {line} looks like a title, as it has no output or category. "
+            f"{name}, line {line} looks like a title, as it has only one cell. "
             "Remove it, or add a header above the first row of data."
         )
 

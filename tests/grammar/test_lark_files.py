@@ -236,6 +236,7 @@ SAVED = {
     "other columns": lambda text: re.sub(r"(?m)^([\w ]+)\t(\w+)", r"\2\tnote\t\1", text),
     "no-break space": lambda text: text.replace("New York", "New\u00a0York"),
     "no header": lambda text: text.removeprefix("word\tclass\tlemma\n"),
+    "title": lambda text: text.replace("word\tclass", "My words\t\t\nMay 2020\n\nword\tclass"),
     "comment": lambda text: "# A comment, and no more.\n" + text,
 }
 

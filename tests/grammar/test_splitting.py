@@ -247,3 +247,12 @@ def test_a_pattern_that_backtracks_badly_is_stopped(monkeypatch):
     with pytest.raises(LimitError, match="takes too long on this text"):
         parser.parse("a" * 80 + "bc")
     assert parser.recognise("aca")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "hint"), [("open dor", "'door'"), ("open clal", None), ("open xyz", None)]
+)
+def test_a_slip_that_a_pattern_matches_is_offered_only_a_word_that_fits(sentence, hint):
+    with pytest.raises(ParseError) as raised:
+        Parser(parse_grammar('s: "open" "door" | "call" CNAME' + COMMON)).parse(sentence)
+    assert str(raised.value).partition("Did you mean ")[2] == (f"{hint}?" if hint else "")

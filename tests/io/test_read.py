@@ -114,6 +114,8 @@ def test_categories_and_lines(write, name, text):
         ("a.tsv", "a\tA\n" * 99 + "b\tB\tc\n", "line 100: expected 2 fields"),
         ("a.tsv", "a f ( x , y )\nb f ( y , x )\n", "line 1: expected 2 fields separated by tabs"),
         ("a.tsv", "1\ta\tA\tc\n", "line 1: there are 4 fields"),
+        ("a.tsv", "Title\t\na\tA\nb\tB\n", "line 1 looks like a title"),
+        ("a.csv", "Title,\n,\na,A\nb,B\n", "line 1 looks like a title"),
         ("a.tsv", "Title\t\t\na\tA\tc\nb\tB\tc\n", "line 1 looks like a title"),
         ("a.tsv", '"a"\t"A"\n"b"\t"B"\n', "line 1: every cell is in quotes"),
         ("a.tsv", 'a\tA\nb\t"say ""hi"""\n', "line 2: a cell has doubled quotes"),

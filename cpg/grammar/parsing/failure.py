@@ -5,6 +5,7 @@ import regex
 from cpg.errors import ParseError
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.parsing.chart import Stop
+from cpg.grammar.parsing.dots import Kind
 from cpg.grammar.parsing.lattice import Lattice, Place, Token
 from cpg.grammar.parsing.text import is_spaced_letter, is_unspaced
 from cpg.grammar.parsing.vocabulary import Vocabulary
@@ -28,8 +29,7 @@ def explain_failure(
     no_words = f" No lexicon gives any words to {empty}." if empty else ""
     if token is None:
         start, word = _unknown_word(lattice, lattice.skip_spaces(position))
-        close = " or ".join(map(repr, vocabulary.close_spellings(word)))
-        hint = f" Did you mean {close}?" if close else ""
+        hint = _spelling_hint(vocabulary, word, -1)
         return ParseError(
             f"Unknown word {word!r}.{hint}{no_words}",
             lattice.spelling.offset(start),
@@ -45,9 +45,16 @@ def explain_failure(
         message += f", after {'... ' + before if stop.words[:-6] else before!r}"
     options = [*expected[:12], "..."] if expected[12:] else expected
     message += f". Could come next: {', '.join(options) or 'nothing'}.{no_words}"
+    if first.word and not vocabulary.lists(first.word):  # A pattern matched what may be a slip.
+        message += _spelling_hint(vocabulary, first.word[:_MOST_SHOWN], stop.expected)
     if grammar.start_is_assumed:
         message += f" The start type was assumed to be {grammar.start}; --start sets another."
     return ParseError(message, lattice.spelling.offset(first.start), expected)
+
+
+def _spelling_hint(vocabulary: Vocabulary, word: str, wanted: Kind) -> str:
+    close = [each for each in vocabulary.close_spellings(word) if vocabulary.kind(each) & wanted]
+    return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
 
 
 def _next_token(lattice: Lattice, position: int) -> Token | None:

@@ -47,6 +47,7 @@ class Parser:
         self._ties: dict[_Shape, list[Derivation]] = {}
         # A caller often asks about one sentence twice: for its best parse, and then for others.
         self._last: tuple[_Shape | str, Forest] | None = None
+        self._solved: tuple[Forest, list[Label], float] | None = None
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
@@ -161,9 +162,11 @@ class Parser:
         return forest
 
     def _solve(self, forest: Forest) -> tuple[list[Label], float]:
-        with collector_paused():
-            best = self._ranked(forest.graph, forest.goal, 1)[0]
-            return best, count_derivations(forest.graph, forest.goal)
+        if not self._solved or self._solved[0] is not forest:
+            with collector_paused():
+                best = self._ranked(forest.graph, forest.goal, 1)[0]
+                self._solved = forest, best, count_derivations(forest.graph, forest.goal)
+        return self._solved[1:]
 
     def _ranked(self, graph: Hypergraph, goal: int, most: int) -> list[list[Label]]:
         try:

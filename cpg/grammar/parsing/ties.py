@@ -49,7 +49,7 @@ def representatives(graph: Hypergraph, goal: int) -> Iterator[list[Label]]:
 
     Each is given as its labels in post-order.
     """
-    if count_derivations(graph, goal) <= FEW_TIES:
+    if max(map(len, graph)) <= FEW_TIES and count_derivations(graph, goal) <= FEW_TIES:
         yield from (labels for _, labels in k_best(graph, lambda _: 0, goal, FEW_TIES))
         return
     _, smallest = best(graph, lambda _: 1, goal)
