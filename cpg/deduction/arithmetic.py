@@ -11,6 +11,8 @@ from cpg.errors import DeductionError, LimitError
 
 MAX_INTEGER_BITS = 1_000_000  # A product that squares itself doubles in length at each step.
 
+OUT_OF_RANGE = "A value is too large or too small to work out."
+
 Number = int | Decimal
 N = TypeVar("N", int, Number)
 INFINITY = cast(Number, math.inf)  # Python compares a float with a decimal, but cannot add them.
@@ -93,6 +95,7 @@ def divide(a: Number, b: Number) -> Number:
 
 def without_noise(number: Number) -> Number:
     """A number cut to its sure digits, so that three thirds are 1."""
+    to_floats(number)  # It refuses a number that would take too long to spell out.
     if isinstance(number, Rounded):
         return number.quantize(Decimal(1).scaleb(number.noise, SUMS), context=SUMS)
     return number
@@ -119,10 +122,8 @@ def tied(a: Number | float, b: Number | float) -> bool:
 
 def to_floats(value: object) -> object:
     """Replace the decimals in a value, or in its tuples, with floats."""
-    if isinstance(value, tuple):
-        return tuple(map(to_floats, value))
     if not isinstance(value, Decimal):
-        return value
+        return tuple(map(to_floats, value)) if isinstance(value, tuple) else value
     result = float(value)
     if math.isinf(result) or (value and abs(result) < sys.float_info.min):
         size = "large" if math.isinf(result) else "small"

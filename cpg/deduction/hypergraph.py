@@ -54,11 +54,16 @@ def schedule(graph: Hypergraph, goal: Goal = None) -> Schedule:
                 steps.append(path.pop())
                 depth[node] = -1
         elif (place := depth[node]) == 0:
+            edges = graph[node]
+            if len(edges) == 1 and not edges[0][1]:  # This case is only for speed: facts are many.
+                steps.append(node)
+                depth[node] = -1
+                continue
             path.append(node)
             depth[node] = place = len(path)
             starts.append(place)
             todo.append(~node)
-            for _, tails in graph[node]:
+            for _, tails in edges:
                 todo += tails
         elif place > 0:
             on_cycle.add(node)

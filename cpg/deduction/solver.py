@@ -39,15 +39,16 @@ def solve(
     """
     graph, steps = _prune(graph, semiring, weigh, goal)
     plus, times = semiring.plus, semiring.times
-    values = [semiring.zero] * len(graph)
+    zero, one = semiring.zero, semiring.one
+    values = [zero] * len(graph)
 
     def total(edges: list[Edge]) -> V:
-        result = semiring.zero
+        result = zero
         for label, tails in edges:
             product = weigh(label)
             for tail in tails:
-                product = times(product, values[tail])
-            result = plus(result, product)
+                product = values[tail] if product is one else times(product, values[tail])
+            result = product if result is zero else plus(result, product)
         return result
 
     for step in steps:

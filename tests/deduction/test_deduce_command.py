@@ -126,7 +126,7 @@ def test_bad_facts(text, message):
         ("caller\tcallee\na\tb\n", ["--header"], 1, False),
         ("start\tend\nend\tb\n", [], 2, False),
         ("a\tb\nc\td\n", [], 2, False),
-        ("start\tend\n", [], 1, False),
+        ("from\tto\n", [], 0, True),
     ],
 )
 def test_a_header_is_no_fact(rows, options, facts, warned):

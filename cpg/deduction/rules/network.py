@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cpg.deduction.arithmetic import SUMS
+from cpg.deduction.arithmetic import OUT_OF_RANGE, SUMS
 from cpg.deduction.hypergraph import (
     Diverges,
     Hypergraph,
@@ -18,7 +18,7 @@ from cpg.deduction.hypergraph import (
     schedule,
     scheduled_nodes,
 )
-from cpg.deduction.rules.facts.columns import Coded
+from cpg.deduction.rules.facts.columns import Coded, Indices
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratum
 from cpg.deduction.rules.language.terms import FACTOR, Item, Predicate
@@ -57,7 +57,8 @@ class Evaluator:
         network = self.network(rows, semiring, best_only=semiring.keep in (None, 1, "ties"))
         goals = [network.starts[predicate] + row for predicate in rows for row in rows[predicate]]
         with network.solving(goals) as graph:
-            values = solve(graph, semiring, semiring.weigh, goals)
+            # In order, the nodes lie close together in memory.
+            values = solve(graph, semiring, semiring.weigh, sorted(goals))
         return [values[goal] for goal in goals]
 
     def weights(self, predicate: Predicate, rows: Iterable[int]) -> list[Weight]:
@@ -143,7 +144,7 @@ class Network:
         except Diverges as problem:
             raise Diverges(f"{self.item(problem.node)}: {problem}", problem.node) from None
         except ArithmeticError:
-            raise DeductionError("A value is too large or too small to work out.") from None
+            raise DeductionError(OUT_OF_RANGE) from None
 
     def _gather(self, wanted: list[Predicate]) -> tuple[list[Predicate], list[Stratum]]:
         """The predicates that have nodes, and the strata that have edges, lowest first."""
@@ -222,5 +223,5 @@ def _all_true(count: int) -> Coded:
     return Coded([True], np.zeros(count, np.intp))
 
 
-def _no_tails(count: int) -> Any:
+def _no_tails(count: int) -> Indices:
     return np.zeros((count, 0), np.intp)

@@ -14,24 +14,19 @@ from cpg.deduction.arithmetic import SUMS, Number
 from cpg.deduction.hypergraph import collector_paused
 from cpg.deduction.rules.facts.columns import Batch, Facts, make_batch, merge
 from cpg.deduction.rules.facts.files import FactFile
-from cpg.deduction.rules.facts.plain import read_plain_facts
 from cpg.deduction.rules.grounding.grounder import Grounding
-from cpg.deduction.rules.language.reader import Text
-from cpg.deduction.rules.language.rules import Resolver, Rule
-from cpg.deduction.rules.language.strata import Stratifier
-from cpg.deduction.rules.language.symbols import Symbols
+from cpg.deduction.rules.language.strata import Stratifier, Stratum
 from cpg.deduction.rules.language.terms import (
     Constant,
     Pattern,
     Predicate,
     as_argument,
-    at_line,
     normalized,
-    parts,
     show_predicate,
 )
 from cpg.deduction.rules.network import Evaluator
 from cpg.deduction.rules.solution import Solution
+from cpg.deduction.rules.source import Resolved, Source
 from cpg.deduction.semirings import BOOLEAN, Semiring, Weight, semiring_named
 from cpg.errors import DeductionError
 from cpg.files import StrPath, read_text
@@ -52,22 +47,12 @@ class Program:
     """Rules and facts, read from text. `source` names the text in error messages."""
 
     def __init__(self, text: str, source: str = "The program") -> None:
-        self._source = source
         with collector_paused():
-            written = Text(text, source)
-            self._plain = list(read_plain_facts(written.plain_facts, source))
-        self._statements, self._queries = written.statements, written.queries
+            self._source = Source(text, source)
+        self._defined = set(self._source.defined)
         self._added: list[list[Batch]] = []  # Those of each file or call.
         self._files: list[FactFile] = []
-        self._defined = {statement.head.predicate for statement in self._statements}
-        self._defined.update(batch.predicate for batch in self._plain)
-        self._mentioned = self._defined | {
-            part.predicate
-            for statement in self._statements
-            for part in parts(*statement.head.args, *statement.body, *statement.conditions)
-            if isinstance(part, Pattern)
-        }
-        self._resolution: _Resolution | None = None
+        self._resolution: Resolved | None = None
 
     @classmethod
     def load(cls, path: StrPath) -> "Program":
@@ -98,7 +83,7 @@ class Program:
                 rows[len(args)].append(args)
                 weights[len(args)].append(tuple(weight) if isinstance(weight, list) else weight)
             for arity, group in rows.items():
-                if (name, arity) not in self._mentioned:
+                if (name, arity) not in self._source.mentioned:
                     raise DeductionError(f"The program does not use {name}/{arity}.")
                 places = range(1, len(group) + 1)
                 try:
@@ -117,7 +102,7 @@ class Program:
         By default, the first row is left out if it looks like a header.
         """
         with collector_paused():
-            self._files.append(FactFile(path, name, self._mentioned, header))
+            self._files.append(FactFile(path, name, self._source.mentioned, header))
         return self._add(self._files[-1].batches)
 
     def undefined(self) -> list[str]:
@@ -129,7 +114,7 @@ class Program:
         cells = self._numerals()
         if not cells:
             return []
-        numbers = self._resolved().symbols.numbers.union(
+        numbers = self._resolved().resolver.symbols.numbers.union(
             *(batch.args.values for file in self._files for batch in file.batches)
         )
         return sorted(cell for cell in cells if float(cell) in numbers)
@@ -141,41 +126,29 @@ class Program:
     def solve(self, semiring: Semiring[Any] | str | None = None) -> Solution:
         """Ground the program. A semiring given here replaces those that the operators choose."""
         override = semiring_named(semiring) if isinstance(semiring, str) else semiring
+        program, source = self._resolved(), self._source.name
+        for name, arity in sorted(program.needed - self._defined):
+            if name in _FUNCTIONS and arity:
+                raise DeductionError(
+                    f"{source} uses {name}(...), which is not built in, and which no fact or rule "
+                    "defines."
+                )
         with collector_paused(), decimal.localcontext(SUMS):
-            program = self._resolved()
-            for name, arity in sorted(program.needed - self._defined):
-                if name in _FUNCTIONS and arity:
-                    raise DeductionError(
-                        f"{self._source} uses {name}(...), which is not built in, and which no "
-                        "fact or rule defines."
-                    )
-            facts = self._merged(program.batches)
-            predicates = sorted(self._defined | program.needed)
-            stratifier = Stratifier(
-                program.rules,
-                [
-                    (b.predicate, b.operator, b.lines[0])
-                    for b in program.batches
-                    if b.operator != ":="
-                ],
-                {predicate: given.weights.values for predicate, given in facts.items()},
-                override,
-                self._source,
-            )
+            facts = self._merged(program.facts)
+            weights = {predicate: given.weights.values for predicate, given in facts.items()}
+            addends = [
+                (b.predicate, b.operator, b.lines[0]) for b in program.facts if b.operator != ":="
+            ]
+            stratifier = Stratifier(program.rules, addends, weights, override, source)
             strata = list(stratifier.strata())
-            grounding = Grounding(predicates, facts, self._source, stratifier.has_strings)
-            own = Evaluator(grounding)
-            for stratum in strata:
-                for item in (item for clause in stratum.clauses for item in clause.valued):
-                    table = grounding.tables[item.predicate]
-                    table.values = table.values or own.weights(item.predicate, range(table.size))
-                grounding.derive(stratum, keep_uses=(override or stratum.semiring) is not BOOLEAN)
+            predicates = sorted(self._defined | program.needed)
+            grounding = Grounding(predicates, facts, source, stratifier.has_strings)
+            evaluator = _ground(grounding, strata, override)
         semirings = stratifier.semirings(strata, predicates)
         defaults: list[Pattern | Predicate] = [*program.queries]
         if not defaults and ("goal", 0) in semirings:
             defaults = [Pattern("goal")]
         defaults = defaults or [*sorted(grounding.strata or self._defined)]
-        evaluator = Evaluator(grounding, override) if override else own
         return Solution(evaluator, semirings, program.resolver, defaults)
 
     def _add(self, batches: list[Batch]) -> "Program":
@@ -194,7 +167,7 @@ class Program:
                 layers[batch.predicate][layer].append(batch)
         return {predicate: merge(list(its.values())) for predicate, its in layers.items()}
 
-    def _resolved(self) -> "_Resolution":
+    def _resolved(self) -> Resolved:
         if not self._resolution:
             added = {
                 batch.name: batch.weights.array()[-1]
@@ -203,40 +176,21 @@ class Program:
                 if batch.predicate[1] == 0
             }
             with collector_paused(), decimal.localcontext(SUMS):
-                symbols = Symbols(self._statements, added, self._numerals())
-                self._resolution = _Resolution(self, symbols)
+                self._resolution = self._source.resolve(set(self._defined), added, self._numerals())
         return self._resolution
 
 
-class _Resolution:
-    """The text of a program as rules and facts. Added facts can change what its names mean."""
-
-    def __init__(self, program: Program, symbols: Symbols) -> None:
-        source = program._source
-        self.symbols, self.resolver = symbols, Resolver(symbols, set(program._defined))
-        self.rules: list[Rule] = []
-        facts: dict[tuple[Predicate, str], list[Rule]] = defaultdict(list)
-        for statement in program._statements:
-            head = statement.head
-            if not head.args and isinstance(symbols.named.get(head.name), str):
-                continue  # It names a piece of text, which is no item.
-            with at_line(source, statement.line):
-                rule = self.resolver.rule(statement)
-            (facts[head.predicate, rule.operator] if rule.is_fact else self.rules).append(rule)
-        self.batches = [
-            batch._replace(args=batch.args.convert(symbols.constant, source, batch.lines))
-            for batch in program._plain
-        ]
-        for ((name, _), operator), group in facts.items():
-            rows, weights = [fact.head.args for fact in group], [fact.body[0] for fact in group]
-            lines = [fact.line for fact in group]
-            self.batches.append(make_batch(name, operator, rows, weights, source, lines))
-        self.needed = {predicate for rule in self.rules for predicate in rule.needs}
-        self.queries: list[Pattern] = []
-        for query, line in program._queries:
-            with at_line(source, line):
-                self.queries.append(self.resolver.query(query))
-            self.needed.add(query.predicate)
+def _ground(
+    grounding: Grounding, strata: list[Stratum], override: Semiring[Any] | None
+) -> Evaluator:
+    """The values that rules compare or compute with are those that the operators give."""
+    own = Evaluator(grounding)
+    for stratum in strata:
+        for item in (item for clause in stratum.clauses for item in clause.valued):
+            table = grounding.tables[item.predicate]
+            table.values = table.values or own.weights(item.predicate, range(table.size))
+        grounding.derive(stratum, keep_uses=(override or stratum.semiring) is not BOOLEAN)
+    return Evaluator(grounding, override) if override else own
 
 
 def _number(value: object) -> Number:

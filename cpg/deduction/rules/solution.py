@@ -4,7 +4,6 @@ import decimal
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 from cpg.deduction.arithmetic import SUMS
@@ -121,14 +120,12 @@ class Solution:
         rows = (
             self._grounding.matches(query) if isinstance(query, Pattern) else [*range(table.size)]
         )
-        for column in reversed(table.columns):  # Numbers come before text.
-            words = [row for row in rows if isinstance(column[row], str)]
-            numbers = [row for row in rows if not isinstance(column[row], str)]
-            rows = sorted(numbers, key=column.__getitem__) + sorted(words, key=column.__getitem__)
-        args = zip(*(map(column.__getitem__, rows) for column in table.columns))
-        return list(
-            map(Item, repeat(table.name), args if table.columns else [()] * len(rows))
-        ), rows
+        for column in reversed(table.columns):
+            try:
+                rows = sorted(rows, key=column.__getitem__)
+            except TypeError:  # Numbers come before text, as the two cannot be compared.
+                rows = sorted(rows, key=[(isinstance(x, str), x) for x in column].__getitem__)
+        return table.items(rows), rows
 
     def _pattern(self, term: Term) -> Pattern:
         if isinstance(term, str):

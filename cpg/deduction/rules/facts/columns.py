@@ -143,7 +143,7 @@ def merge(layers: Sequence[Sequence[Batch]]) -> Facts:
     layer = np.repeat([i for i, layer in enumerate(layers) for _ in layer], sizes)
     assigned = np.repeat([batch.operator == ":=" for batch in batches], sizes)
     keys = _keys(args)
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys * len(keys) + np.arange(len(keys)))  # It is a quicker stable sort.
     kept = weights.map(lambda weight: weight is not False).array(bool)
 
     assignments = order[assigned[order]]
@@ -168,12 +168,12 @@ def merge(layers: Sequence[Sequence[Batch]]) -> Facts:
 
 
 def _keys(args: Coded) -> Indices:
-    """A number for each row, in the order of the rows' codes."""
-    keys = np.zeros(len(args.codes), np.intp)
+    """A number for each row, in the order of their codes, with room for one more factor."""
+    keys = np.zeros(len(args.codes), np.int64)
     for column in args.codes.T:
-        if int(keys.max()) * len(args.values) > 2**62:
-            keys = np.unique(keys, return_inverse=True)[1]
         keys = keys * len(args.values) + column
+        if int(keys.max()) * max(len(args.values), len(keys)) > 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
     return keys
 
 

@@ -46,7 +46,7 @@ class FactFile:
         self._cells, widths, lines = _read_cells(path)
         starts, widths = self._trim(widths)
         rows = np.flatnonzero(widths > 0)
-        if header is None and len(rows) > 1 and self._has_header(starts[rows], widths[rows], name):
+        if header is None and len(rows) and self._has_header(starts[rows], widths[rows], name):
             first = self._cells.array()[starts[rows[0]] :][: widths[rows[0]]]
             self.guessed_header = f"{path}, line {lines[rows[0]]} ({', '.join(first)[:60]})"
         if header or self.guessed_header:
@@ -86,8 +86,8 @@ class FactFile:
         ):
             return False
         if all(map(_COLUMN_NAME.fullmatch, words)):
-            return True
-        if not name or widths.min() < len(words):
+            return len(starts) > 1 or len(words) > 1  # A lone `start` is more likely a fact.
+        if not name or len(starts) == 1 or widths.min() < len(words):
             return False
         columns = (self._cells.take(starts[1:] + i).values for i in range(len(words)))
         return any(all(map(NUMBER.fullmatch, column)) for column in columns)

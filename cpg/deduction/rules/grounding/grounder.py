@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from cpg.deduction.arithmetic import SUMS
+from cpg.deduction.arithmetic import OUT_OF_RANGE, SUMS
 from cpg.deduction.rules.facts.columns import Facts, Indices
 from cpg.deduction.rules.grounding.joins import Job, compile_join
 from cpg.deduction.rules.grounding.tables import Agenda, Join, Table
@@ -88,8 +88,10 @@ class Grounding:
                         clause = owners[join]
                         join()
                         del agenda[join]  # It has also been through the items that it added.
-        except (DeductionError, LimitError) as problem:
+        except (DeductionError, LimitError, ArithmeticError) as problem:
             where = f"{self.source}, line {clause.line}" if clause.line else "The query"
+            if isinstance(problem, ArithmeticError):
+                raise DeductionError(f"{where}: {OUT_OF_RANGE}") from None
             raise type(problem)(f"{where}: {problem}") from None
         finally:
             agenda.clear()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -52,6 +53,10 @@ class Table:
     def item(self, row: int) -> Item:
         return Item(self.name, tuple([column[row] for column in self.columns]))
 
+    def items(self, rows: list[int]) -> list[Item]:
+        args = zip(*(map(column.__getitem__, rows) for column in self.columns))
+        return list(map(Item, [self.name] * len(rows), args if self.columns else repeat(())))
+
     def index(self, columns: tuple[int, ...]) -> Index:
         if columns not in self._indexes:
             self._indexes[columns] = Index(columns, self._keys(columns))
@@ -60,13 +65,13 @@ class Table:
     def add(self, key: object, args: tuple[Any, ...]) -> int:
         row = self.rows[key] = self.size
         self.size += 1
-        for column, value in zip(self.columns, args):
-            column.append(value)
+        for place, value in enumerate(args):
+            self.columns[place].append(value)
         for index in self._indexes.values():
             key = index.key(args) if index.key else ()
             index.rows[key].append(row)
             if key in index.watchers:
-                self._agenda.update(index.watchers[key])
+                self._agenda |= index.watchers[key]
         return row
 
     def _keys(self, columns: Sequence[int]) -> Iterable[object]:

@@ -1,9 +1,6 @@
 """From a rule to a clause: the items to join, the tests on them, and the products to add up."""
 
-from decimal import Decimal
-
-from cpg.deduction.rules.language.numbers import ARITHMETIC
-from cpg.deduction.rules.language.rules import Rule, is_test, items
+from cpg.deduction.rules.language.rules import Rule, fold, is_test, items
 from cpg.deduction.rules.language.terms import (
     FACTOR,
     Expression,
@@ -64,7 +61,7 @@ class Clause:
             return [(self._add(weight),)]
         sign = sign_of(weight)
         if (self._times, sign) in (("+", "-"), ("*", "/")):
-            inverse = _inverse(sign, weight.args[1])
+            inverse = Operation(sign, (0 if sign == "-" else 1, weight.args[1]))
             return _multiply(self._expand(weight.args[0]), self._expand_number(inverse))
         if sign == self._times:
             return _multiply(*map(self._expand, weight.args))
@@ -74,7 +71,7 @@ class Clause:
         return self._expand_number(weight)
 
     def _expand_number(self, weight: Expression) -> list[Product]:
-        return [(self._add(Pattern(FACTOR[0], (weight,))),)]
+        return [(self._add(Pattern(FACTOR[0], (fold(weight),))),)]
 
     def _add(self, item: Pattern) -> int:
         item = self._read_arguments(item)
@@ -93,13 +90,6 @@ class Clause:
         if isinstance(expression, Operation):
             return Operation(expression.sign, tuple(map(self._read, expression.args)))
         return expression
-
-
-def _inverse(sign: str, operand: Expression) -> Expression:
-    one = 0 if sign == "-" else 1
-    if isinstance(operand, int | Decimal):
-        return ARITHMETIC[sign](one, operand)
-    return Operation(sign, (one, operand))
 
 
 def _multiply(left: list[Product], right: list[Product]) -> list[Product]:

@@ -81,25 +81,24 @@ _FEATURES = [
 _UNSUPPORTED = {token: message for tokens, message in _FEATURES for token in tokens.split()}
 
 
-class Text:
-    """The statements of a program as they are written."""
+def read_program(text: str, source: str) -> tuple[list[Statement], list[tuple[Pattern, int]], str]:
+    """The statements, the queries with their lines, and the text of the plain facts.
 
-    def __init__(self, text: str, source: str) -> None:
-        self.statements: list[Statement] = []
-        self.queries: list[tuple[Pattern, int]] = []  # With their lines.
-        plain: list[str] = []
-        reader, line = _Reader(text, source), 1
-        while reader.token:
-            if run := _PLAIN_FACTS.match(reader.text, reader.start):
-                plain += ["\n" * (reader.line - line), run[0]]
-                line = reader.line + run[0].count("\n")
-                reader.move_to(run.end())
-            elif reader.accept("?-"):
-                self.queries.append((reader.query(), reader.line))
-                reader.expect(".", "a full stop")
-            else:
-                self.statements.append(reader.statement())
-        self.plain_facts = "".join(plain)  # Each is on its own line of the program.
+    In that text, each fact is on the same line as in the program.
+    """
+    statements, queries, plain = [], [], []
+    reader, line = _Reader(text, source), 1
+    while reader.token:
+        if run := _PLAIN_FACTS.match(reader.text, reader.start):
+            plain += ["\n" * (reader.line - line), run[0]]
+            line = reader.line + run[0].count("\n")
+            reader.move_to(run.end())
+        elif reader.accept("?-"):
+            queries.append((reader.query(), reader.line))
+            reader.expect(".", "a full stop")
+        else:
+            statements.append(reader.statement())
+    return statements, queries, "".join(plain)
 
 
 def read_query(text: str) -> Pattern:

@@ -68,7 +68,7 @@ class Resolver:
     """Gives the names in statements their meanings, and works out what has no variables."""
 
     def __init__(self, symbols: Symbols, defined: Collection[Predicate]) -> None:
-        self._symbols, self._defined = symbols, defined
+        self.symbols, self._defined = symbols, defined
 
     def rule(self, statement: Statement) -> Rule:
         head, operator, written, conditions, line = statement
@@ -119,7 +119,10 @@ class Resolver:
             left, right = part.args
             return Operation(sign, (self._side(sign, left, right), self._side(sign, right, left)))
         if sign != "not":
-            return _TRUTH[part] if part in _TRUTH else self._weight(part)
+            if part in _TRUTH:
+                return _TRUTH[part]
+            # Beside items, a sign may be the semiring's own, and so is not worked out here.
+            return self._weight(part) if items(part) else fold(self._weight(part))
         inner = self._part(part.args[0])
         if sign_of(inner) in COMPARISONS and not items(inner):
             return Operation(_OPPOSITES[inner.sign], inner.args)
@@ -131,7 +134,7 @@ class Resolver:
 
     def _side(self, sign: str, part: Expression, other: Expression) -> Expression:
         """One side of a comparison. A name that is compared with a number is an item."""
-        if isinstance(part, Pattern) and not part.args and part.name not in self._symbols.named:
+        if isinstance(part, Pattern) and not part.args and part.name not in self.symbols.named:
             if other in _TRUTH and part.predicate in self._defined:
                 raise DeductionError(
                     f"Comparing with {other.name} is not supported. Write {part.name} or "
@@ -146,9 +149,9 @@ class Resolver:
         if isinstance(part, Pattern):
             if part in _TRUTH:
                 raise DeductionError("Use true or false alone, and not in arithmetic.")
-            if part.args or not isinstance(self._symbols.named.get(part.name), str):
+            if part.args or not isinstance(self.symbols.named.get(part.name), str):
                 return self._item(part)
-            part = self._symbols.named[part.name]
+            part = self.symbols.named[part.name]
         if isinstance(part, str):
             raise _not_a_weight(part)
         match part:
@@ -165,8 +168,8 @@ class Resolver:
         match part:
             case Numeral(text):
                 return read_number(text)
-            case Pattern(name, ()) if name not in self._symbols.computed:
-                return self._symbols.constant(name)
+            case Pattern(name, ()) if name not in self.symbols.computed:
+                return self.symbols.constant(name)
             case Pattern():
                 return self._item(part)
             case Operation(sign, args):
@@ -175,14 +178,14 @@ class Resolver:
                     operands = tuple(
                         number(x) if isinstance(x, str | float) else x for x in operands
                     )
-                return _arithmetic(sign, operands)
+                return fold(_arithmetic(sign, operands))
         return part
 
     def _argument(self, part: Expression) -> Expression:
         if isinstance(part, Numeral):
-            return self._symbols.constant(part.text)
+            return self.symbols.constant(part.text)
         if part == Pattern("goal"):
-            return self._symbols.constant("goal")
+            return self.symbols.constant("goal")
         if isinstance(part, Pattern) and part.args and part.predicate not in self._defined:
             raise DeductionError(
                 f"Nested terms and built-in functions, such as {part.name}(...), are not "
@@ -209,6 +212,14 @@ def _arithmetic(sign: str, args: tuple[Expression, ...]) -> Expression:
             "A comparison or a negation inside another expression is not supported. "
             "Set it apart with a comma."
         )
-    if all(isinstance(arg, int | Decimal) for arg in args):
-        return ARITHMETIC[sign](*args)
     return Operation(sign, args)
+
+
+def fold(expression: Expression) -> Expression:
+    """Work out the arithmetic on constants."""
+    if not isinstance(expression, Operation):
+        return expression
+    args = tuple(map(fold, expression.args))
+    if all(isinstance(arg, int | Decimal) for arg in args):
+        return ARITHMETIC[expression.sign](*args)
+    return Operation(expression.sign, args)

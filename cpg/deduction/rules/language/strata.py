@@ -60,7 +60,6 @@ class Stratifier:
             type(weight) is tuple for given in (written, *weights.values()) for weight in given
         )
         self._weighted = {p for p, given in weights.items() if any(w is not True for w in given)}
-        self._unweighted = weights.keys() - self._weighted
         # The predicates that may have a negative value, which viterbi's product cannot take.
         self._signed = {p for p, given in weights.items() if any(map(_may_be_negative, given))}
         used = _products(rule for rule in rules if rule.operator == "max=")
@@ -105,10 +104,9 @@ class Stratifier:
             "max=": semirings.VITERBI if times == "*" else semirings.LOG_VITERBI,
         }.get(sign, semirings.INSIDE)
         if sign == ":-":
-            self._unweighted |= inside
+            self._weighted -= inside
         else:
             self._weighted |= inside
-            self._unweighted -= inside
         clauses = []
         for rule in rules:
             with at_line(self._source, rule.line):
@@ -161,18 +159,15 @@ class Stratifier:
         return Clause(rule, times, plus="+-")
 
     def _check_conditions(self, rule: Rule) -> None:
-        """In `a += price(X), sold(X).` the price would silently count only as a condition."""
-        if rule.operator == ":-":
+        """In `a += price(X), count(X).` the price would silently count only as a condition."""
+        if rule.operator == ":-" or not items(*rule.weights):
             return
-        (place,) = rule.weighted
-        weight = rule.body[place]
-        if isinstance(weight, Pattern) and weight.predicate in self._unweighted:
-            for part in rule.body[:place]:
-                if isinstance(part, Pattern) and part.predicate in self._weighted:
-                    raise DeductionError(
-                        f"The last part of a rule is its weight, but {weight.name} has none, and "
-                        f"{part.name} is only a condition here. Put the weight last."
-                    )
+        for part in rule.body[: rule.weighted[0]]:
+            if isinstance(part, Pattern) and part.predicate in self._weighted:
+                raise DeductionError(
+                    f"{part.name} has weights, but before a comma it is only a condition. To use "
+                    "its weight, join it with * or +. To test that it has one, put it after `for`."
+                )
 
 
 def _check_recursion(clause: Clause, inside: set[Predicate], sign: str, times: str) -> None:
