@@ -86,6 +86,7 @@ def test_facts_replace_the_example():
         ("f.tsv", "\ufeffroad \t 0\tb\t1.5\t\r\n\r\n \t\r\n road\t b \t7\t2.0"),
         ("road=f.tsv", "0\tcaf\u00e9\t1.5\ncafe\u0301\t7\t2\n"),
         ("road=f.tsv", "0\tNew\u00a0York\t1.5\nNew York\t7\u00a0\t2\n"),
+        ("road=f.tsv", '0\t"a\t""b"""\t1.5\n "a\t""b"""\t7\t2\n'),
         ("road=f.tsv", "leaves\tarrives\tkm\n0\tb\t1.5\nb\t7\t2\n"),
         ("road=f.tsv", '"0"\t"b"\t"1.5"\nb\t7\t+2\n'),
     ],

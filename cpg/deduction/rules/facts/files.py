@@ -23,6 +23,7 @@ from cpg.errors import DataError, DeductionError
 from cpg.files import StrPath, read_blocks, split_lines
 from cpg.tables import QUOTED_TSV, is_workbook, require_text, split_rows, workbook_rows
 
+_SIMPLY_QUOTED = re.compile(r'"[^"]*"|[^"]*')
 _COLUMN_NAME = re.compile(
     r"(from|to|source|target|src|dst|dest|destination|origin|start|end|head|tail|parent|child"
     r"|node|vertex|id|name|word|symbol|position|weight|cost|value|predicate|arg|column)"
@@ -131,18 +132,28 @@ def _read_cells(path: StrPath) -> tuple[Coded, Indices, Indices]:
             require_text(row, path, line)
     else:
         text = "".join(read_blocks(path)).replace("\r\n", "\n").removesuffix("\n")
-        data = np.frombuffer(f"{text}\n".encode(), np.uint8)
-        line_ends = data == ord("\n")
-        longest = np.diff(np.flatnonzero(line_ends), prepend=-1).max()
-        # Where every tab ends a cell and no line needs checking, the text is split in one go.
-        if '"' not in text and "\r" not in text and longest <= limits.LINE_CHARACTERS:
-            widths = np.diff(np.flatnonzero(line_ends[line_ends | (data == ord("\t"))]), prepend=-1)
-            cells = Coded.split(normalized(text).replace("\n", "\t"), "\t").map(str.strip)
-            return cells, widths, np.arange(len(widths)) + 1
+        if plain := _split_plain(text):
+            return plain
         rows = list(split_rows(split_lines(text.splitlines(keepends=True), path), QUOTED_TSV, path))
     cells = Coded.of(cell for _, row in rows for cell in row).map(normalized)
     widths = np.array([len(row) for _, row in rows], np.intp)
     return cells, widths, np.array([line for line, _ in rows], np.intp)
+
+
+def _split_plain(text: str) -> tuple[Coded, Indices, Indices] | None:
+    """Split a text in one go, if every tab ends a cell and no line needs checking."""
+    data = np.frombuffer(f"{text}\n".encode(), np.uint8)
+    line_ends = data == ord("\n")
+    longest = np.diff(np.flatnonzero(line_ends), prepend=-1).max()
+    if "\r" in text or longest > limits.LINE_CHARACTERS:
+        return None
+    cells = Coded.split(normalized(text).replace("\n", "\t"), "\t")
+    if '"' in text:
+        if not all(map(_SIMPLY_QUOTED.fullmatch, cells.values)):
+            return None
+        cells = cells.map(lambda cell: cell.strip('"'))
+    widths = np.diff(np.flatnonzero(line_ends[line_ends | (data == ord("\t"))]), prepend=-1)
+    return cells.map(str.strip), widths, np.arange(len(widths)) + 1
 
 
 def _weight(text: str) -> Weight:
