@@ -21,7 +21,6 @@ _REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
 _LOOKAROUNDS = (sre.ASSERT, sre.ASSERT_NOT)
 _CONDITIONS = (*_LOOKAROUNDS, sre.AT)
 _CHARACTERS = (sre.LITERAL, sre.NOT_LITERAL, sre.ANY, sre.IN)
-_SPACE = re.compile(r"\s")
 _SPACES = "".join(regex.findall(r"\s", "".join(map(chr, range(0x3001)))))
 _CATEGORIES = {
     sre.CATEGORY_DIGIT: r"\d",
@@ -71,15 +70,22 @@ class Pattern:
             ) from None
         return match.end() if match else start
 
-    def may_span(self, text: str) -> bool:
-        """False only if a quick search shows that no match in the text holds white space."""
+    def next_start(self, text: str, start: int) -> int:
+        """No match starts between `start` and here, as far as a quick search shows."""
         try:
-            for match in self._compiled.finditer(text, timeout=_SEARCH_SECONDS):
-                if _SPACE.search(match[0]):
-                    return True
+            match = self._compiled.search(text, start, None, False, False, _SEARCH_SECONDS)
         except (TimeoutError, MemoryError):
-            return True
-        return False
+            return start
+        return match.start() if match else len(text)
+
+    def may_hold(self, character: str) -> bool:
+        return any(regex.search(self._class(part), character) for part in _characters(self._parts))
+
+    def may_look_for(self, character: str) -> bool:
+        """Whether a lookahead or a lookbehind may see the character."""
+        looks = (part for part in _walk(self._parts) if part[0] in _LOOKAROUNDS)
+        parts = (part for look in looks for part in _characters([look], lookarounds=True))
+        return any(regex.search(self._class(part), character) for part in parts)
 
     def may_start_with(self, character: str) -> bool:
         """False only if no match has this first character, after any spaces."""
@@ -233,17 +239,17 @@ def _children(part: _Part) -> list[list[_Part]]:
     return [argument] if operator is sre.ATOMIC_GROUP else []
 
 
-def _walk(parts: list[_Part]) -> Iterator[_Part]:
-    """Yield every part at any depth, but not what a lookahead or lookbehind looks for."""
+def _walk(parts: list[_Part], lookarounds: bool = False) -> Iterator[_Part]:
+    """Yield every part at any depth, and if asked, what a lookahead or lookbehind looks for."""
     for part in parts:
         yield part
-        if part[0] not in _LOOKAROUNDS:
+        if lookarounds or part[0] not in _LOOKAROUNDS:
             for child in _children(part):
-                yield from _walk(child)
+                yield from _walk(child, lookarounds)
 
 
-def _characters(parts: list[_Part]) -> Iterator[_Part]:
-    return (part for part in _walk(parts) if part[0] in _CHARACTERS)
+def _characters(parts: list[_Part], lookarounds: bool = False) -> Iterator[_Part]:
+    return (part for part in _walk(parts, lookarounds) if part[0] in _CHARACTERS)
 
 
 def _is_space(part: _Part) -> bool:

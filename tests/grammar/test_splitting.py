@@ -161,10 +161,10 @@ OVERLAPPING = [
 ]
 
 
-def overlapping_grammar(rng):
+def overlapping_grammar(rng, choices=OVERLAPPING):
     """With ignored spaces, letters stand apart, since a word such as `jumptwice` is never cut."""
     ignored = rng.choice(["", "", '%ignore " "', "%ignore /#a*/", "%ignore /[ #]+/"])
-    terminals = dict(zip("ABCD", rng.sample(OVERLAPPING, 4)))
+    terminals = dict(zip("ABCD", rng.sample(choices, 4)))
     lines = [f"{name}: {definition}" for name, definition in terminals.items()]
     for head in "start", "t":
         bodies = {
@@ -207,10 +207,17 @@ def test_what_larks_earley_parser_accepts_is_accepted_and_little_else(seed):
             assert lark_accepts(every_match, sentence), (text, sentence)
 
 
+SIGNS_AND_QUOTES = [
+    *('"("', '")"', '","', '"\'"', '"a"', '"a b"', '"b, a"', '("(" | ",")', "/[ab]+/", "/a(?!,)/"),
+    *("/'[ab ,(]*'/", "/[(][a ]+[)]/", "/a[a ]*(?![)])/", "/[ ,]+/", "/a\\b/", "/(?<![(])b/"),
+]
+
+
+@pytest.mark.parametrize("choices", [OVERLAPPING, SIGNS_AND_QUOTES], ids=["overlapping", "signs"])
 @pytest.mark.parametrize("seed", range(30))
-def test_the_quick_split_gives_what_the_lattice_would(seed):
+def test_the_quick_split_gives_what_the_lattice_would(seed, choices):
     rng = Random(seed)
-    grammar = parse_grammar(overlapping_grammar(rng)[0])
+    grammar = parse_grammar(overlapping_grammar(rng, choices)[0])
     quick, slow, generator = Parser(grammar), Parser(grammar), Generator(grammar)
     slow.lexer.split = lambda sentence: None
 

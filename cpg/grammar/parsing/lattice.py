@@ -17,8 +17,6 @@ from cpg.grammar.parsing.text import FINAL_MARKS, Spelling, is_inside_run, is_un
 from cpg.grammar.parsing.vocabulary import Vocabulary
 from cpg.grammar.patterns import Pattern
 
-Split = tuple[list[str], tuple[Kind, ...]]  # The words, and their kinds.
-
 _SPACES = re.compile(r"\s*")
 # Whether a match is text between quotes, how far it reaches, and its sort. The highest is best.
 _Rank = tuple[bool, int, int]
@@ -59,21 +57,25 @@ class Lattice:
         self._vocabulary, self._clock, self._text = vocabulary, clock, spelling.text
         self._length = len(spelling.text.rstrip())
 
-    def free_split(self, wanted: Kind) -> Split | None:
-        """Follow the tokens that cost nothing, if there is exactly one such path."""
-        words: list[str] = []
-        kinds: list[Kind] = []
-        position, closing_quote, vocabulary = 0, "", self._vocabulary
+    def follow_free(self, words: list[str], kinds: list[Kind], position: int, past: int) -> int:
+        """Add the tokens that cost nothing, as far as the first space or sign beyond `past` that
+        is outside quotes. Return that position, or -1 unless there is exactly one such path.
+        """
+        closing_quote, vocabulary, text = "", self._vocabulary, self._text
+        wanted = vocabulary.after(kinds[-1] if kinds else 0)
         while position < self._length and len(words) <= limits.SENTENCE_WORDS:
+            may_stop = position > past and not closing_quote
+            if may_stop and (text[position].isspace() or text[position] in vocabulary.signs):
+                return position
             matches = self._matches(position, wanted, closing_quote, False)
             if not matches:
-                return None
+                return -1
             matches.sort()
             rank, word, kind, _, position = matches.pop()
             while matches and matches[-1][0] == rank:
                 _, other_word, other_kind, _, _ = matches.pop()
                 if other_word != word:
-                    return None
+                    return -1
                 kind |= other_kind
             if kind:
                 words.append(word)
@@ -81,7 +83,7 @@ class Lattice:
                 wanted = vocabulary.after(kind)
                 if vocabulary.has_spaced_patterns:
                     closing_quote = self._quote_after(word, position, closing_quote)
-        return words, tuple(kinds)
+        return len(text)
 
     def tokens(self, place: Place) -> list[Token]:
         """Every word that may come next, each with whatever is ignored before it."""

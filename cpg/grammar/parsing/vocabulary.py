@@ -2,11 +2,12 @@
 
 import re
 from functools import cached_property, lru_cache
+from string import punctuation
 
 from cpg import limits
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.parsing.dots import Dots, Kind
-from cpg.grammar.parsing.text import BRACKETS, composed, fold, fold_character
+from cpg.grammar.parsing.text import BRACKETS, QUOTES, composed, fold, fold_character
 from cpg.grammar.patterns import Pattern
 
 # A listed word in a text: spelled as its classes list it, its kind, where it ends, and whether
@@ -32,6 +33,8 @@ class Vocabulary:
             if terminal.pattern is not None:
                 self.patterns.append((Pattern(terminal.pattern), 1 << index))
         self.phrase_starts = {key.partition(" ")[0] for key in self._listed if " " in key}
+        self._longest_start = max(map(len, self.phrase_starts), default=0)
+        self.may_start_phrase = lru_cache(limits.CACHE_ENTRIES)(self._may_start_phrase)
         self.has_spaced_patterns = any(pattern.may_match_space for pattern, _ in self.patterns)
         ignored = list(map(Pattern, grammar.ignore))
         self.ignores_space = any(pattern.end(" ") for pattern in ignored)
@@ -59,6 +62,11 @@ class Vocabulary:
 
     def lists(self, word: str) -> bool:
         return fold(word) in self._listed
+
+    def _may_start_phrase(self, text: str) -> bool:
+        """Whether the text ends with the first part of a listed word that has spaces."""
+        end = fold(text)[-self._longest_start :]
+        return any(end[start:] in self.phrase_starts for start in range(len(end)))
 
     def _starting_with(
         self, character: str, wanted: Kind
@@ -104,6 +112,17 @@ class Vocabulary:
                     is_exact = composed(" ".join(spelled.split())) == composed(word)
                     found.append((word, kind, end, is_exact))
         return found
+
+    @cached_property
+    def signs(self) -> str:
+        """Punctuation that is always a word of its own, outside the words that may hold spaces."""
+        signs = {each for each in punctuation if each in self._listed} - {"_", *QUOTES}
+        signs -= set("".join(word for word in self._listed if len(word) > 1))
+        for pattern in [pattern for pattern, _ in self.patterns] + self.ignored:
+            signs = {each for each in signs if not pattern.may_look_for(each)}
+            if not pattern.may_match_space:
+                signs = {each for each in signs if not pattern.may_hold(each)}
+        return "".join(sorted(signs))
 
     @cached_property
     def lists_real_words(self) -> bool:
