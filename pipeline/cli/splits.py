@@ -173,6 +173,8 @@ def stats(
 
 def _show_split(report: dict[str, Any]) -> None:
     print(f"Held out: {report['held_out']}")
+    if report["grammar"] == "induced":
+        print("Grammar: induced from rows of both sides, for this split only")
     print("Rows:", ", ".join(f"{side} {count:,}" for side, count in report["sizes"].items()))
     print(f"Overlap: {plural(report['overlap'], 'test row')} with an input that is in train")
     print(f"Atom divergence: {report['atom_divergence']:.3f} (of the {report['measure']})")

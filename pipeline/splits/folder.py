@@ -8,6 +8,7 @@ from pathlib import Path
 from cpg.errors import DataError, GrammarError, WriteError
 from cpg.example import Example
 from cpg.files import new_folder, write_text
+from cpg.grammar.lexicon import format_lexicon
 from cpg.grammar.load import load_grammar
 from cpg.tables import without_sheet
 
@@ -31,6 +32,14 @@ def write_folder(made: Partition, corpus: Corpus, out: Path) -> None:
         lines += ["", "[splits]", *(toml_line(side, files[side]) for side in ("train", "test"))]
         if "rest" in files:
             lines.append(f"# The rows that neither side took are in {files['rest']}.")
+        if made.induced:
+            lines += [
+                "",
+                "# induced.lark made this split. It has seen the test rows, so it is not used.",
+            ]
+            write_text(folder / "induced.lark", made.induced.grammar)
+            if made.induced.lexicon:
+                write_text(folder / "induced-lexicon.tsv", format_lexicon(made.induced.lexicon))
         write_text(folder / "task.toml", "\n".join(lines) + "\n")
         write_text(folder / "split.json", json.dumps(report, indent=1, ensure_ascii=False) + "\n")
         sources = corpus.task.splits.values() if corpus.task else ()

@@ -1,29 +1,36 @@
 """Divide rows into a training and a test set, and measure how far apart the two are."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from random import Random
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cpg.errors import DataError
+from cpg.errors import DataError, LearningError
 from cpg.example import Example
 from cpg.model.store import digest
+from cpg.programs.copy.kind import Copy
 from cpg.version import VERSION
 
 from ..execution.workers import Workers
 from ..io.export import dataset_dict, frame_of
+from ..workspace.describe import Describer
 from .corpus import Corpus
 from .groups import SIDES, TEST, TRAIN, numbered
 from .kinds import KINDS, Kind, Request, Settings
-from .parts import Measure, Parts, choose_measure, parts_of
+from .parts import Measure, Parts, choose_measure, outputs_are_trees, parts_of, tokens
 from .stats import compare, profile
 
 if TYPE_CHECKING:
     import datasets
     import polars as pl
 
+    from cpg.learn.induce.writing import Draft
+
 DEFAULT_TEST_SHARE = 0.2
+_RANDOM_ROWS, _ROWS_A_WORD = 2000, 10  # Of those that a grammar is induced from.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +40,7 @@ class Partition(Mapping[str, "pl.DataFrame"]):
     rows: dict[str, list[Example]]
     sides: list[str]  # Of each row, in the order in which they were given.
     report: dict[str, Any]
+    induced: "Draft | None" = None  # The grammar that it was made with, if that was induced.
 
     def __getitem__(self, side: str) -> "pl.DataFrame":
         return frame_of(self.rows[side])
@@ -79,7 +87,7 @@ def split(
     given = {name: value for name, value in settings._asdict().items() if value is not None}
     settings = kind.defaults._replace(**given)
     train_size, test_size = _sizes(len(rows), test_share, test_size, settings.train_size)
-    measure = _measure(kind, corpus)
+    measure, induced = _measure(kind, corpus, seed)
     parts = list(parts_of(measure, rows, workers))
     free = _free_rows(kind, corpus, parts)
     if len(free) <= test_size:
@@ -114,12 +122,13 @@ def split(
         | {name: value for name, value in settings._asdict().items() if value is not None},
         "source": corpus.name,
         "data": digest([row[:3] for row in rows]),
+        "grammar": "induced" if induced else "given" if corpus.describer else None,
         "version": VERSION,
         "sizes": {name: len(some) for name, some in divided.items()},
     } | compare(train, test, measure)
     del report["rows"]
     report["unseen_atoms"] = report[f"unseen_{measure.atom}s"]
-    return Partition(divided, [SIDES[side] for side in sides], report)
+    return Partition(divided, [SIDES[side] for side in sides], report, induced)
 
 
 def _sizes(
@@ -142,8 +151,36 @@ def _sizes(
     return train_size or most, test_size
 
 
-def _measure(kind: Kind, corpus: Corpus) -> Measure:
-    return choose_measure(kind.measure, corpus.describer, corpus.rows)
+def _measure(kind: Kind, corpus: Corpus, seed: int) -> tuple[Measure, "Draft | None"]:
+    """If the kind needs trees that nothing else gives, a grammar is induced, and returned too."""
+    name, describer, draft = kind.measure, corpus.describer, None
+    if kind.needs_trees and not name and not describer and not outputs_are_trees(corpus.rows):
+        name = "derivations"
+    if name == "derivations" and not describer:
+        from cpg.grammar.from_lark import from_lark
+        from cpg.learn.induce.learner import induce_grammar
+
+        try:
+            draft = induce_grammar(_teaching_sample(corpus.rows, seed), seed=seed).draft
+        except LearningError:
+            raise DataError(
+                "This kind of split needs a grammar, and none could be induced; `cpg induce` says "
+                "why. Give one with --grammar. If the outputs are trees, --by tmcd needs none."
+            ) from None
+        describer = Describer(from_lark(draft.grammar, "induced.lark", draft.lexicon), Copy())
+    return choose_measure(name, describer, corpus.rows), draft
+
+
+def _teaching_sample(rows: list[Example], seed: int) -> list[Example]:
+    """Some rows at random, and the shortest few with each word. More would only take longer."""
+    chosen = set(Random(seed).sample(range(len(rows)), min(len(rows), _RANDOM_ROWS)))
+    uses: Counter[str] = Counter()
+    for at in sorted(range(len(rows)), key=lambda at: len(rows[at].input)):
+        words = set(tokens(rows[at].input))
+        if any(uses[word] < _ROWS_A_WORD for word in words if not word.isdigit()):
+            chosen.add(at)
+            uses.update(words)
+    return [rows[at] for at in sorted(chosen)]
 
 
 def _free_rows(kind: Kind, corpus: Corpus, parts: list[Parts]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from collections import Counter
 from random import Random
@@ -275,3 +276,15 @@ def test_a_task_with_no_grammar_is_built_measured_and_scored(sh, tmp_path):
     assert measured["compound_divergence"] == made.report["compound_divergence"]
     report = cpg_data.score(tmp_path / "new", made["test"]["output"], "test", root=tmp_path)
     assert report.accuracy("test") == 100
+
+
+def test_mcd_induces_a_grammar_and_keeps_it_from_the_task(tmp_path):
+    rows = [(text, " ".join(re.findall(r"\w+", output))) for text, output in logic(120)]
+    made = cpg_data.split(rows, "mcd", out=tmp_path)
+    assert not load_task(tmp_path).has_grammar
+    lexicon = next(tmp_path.glob("induced-lexicon.tsv"), None)
+    grammar = cpg.load_grammar(tmp_path / "induced.lark", lexicon)
+    measured = cpg_data.stats(made["train"], made["test"], grammar=grammar)
+    assert measured["compound_divergence"] == made.report["compound_divergence"]
+    chance = cpg_data.split(rows, grammar=grammar).report["compound_divergence"]
+    assert made.report["compound_divergence"] > 2 * chance
