@@ -23,8 +23,7 @@ from cpg.grammar.load import load_grammar, parse_grammar
 from cpg.grammar.parsing.parser import Parser
 from cpg.learn.induce.learner import induce
 from cpg.learn.train import learn
-from cpg.model.model import Model
-from cpg.model.store import load
+from cpg.model.model import Model, load
 from cpg.programs.copy.kind import Copy
 from cpg.version import VERSION as __version__
 

@@ -1,5 +1,7 @@
 """The errors that a user's input can cause. Anything else that is raised is a bug."""
 
+from collections.abc import Hashable
+
 
 class CPGError(Exception):
     """The base of every error that this toolkit raises on purpose."""
@@ -48,9 +50,15 @@ class ParseError(CPGError):
 class UnsettledError(CPGError):
     """The examples that a model learned from do not decide a sentence's translation."""
 
-    def __init__(self, message: str, module: str = "") -> None:
+    def __init__(self, message: str, module: str = "", gap: Hashable = None) -> None:
         super().__init__(message)
         self.module = module
+        self.gap = gap  # Equal for the module's refusals that one example would settle.
+        self.example = ""  # A short sentence to add to the examples, with its translation.
+
+
+class UntaughtError(UnsettledError):
+    """No example has a rule or a word that the sentence needs, or none has it in this way."""
 
 
 class LearningError(CPGError):

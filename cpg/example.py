@@ -34,3 +34,7 @@ def examples_of(data: Iterable[Any]) -> Iterator[Example]:
                 f"`output`, but is {str(row)[:100]}."
             )
         yield Example(cells[0].strip(), cells[1].strip(), "".join(cells[2:]), number)
+
+
+def clipped(text: str, most: int = 200) -> str:
+    return text if len(text) <= most else text[:most] + " ..."

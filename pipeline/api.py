@@ -12,7 +12,7 @@ from cpg.files import StrPath
 from cpg.grammar.grammar import Grammar
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
-from cpg.programs.semantics import Semantics
+from cpg.programs.semantics import AnySemantics
 
 if TYPE_CHECKING:
     import datasets
@@ -67,6 +67,7 @@ def train(
         if examples is None:
             chosen = select(opened, space, opened.strategy).examples
             examples = training_split(opened, space).with_contradictions(chosen)
+        options.setdefault("programs", opened.programs_file or "")
         return learn(opened.grammar, examples, semantics=opened.semantics, **options)
 
 
@@ -169,7 +170,7 @@ def _opened(
     data: Data,
     root: StrPath,
     grammar: Grammar | None = None,
-    semantics: Semantics | None = None,
+    semantics: AnySemantics | None = None,
     split: str = "",
 ) -> Iterator[tuple["Task", "Workspace"]]:
     from .execution.workers import Workers

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import cpg
 from cpg import Copy, CPGError, ModelError
 from cpg.model.store import FORMAT, digest
-from cpg.programs.substitution.kind import Entry, Substitution
+from cpg.programs.substitution.kind import Substitution
+from cpg.programs.substitution.program import Entry
 
 COPYING = """s: v | v "twice" -> twice | s "after" v -> after | "tail" INT INT -> tail | a | b
 v: "look" | VERB
@@ -116,7 +117,7 @@ def test_a_pickle_is_never_unpickled(protocol, tmp_path):
         (lambda text: text[:-40], "not a model file"),
         (lambda text: "[]", "not a model file"),
         (lambda text: "[" * 100_000, "not a model file"),
-        (lambda text: text.replace("[0, 0]", "[0]"), "checksum does not match"),
+        (lambda text: text.replace("-> x x", "-> x"), "checksum does not match"),
         (lambda text: json.dumps({"format": FORMAT + 1}), "from a newer release"),
     ],
 )
@@ -126,7 +127,7 @@ def test_a_damaged_or_newer_file_is_refused(edit, message, folder, tmp_path):
         cpg.load(tmp_path / "m")
 
 
-@pytest.mark.parametrize("program", [[1], [-1], [None], [[0, "half"]], "0", [0.0]])
+@pytest.mark.parametrize("program", ["x twice -> y", "x twice -> {half(x)}", "x", "", None, [0]])
 def test_a_program_that_does_not_suit_its_rule_is_refused(program, folder):
     data = json.loads((folder / "copy").read_bytes())
     data["programs"]["twice"] = program

@@ -125,6 +125,22 @@ class Grammar:
             found.setdefault(rule.module, []).append(rule)
         return found
 
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """The modules of the forms of each alternative that has several."""
+        found: dict[str, dict[str, None]] = {}
+        for rule in self.unsplit.rules:
+            if rule.family:
+                found.setdefault(rule.family, {})[rule.module] = None
+        return {family: list(modules) for family, modules in found.items()}
+
+    @cached_property
+    def word_modules(self) -> dict[str, str]:
+        """The word of each module that is the meaning of one."""
+        children = {child for rule in self.unsplit.rules for child in rule.children}
+        classes = (each for each in self.unsplit.terminals if each.name in children)
+        return {m: word for each in classes for word in each.words if (m := each.module(word))}
+
     def nodes(self, derivation: Derivation, words: list[str]) -> list[Node]:
         """The tree's rules and argument words, children before parents: the root is last."""
         if self.written:

@@ -1,164 +1,114 @@
 """Which sentences are worth labelling next, for a user who has a grammar and few labels or none."""
 
-import contextlib
-from collections import defaultdict
+import re
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import pairwise
 from random import Random
-from typing import NamedTuple
 
-from cpg.errors import CPGError, LimitError, UnsettledError
 from cpg.example import Example
 from cpg.grammar.analysis.generate import Generator
-from cpg.grammar.grammar import Node
 from cpg.learn.cases import Case
 from cpg.model.model import Model
-from cpg.model.questions import has_equal_arguments, probes
-from cpg.programs.copy.kind import PASS, Copy, children_of
+from cpg.model.questions import Gap, Refusal
 
-NEW_A_QUESTION = 2  # More new modules in one sentence leave more ways to share out its output.
-FEW_QUESTIONS = 4
+_NEW_A_QUESTION = 2  # More new modules in one sentence leave more ways to share out its output.
+_FEW_QUESTIONS = 6  # An answer often settles more than it was asked, so few are asked at a time.
 _SLACKS = (0, 0, 0, 0, 0, 0, 1, 1, 2, 2, 4, 8)
+_NUMERAL = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
-_Seen = dict[tuple[str, int], set[str]]  # What each child of each module has written.
-
-
-class _Candidate(NamedTuple):
-    sentence: str
-    length: int
-    unknown: set[Hashable]  # Modules with no program, and doubts between rivals by number.
-    unconfirmed: set[Hashable]
-    flaws: tuple[bool, bool]  # Equal arguments, and more than one parse.
+_Place = tuple[str, int]  # A module, and one of its children.
 
 
 def worth_labelling(
     model: Model, answers: Iterable[Example], pool: Iterable[Case] | None = None
 ) -> list[str]:
-    """A few short sentences that between them use all that is open. Empty if nothing is.
+    """A few short sentences that between them use what is open. Empty if nothing is.
 
     `model` is what the `answers` taught. The sentences come from the pool, or from the grammar.
     """
     answered = [Case(answer, model.parser) for answer in answers]
-    seen: _Seen = defaultdict(set)
-    for case in answered:
-        for place, text in _arguments(model, case.nodes):
-            seen[place].add(text)
-    nested = {pair for case in answered for pair in _nested_operators(model, case)}
     known = {tuple(case.words) for case in answered}
-    offered = _generated(model) if pool is None else pool
-    cases = [case.as_read_by(model) for case in offered if tuple(case.words) not in known]
-    candidates = [each for case in cases if (each := _candidate(model, case, seen, nested))]
-    # Rivals multiply as constants are met, so they are settled before much more is asked.
-    few = _has_constants(model) and any(each.unknown for each in candidates)
-    chosen = _cover(candidates, NEW_A_QUESTION if _is_plain(model) and not model.undecided else 1)
-    return chosen[: max(FEW_QUESTIONS, len(answered) // 4) if few else None]
-
-
-def _has_constants(model: Model) -> bool:
-    return isinstance(model.semantics, Copy) and model.semantics.constants
-
-
-def _is_plain(model: Model) -> bool:
-    """Whether, as in the paper, rules only copy and no word means more than one token."""
-    return not _has_constants(model) or not any(
-        isinstance(step, str)
-        for module, program in model.programs.items()
-        for step in program[module not in model.grammar.modules :]
-    )
-
-
-def _generated(model: Model) -> Iterator[Case]:
-    generator, rng = Generator(model.grammar), Random(0)
-    rules = list(filter(generator.usable, range(len(model.grammar.rules))))
-    samples = [generator.sample(rng, rule, slack) for slack in _SLACKS for rule in rules]
-    sentences = (" ".join(w) for _, w in [*samples, *probes(model), *probes(model, model.rivalled)])
-    for sentence in dict.fromkeys(sentences):
-        with contextlib.suppress(CPGError):  # A pattern that no sample word matches.
-            yield Case(Example(sentence, ""), model.parser)
-
-
-def _candidate(model: Model, case: Case, seen: _Seen, nested: set[Hashable]) -> _Candidate | None:
-    unknown: set[Hashable] = set()
-    unconfirmed: set[Hashable] = set()
-    try:
-        case.translation(model)
-    except UnsettledError as error:
-        modules = model.modules_of(case.derivation, case.words)
-        doubts = [k for k, each in enumerate(model.rivals) if any(error.module in r for r in each)]
-        unknown.update(doubts if doubts else [error.module], set(modules) - model.programs.keys())
-    except LimitError:
-        return None
+    if pool is None:
+        cases, refusals = [], _generated(model)
     else:
-        # A constant may be a child's output in disguise, until the child has written another.
-        unconfirmed = {
-            place
-            for place, text in _arguments(model, case.nodes)
-            if len(seen[place]) < 2 and text not in seen[place]
-        }
-        unconfirmed |= _nested_operators(model, case) - nested
-    if not unknown and not unconfirmed:
-        return None
-    flaws = has_equal_arguments(case.nodes, case.words), case.parses > 1
-    return _Candidate(case.example.input, len(case.words), unknown, unconfirmed, flaws)
+        cases = [case for case in pool if tuple(case.words) not in known]
+        refusals = list(filter(None, (model.examiner.refusal(c.example.input) for c in cases)))
+    # Once rivals appear, it is plain that a sentence with two new things does not settle them.
+    most_new = 1 if model.rivals or model.undecided else _NEW_A_QUESTION
+    chosen = _cover(refusals, most_new, max(_FEW_QUESTIONS, len(answered) // 2))
+    return chosen or _extremes(model, answered, cases)
 
 
-def _nested_operators(model: Model, case: Case) -> set[Hashable]:
-    """Pairs such as the `plus` and `times` of `e: e OP e`, which may have their own precedence."""
-    if case.parses == 1 or not isinstance(model.semantics, Copy):
-        return set()
-    operators = sorted(
-        (word.start, word.module)
-        for node in case.nodes
-        if any(child.type == node.type for child in node.children)
-        for word in node.children
-        if word.module and not word.children and word.type != node.type
-    )
-    return set(pairwise(module for _, module in operators))
+def _generated(model: Model) -> list[Refusal]:
+    """The model's own questions, and sentences that may have more than one new thing in them."""
+    examiner = model.examiner
+    if not examiner.refusals:
+        return []
+    generator, rng = Generator(model.grammar, examiner.prober.seen), Random(0)
+    rules = list(filter(generator.usable, range(len(model.grammar.rules))))
+    samples = (generator.sample(rng, rule, slack)[1] for slack in _SLACKS for rule in rules)
+    others = map(examiner.refusal_of_words, map(list, dict.fromkeys(map(tuple, samples))))
+    return [*examiner.refusals, *filter(None, others)]
 
 
-def _arguments(model: Model, nodes: list[Node]) -> Iterator[tuple[tuple[str, int], str]]:
-    """What each child writes, for the rules that reach the output and could hide a constant."""
-    if not _has_constants(model):
-        return
-    texts = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, model.programs, nodes)))
-    plain = _is_plain(model)
-    reached = [nodes[-1]]
-    for node in reached:
-        if node.rule:
-            used = children_of(model.programs.get(node.rule.module, PASS))
-            reached += [child for at, child in enumerate(node.children) if at in used]
-            for at, child in enumerate(node.children):
-                # In a plain model it is enough that each rule has been seen.
-                if plain or texts[child]:
-                    yield (node.rule.module, at), "" if plain else texts[child]
-
-
-def _cover(candidates: list[_Candidate], most_new: int) -> list[str]:
-    """Greedily: doubts first, by the soundest sentence with the fewest words for what it adds."""
+def _cover(refusals: list[Refusal], most_new: int, most: int) -> list[str]:
+    """Greedily, the soundest sentence with the fewest words for the gaps that it adds."""
     chosen: list[str] = []
-    covered: set[Hashable] = set()
-    # To confirm a program is worth a question only once it has stopped changing.
-    candidates = [each for each in candidates if each.unknown] or candidates
+    covered: set[Gap] = set()
 
-    def new(candidate: _Candidate) -> set[Hashable]:
-        return (candidate.unknown or candidate.unconfirmed) - covered
+    def rank(refusal: Refusal) -> tuple[float, ...]:
+        count = len(refusal.reasons.keys() - covered)
+        useful = min(count, most_new)
+        words = refusal.length / useful
+        flaws = refusal.equal_arguments, count - useful, refusal.ambiguous
+        return *flaws, words, -useful, refusal.new_words
 
-    def rank(candidate: _Candidate) -> tuple[bool, bool, tuple[bool, bool], int, float]:
-        count = len(new(candidate))
-        useful = min(count, most_new) if candidate.unknown else count
-        settles = all(isinstance(each, int) for each in new(candidate))
-        return (
-            not count,
-            not settles,
-            candidate.flaws,
-            count - useful,
-            candidate.length / max(useful, 1),
-        )
-
-    while candidates := [each for each in candidates if new(each)]:
-        best = min(map(rank, candidates))
-        for candidate in candidates:
-            if rank(candidate) == best:
-                chosen.append(candidate.sentence)
-                covered |= new(candidate)
+    while len(chosen) < most and (refusals := [r for r in refusals if r.reasons.keys() - covered]):
+        best = min(refusals, key=rank)
+        chosen.append(best.sentence)
+        covered.update(best.reasons)
     return chosen
+
+
+def computes_with_numbers(model: Model) -> bool:
+    """Such a program may have an exception, as at 12 o'clock, of which no example gives a hint."""
+    cases = (Case(example, model.parser) for example in model.parsed_examples)
+    return any(any(_numbers(model, case)) for case in cases)
+
+
+def _numbers(model: Model, case: Case) -> Iterator[tuple[_Place, str]]:
+    """Yield each number of the sentence that a program which computes is given."""
+    for node in case.nodes:
+        program = model.programs.get(node.module or "")
+        if node.module and program is not None and model.semantics.computations(program):
+            for at, child in enumerate(node.children):
+                text = " ".join(case.words[child.start : child.end])
+                if _NUMERAL.fullmatch(text):
+                    yield (node.module, at), text
+
+
+def _extremes(model: Model, answered: list[Case], pool: list[Case]) -> list[str]:
+    """Sentences with the least and the greatest number at each place, and with each length."""
+    if not computes_with_numbers(model):
+        return []
+    numbers = {case: list(_numbers(model, case)) for case in [*answered, *pool]}
+    values: dict[_Place, list[float]] = {}
+    for place, text in (each for own in numbers.values() for each in own):
+        values.setdefault(place, []).append(float(text))
+    ends = {place: (min(own), max(own)) for place, own in values.items()}
+
+    def traits(case: Case) -> set[Hashable]:
+        found: set[Hashable] = set()
+        for place, text in numbers[case]:
+            found.add((place, re.sub(r"(?<=[0-9.])0|[1-9]", "9", text)))
+            if float(text) in ends[place]:
+                found.add((place, float(text)))
+        return found
+
+    seen = set().union(*map(traits, answered))
+    candidates, chosen = {case: traits(case) for case in pool}, []
+    while candidates := {case: own - seen for case, own in candidates.items() if own - seen}:
+        # One new trait at a time, so that an answer that surprises shows its cause.
+        best = min(candidates, key=lambda case: (len(candidates[case]), len(case.words)))
+        chosen.append(best.example.input)
+        seen |= candidates[best]
+    return chosen[:_FEW_QUESTIONS]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from cpg.errors import CPGError, LearningError
-from cpg.example import Example
+from cpg.example import Example, clipped
 from cpg.grammar.grammar import Node
 from cpg.grammar.parsing.parser import Parser
 from cpg.model.model import Model
@@ -14,10 +14,10 @@ FEW_PARSES = 16  # An example with more is slow to search, and prunes little.
 
 
 class Case:
-    def __init__(self, example: Example, parser: Parser) -> None:
-        self.example = example
+    def __init__(self, example: Example, parser: Parser, is_resumed: bool = False) -> None:
+        self.example, self.label = example, example.output
         self.words, self.derivation, self.parses = parser.parse(example.input)
-        self._parser = parser
+        self._parser, self._is_resumed = parser, is_resumed
 
     @cached_property
     def derivations(self) -> list[tuple[int, ...]]:
@@ -31,28 +31,28 @@ class Case:
     def nodes(self) -> list[Node]:
         return self._parser.grammar.nodes(self.derivation, self.words)
 
-    def as_read_by(self, model: Model) -> "Case":
-        """A model whose word classes were split numbers its rules differently."""
-        same = model.grammar is self._parser.grammar
-        return self if same else Case(self.example, model.parser)
-
     def translation(self, model: Model) -> str:
         # The model's weights choose the parse, and its grammar may have been split for them.
         if self.parses > 1 or model.grammar is not self._parser.grammar:
-            return model.translate(self.example.input)
+            return model.decide(self.example.input)
         return model.translate_parse(self.derivation, self.words)
 
     def matches(self, output: str) -> bool:
         return output == self.example.output or output.split() == self.example.output.split()
 
+    def is_translated_by(self, model: Model) -> bool:
+        try:
+            return self.matches(self.translation(model))
+        except CPGError:
+            return False
+
     def __str__(self) -> str:
-        return quote(self.example)
+        return quote(self.example, "from the resumed model" if self._is_resumed else "")
 
 
-def quote(example: Example) -> str:
-    source, target = (text[:200] + " ..." * (len(text) > 200) for text in example[:2])
-    place = f"line {example.line}" if example.line else "from the resumed model"
-    return f"{place}: {source} -> {target}"
+def quote(example: Example, place: str = "") -> str:
+    place = place or f"line {example.line}"
+    return f"{place}: {clipped(example.input)} -> {clipped(example.output)}"
 
 
 def parse_cases(

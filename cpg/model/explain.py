@@ -1,9 +1,11 @@
 """One derivation, as in the paper's Figures 2 and 3."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cpg.errors import UnsettledError
-from cpg.model.model import Model
+from cpg.example import clipped
+from cpg.model.translator import Translator
 
 _WORDS_SHOWN = 40
 _CHARACTERS_SHOWN = 1000
@@ -36,21 +38,22 @@ class Explanation:
         for part in self.parts:
             indent = "  " * min(part.depth, _DEEPEST_INDENT)
             lines.append(f"{indent}{part.type}: {part.words}  =>  {part.output}")
-            taught = f"  (taught by: {part.taught_by})" if part.taught_by else ""
-            lines += [f"{indent}  | {part.program}{taught}"] * bool(part.program)
+            lines += [f"{indent}  | {line}" for line in part.program.splitlines()]
+            if part.taught_by and part.program:
+                lines[-1] += f"  (taught by: {part.taught_by})"
         return "\n".join([*lines, self.reason or f"= {self.output}"])
 
 
-def explain(model: Model, sentence: str) -> Explanation:
+def explain(model: Translator, sentence: str, translate: Callable[[str], str]) -> Explanation:
     words, derivation, parses = model.parser.parse(sentence)
     output, reason = None, ""
     try:
-        output = model.translate(sentence)
+        output = translate(sentence)
     except UnsettledError as error:
         reason = str(error)
     nodes = model.grammar.nodes(derivation, words)
-    programs = {**model.semantics.supplied(), **model.programs}
-    so_far = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, programs, nodes)))
+    programs = model.table
+    so_far = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, programs, nodes, words)))
     parts = []
     stack = [(nodes[-1], 0)]
     while stack:
@@ -59,17 +62,18 @@ def explain(model: Model, sentence: str) -> Explanation:
         if not module and len(node.children) == 1:
             stack.append((node.children[0], depth))
             continue
-        end = min(node.end, node.start + _WORDS_SHOWN)
+        shown = words[node.start : min(node.end, node.start + _WORDS_SHOWN)]
+        if node.end - node.start > _WORDS_SHOWN:
+            shown.append("...")
         example = model.taught_by.get(module or "")
-        text = so_far[node]
         parts.append(
             Part(
                 depth,
                 node.type,
-                " ".join(words[node.start : end]) + " ..." * (end < node.end),
+                " ".join(shown),
                 module or "",
                 model.show(module) if module else "",
-                text[:_CHARACTERS_SHOWN] + " ..." * (len(text) > _CHARACTERS_SHOWN),
+                clipped(so_far[node], _CHARACTERS_SHOWN),
                 example.input if example else "",
             )
         )

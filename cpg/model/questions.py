@@ -1,15 +1,19 @@
-"""What a model does not know, found by trying it on sentences made for each of its modules."""
+"""What a model does not know, each with a short sentence whose translation would settle it."""
 
-from collections.abc import Iterable, Iterator
-from random import Random
+import itertools
+from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from cpg.errors import CPGError, UnsettledError
-from cpg.grammar.analysis.generate import Generator, Sentence
+from cpg.grammar.analysis.writing import write_sentence
 from cpg.grammar.grammar import Node
-from cpg.model.model import Model
+from cpg.model.ambiguities import open_ambiguities
+from cpg.model.probes import Prober
+from cpg.model.translator import Translator
+from cpg.programs.semantics import Untaught
 
-_SLACKS = (0, 0, 0, 0, 1, 1, 2, 2, 2, 4, 4, 4, 8, 8, 8, 16)
+Gap = tuple[str, Hashable]  # A module, and what is not known about it.
 
 
 class Question(NamedTuple):
@@ -18,60 +22,118 @@ class Question(NamedTuple):
     sentence: str
 
 
-def probes(model: Model, modules: Iterable[str] | None = None) -> Iterator[Sentence]:
-    """Seeded random parses, short ones first, through the modules (by default, through all).
+class Refusal(NamedTuple):
+    """A sentence that the model refuses."""
 
-    They use no other untaught module unless they must.
-    """
-    grammar, rng = model.grammar, Random(0)
-    taught = model.programs.keys() - model.undecided
+    sentence: str
+    reasons: dict[Gap, str]  # All that it is seen to lack.
+    length: int
+    equal_arguments: bool
+    ambiguous: bool
+    new_words: int  # Those that no example has. Made-up ones are harder to translate.
 
-    def untaught(module: str) -> bool:
-        rules = grammar.modules.get(module)
-        return bool(module) and module not in taught and not (rules and rules[0].unit)
-
-    seen = [word for example in model.examples for word in example.input.split()]
-    generator = Generator(grammar, seen, untaught)
-    wanted = None if modules is None else set(modules)
-    places: list[tuple[int, tuple[int, str]]] = []
-    for index, rule in enumerate(grammar.rules):
-        if not generator.usable(index):
-            continue
-        if wanted is None or rule.module in wanted or not wanted.isdisjoint(rule.children):
-            places.append((index, (-1, "")))
-        for at in rule.arguments:
-            if rule.body[at] in grammar.terminal_index:
-                terminal = grammar.terminals[grammar.terminal_index[rule.body[at]]]
-                for word in terminal.words:
-                    module = terminal.module(word)
-                    if module and (untaught(module) if wanted is None else module in wanted):
-                        places.append((index, (at, word)))
-    for slack in _SLACKS:
-        for index, fixed in places:
-            yield generator.sample(rng, index, slack, fixed)
+    @property
+    def rank(self) -> tuple[bool, int, int, int]:
+        """Lower is better to ask."""
+        return self.equal_arguments, len(self.reasons), self.length, self.new_words
 
 
-def questions(model: Model) -> list[Question]:
-    found: dict[str, tuple[tuple[int, ...], Question]] = {}
-    for _, words in [*probes(model), *probes(model, model.rivalled)]:
-        sentence = " ".join(words)
+class Examiner:
+    """Finds the gaps of one model by trying it on sentences."""
+
+    def __init__(self, model: Translator) -> None:
+        self._model = model
+        self.prober = Prober(model)
+        self._seen = set(self.prober.seen)
+        self._settling: dict[Gap, str | None] = {}
+
+    def refusal(self, sentence: str) -> Refusal | None:
+        model = self._model
         try:
-            parse = model.parser.parse(sentence)
-            model.translate(sentence)
+            model.decide(sentence)
         except UnsettledError as error:
-            nodes = model.grammar.nodes(parse.derivation, parse.words)
-            used = model.modules_of(parse.derivation, parse.words)
-            untaught = [module for module in used if module not in model.programs]
-            rank = (has_equal_arguments(nodes, parse.words), len(untaught), len(words))
-            # A translation stops at the first thing that it lacks, which may hide the others.
-            for module in dict.fromkeys([error.module, *untaught]):
-                if module not in found or rank < found[module][0]:
-                    own = module == error.module
-                    reason = str(error if own else model.unsettled(module))
-                    found[module] = rank, Question(module, reason, sentence)
+            reasons = {(error.module, error.gap): str(error)}
         except CPGError:
-            continue  # Such as a stand-in for a pattern that no sample word matches.
-    return [question for _, question in sorted(found.values())]
+            return None  # Such as a stand-in for a pattern that no sample word matches.
+        else:
+            return None
+        words, derivation, parses = model.parser.parse(sentence)
+        # A translation stops at the first thing that it lacks, which may hide the others.
+        for module in model.modules_of(derivation, words):
+            if model.table.get(module) is None:
+                reasons.setdefault((module, None), str(model.unsettled(Untaught(module))))
+        equal = has_equal_arguments(model.grammar.nodes(derivation, words), words)
+        new = sum(word not in self._seen for word in words)
+        return Refusal(sentence, reasons, len(words), equal, parses > 1, new)
+
+    def refusal_of_words(self, words: list[str]) -> Refusal | None:
+        return self.refusal(write_sentence(self._model.parser, words))
+
+    @cached_property
+    def refusals(self) -> list[Refusal]:
+        """The sentences tried that are refused, the best to ask first."""
+        model, prober = self._model, self.prober
+        partial = {m for m, p in model.programs.items() if not model.semantics.is_final(p)}
+        sentences = itertools.chain(
+            prober.through_rules(), prober.around(model.rivalled, 2), prober.around(partial, 8)
+        )
+        distinct = dict.fromkeys(tuple(words) for _, words in sentences)
+        found = [self.refusal_of_words(list(words)) for words in distinct]
+        found += [*self._ambiguous, *self._untaught_words()]
+        return sorted(filter(None, found), key=lambda refusal: refusal.rank)
+
+    @cached_property
+    def _ambiguous(self) -> list[Refusal]:
+        return list(filter(None, map(self.refusal, open_ambiguities(self._model.parser))))
+
+    def _untaught_words(self) -> Iterator[Refusal]:
+        """A class may have thousands of these, so they all take their turn in one sentence."""
+        model = self._model
+        for terminal in {each.name: each for _, _, each in self.prober.word_places}.values():
+            modules = {word: terminal.module(word) or "" for word in terminal.words}
+            untaught = [word for word in modules if self.prober.is_untaught(modules[word])]
+            if not untaught:
+                continue
+            first = modules[untaught[0]], None
+            if frame := self._best_through(first):
+                before, _, after = frame.sentence.partition(untaught[0])
+                words = model.parser.parse(frame.sentence).words
+                is_whole = frame.sentence.count(untaught[0]) == words.count(untaught[0]) == 1
+                others = {gap: text for gap, text in frame.reasons.items() if gap != first}
+                for word in untaught:
+                    if is_whole:
+                        reason = str(model.unsettled(Untaught(modules[word])))
+                        reasons = {(modules[word], None): reason, **others}
+                        yield frame._replace(sentence=before + word + after, reasons=reasons)
+                    elif own := self._best_through((modules[word], None)):
+                        yield own
+
+    def _best_through(self, gap: Gap) -> Refusal | None:
+        found = []
+        for _, words in self.prober.through(gap[0]):
+            refusal = self.refusal_of_words(words)
+            if refusal and gap in refusal.reasons:
+                found.append(refusal)
+                if len(found) > 3 and not refusal.equal_arguments:
+                    break
+        return min(found, key=lambda refusal: refusal.rank, default=None)
+
+    def settling(self, error: UnsettledError) -> str | None:
+        """A short sentence that is refused for the same reason, if one is found."""
+        gap = error.module, error.gap
+        if gap not in self._settling:
+            found = self._best_through(gap)
+            if not found and error.gap is not None:
+                found = next((each for each in self.refusals if gap in each.reasons), None)
+            self._settling[gap] = found.sentence if found else None
+        return self._settling[gap]
+
+    def questions(self) -> list[Question]:
+        found: dict[Gap, Question] = {}
+        for refusal in self.refusals:
+            for gap, reason in refusal.reasons.items():
+                found.setdefault(gap, Question(gap[0], reason, refusal.sentence))
+        return list(found.values())
 
 
 def has_equal_arguments(nodes: list[Node], words: list[str]) -> bool:

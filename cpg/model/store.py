@@ -4,69 +4,45 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
 from itertools import chain
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from cpg.errors import ModelError
+import msgspec
+
+from cpg.errors import DataError, GrammarError, ModelError
 from cpg.example import Example
-from cpg.files import StrPath, read_text, write_text
+from cpg.files import StrPath, open_binary, write_text
 from cpg.grammar.grammar import Grammar, Rule, Terminal
-from cpg.model.model import Model
-from cpg.programs.copy.kind import SLICES, Copy, Slice
-from cpg.programs.semantics import Programs, Semantics
-from cpg.programs.substitution.kind import Entry, Layout, Substitution
+from cpg.model import format1
+from cpg.model.translator import Translator
+from cpg.programs.kinds import KINDS
+from cpg.programs.semantics import Programs
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST = 1e100  # Of a weight or a priority, so that their sums stay finite.
 
-# A shape is a type or a value, a tuple of choices, [any number of these], [one, of, each],
-# {str: any keys} or {"exactly": these keys}.
-_STEPS = [(int, str, [int, tuple(SLICES)])]
-_ENTRY = {"terms": [str], "objects": [str]}
-_FILLINGS = [{"slot": [int, int], "object": ([int, int], None)}]
-_PROGRAMS = {"copy": {str: (_STEPS, None)}, "substitution": {str: (_ENTRY, _FILLINGS, None)}}
-_RULE = {
-    "head": str,
-    "body": [str],
-    "arguments": [int],
-    "module": str,
-    "unit": bool,
-    "priority": int,
-    "line": int,
-    "alias": str,
-    "is_repetition": bool,
-    "family": str,
-    "places": [int],
-}
-_CLASS = {
-    "name": str,
-    "words": {str: (str, None)},
-    "pattern": (str, None),
-    "ignore_case": bool,
-    "priority": int,
-}
-_SHAPES = {
-    "format": FORMAT,
-    "signature": dict,
-    "undecided": [str],
-    "weights": [[[int], (float, int)]],
-    "examples": [[str, str, str, int]],
-    "semantics": (
-        {"kind": "copy"} | dict.fromkeys(vars(Copy()), bool),
-        {
-            "kind": "substitution",
-            "dictionary": ({str: _ENTRY}, None),
-            "layout": dict.fromkeys(vars(Layout()), str),
-            "gaps": [str],
-        },
-    ),
-    "start": str,
-    "rules": [_RULE],
-    "lexicon": [_CLASS],
-    "ignore": [str],
-    "written": {str: str},
-}
+_Model = TypeVar("_Model", bound=Translator)
+_Weight = Annotated[float, msgspec.Meta(gt=-_LARGEST, lt=_LARGEST)]
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    """Programs are held as `cpg show` prints them."""
+
+    format: int
+    signature: dict[str, Any]
+    programs: dict[str, str]
+    given: list[str]
+    rivals: list[dict[str, str | None]]
+    undecided: list[str]
+    weights: list[tuple[tuple[int, ...], _Weight]]
+    examples: tuple[Example, ...]
+    semantics: dict[str, Any]
+    start: str
+    start_is_assumed: bool
+    rules: tuple[Rule, ...]
+    lexicon: tuple[Terminal, ...]
+    ignore: tuple[str, ...]
+    written: dict[str, str]
 
 
 def digest(data: object) -> str:
@@ -87,40 +63,41 @@ def subset_digest(examples: Iterable[Example]) -> str:
     return digest([row[:2] for row in examples])
 
 
-def save(model: Model, path: StrPath) -> None:
-    semantics: Any = model.semantics
-    grammar = model.grammar
-    settings = {"kind": type(semantics).__name__.lower(), **asdict(semantics)}
-    if settings.get("dictionary") is not None:
-        settings["dictionary"] = _write_programs(semantics.dictionary)
-    data = {
-        "format": FORMAT,
-        "signature": model.signature,
-        "in_words": {module: model.show(module) for module in model.programs},
-        "programs": _write_programs(model.programs),
-        "rivals": [[_write_programs(rival) for rival in rivals] for rivals in model.rivals],
-        "undecided": sorted(model.undecided),
-        "weights": [[feature, weight] for feature, weight in sorted(model.weights.items())],
-        "examples": model.examples,
-        "semantics": settings,
-        "start": grammar.start,
-        "rules": [vars(rule) for rule in grammar.rules],
-        "lexicon": [vars(terminal) for terminal in grammar.terminals],
-        "ignore": grammar.ignore,
-        "written": grammar.written,
-    }
-    data["checksum"] = digest(data)
-    write_text(path, _readable(data))
+def save(model: Translator, path: StrPath) -> None:
+    grammar, semantics = model.grammar, model.semantics
+
+    def shown(program: object, module: str) -> str:
+        return semantics.show(grammar.unsplit, module, program)
+
+    file = _File(
+        FORMAT,
+        dict(model.signature),
+        {module: shown(program, module) for module, program in model.programs.items()},
+        sorted(model.given),
+        [{m: None if p is None else shown(p, m) for m, p in r.items()} for r in model.rivals],
+        sorted(model.undecided),
+        sorted(model.weights.items()),
+        model.examples,
+        {"kind": semantics.name, **msgspec.to_builtins(semantics)},
+        grammar.start,
+        grammar.start_is_assumed,
+        grammar.rules,
+        grammar.terminals,
+        grammar.ignore,
+        grammar.written,
+    )
+    data = msgspec.to_builtins(file)
+    write_text(path, _readable(data | {"checksum": digest(data)}))
 
 
-def load(path: StrPath) -> Model:
-    """Open a model that `Model.save` or `cpg train` wrote."""
+def load(path: StrPath, cls: type[_Model]) -> _Model:
     try:
-        data = json.loads(read_text(path, ModelError))
+        with open_binary(path) as file:
+            data = json.loads(file.read())
         version = data["format"]
-    except (ValueError, KeyError, TypeError, RecursionError, ModelError) as error:
-        if isinstance(error, ModelError) and "UTF-8" not in str(error):
-            raise
+    except DataError as error:
+        raise ModelError(str(error)) from None
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise ModelError(
             f"{path} is not a model file, or is damaged. A model is the JSON that `cpg train` "
             "writes; pickles are never opened."
@@ -132,10 +109,23 @@ def load(path: StrPath) -> Model:
         )
     # One changed digit in a program would otherwise give wrong translations in silence.
     if data.pop("checksum", None) != digest(data):
-        raise ModelError(f"{path} is damaged or was edited: its checksum does not match.")
+        raise ModelError(
+            f"{path} is damaged or was edited: its checksum does not match. To change a program, "
+            "use `cpg show` and `cpg train --programs`."
+        )
     try:
-        return _read_model(data)
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError, re.error) as error:
+        return _model(msgspec.convert(format1.upgraded(data) if version == 1 else data, _File), cls)
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+        re.error,
+        msgspec.MsgspecError,
+        GrammarError,
+    ) as error:
         raise ModelError(f"{path} is damaged: {error!r}.") from None
 
 
@@ -155,81 +145,34 @@ def _readable(data: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(f" {text(key)}: {block(data[key])}" for key in data) + "\n}\n"
 
 
-def _write_programs(programs: Programs) -> dict[str, Any]:
-    def write(program: Any) -> Any:
-        if isinstance(program, Entry):
-            return program._asdict()
-        if isinstance(program, dict):
-            return [{"slot": slot, "object": source} for slot, source in sorted(program.items())]
-        return program
-
-    return {module: write(program) for module, program in programs.items()}
-
-
-def _read_programs(data: dict[str, Any], copying: bool) -> dict[str, Any]:
-    def read(program: Any) -> Any:
-        if program is None:
-            return None
-        if copying:
-            return tuple(Slice(*step) if isinstance(step, list) else step for step in program)
-        if isinstance(program, dict):
-            return Entry(tuple(program["terms"]), tuple(program["objects"]))
-        return {tuple(s["slot"]): s["object"] and tuple(s["object"]) for s in program}
-
-    return {module: read(program) for module, program in data.items()}
-
-
-def _complete_rule(rule: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.1.0 kept these facts in a rule's names, and knew no families."""
-    name, module = " ".join([f"{rule['head']}:", *rule["body"]]), str(rule["module"])
-    alias = "" if module == name else module.split()[0].partition("(")[0]
-    return {
-        "alias": alias,
-        "is_repetition": "+@" in rule["head"],
-        "family": "",
-        "places": [],
-    } | rule
-
-
-def _read_model(data: dict[str, Any]) -> Model:
-    data["rules"] = list(map(_complete_rule, data["rules"]))
-    data.setdefault("written", {})
-    table = _PROGRAMS[data["semantics"]["kind"]]
-    for key, shape in (_SHAPES | {"programs": table, "rivals": [[table]]}).items():
-        _require(_fits(data.get(key), shape), key)
-    rules = [
-        r | {key: tuple(r[key]) for key in ("body", "arguments", "places")} for r in data["rules"]
-    ]
+def _model(file: _File, cls: type[_Model]) -> _Model:
     grammar = Grammar(
-        data["start"],
-        tuple(Rule(**rule) for rule in rules),
-        tuple(Terminal(**terminal) for terminal in data["lexicon"]),
-        tuple(data["ignore"]),
-        written=data["written"],
-    )
-    settings = data["semantics"]
-    copying = settings.pop("kind") == "copy"
-    semantics: Semantics
-    if copying:
-        semantics = Copy(**settings)
-    else:
-        dictionary = settings["dictionary"] and _read_programs(settings["dictionary"], False)
-        semantics = Substitution(dictionary, Layout(**settings["layout"]), tuple(settings["gaps"]))
-    model = Model(
-        grammar,
-        semantics,
-        _read_programs(data["programs"], copying),
-        tuple(tuple(_read_programs(r, copying) for r in rivals) for rivals in data["rivals"]),
-        frozenset(data["undecided"]),
-        {tuple(feature): float(weight) for feature, weight in data["weights"]},
-        tuple(Example(*row) for row in data["examples"]),
-        dict(data["signature"]),
+        file.start, file.rules, file.lexicon, file.ignore, file.start_is_assumed, file.written
     )
     _check_grammar(grammar)
-    for programs in semantics.supplied(), model.programs, *chain(*model.rivals):
-        for module, program in programs.items():
-            _require(program is None or _suits(grammar, module, program), module)
-    _require(all(abs(weight) < _LARGEST for weight in model.weights.values()), "weights")
+    semantics = msgspec.convert(file.semantics, KINDS[file.semantics["kind"]])
+    semantics.check(grammar.unsplit)
+
+    modules = set(semantics.learnable(grammar.unsplit))
+    _require(modules.issuperset(chain(file.programs, *file.rivals)), "programs")
+
+    def read(texts: dict[str, str] | dict[str, str | None]) -> Programs:
+        return {
+            module: None if text is None else semantics.read(grammar.unsplit, module, text)
+            for module, text in texts.items()
+        }
+
+    model = cls(
+        grammar,
+        semantics,
+        read(file.programs),
+        tuple(map(read, file.rivals)),
+        frozenset(file.undecided),
+        dict(file.weights),
+        file.examples,
+        file.signature,
+        frozenset(file.given),
+    )
     # Anything else that is malformed should fail here, and not at the first sentence that needs it.
     model.parser, model.run  # noqa: B018
     return model
@@ -238,19 +181,6 @@ def _read_model(data: dict[str, Any]) -> Model:
 def _require(holds: bool, what: str) -> None:
     if not holds:
         raise ValueError(f"bad {what}")
-
-
-def _fits(value: Any, shape: Any) -> bool:
-    if isinstance(shape, tuple):
-        return any(_fits(value, each) for each in shape)
-    if isinstance(shape, list) and isinstance(value, list):
-        shapes = shape * len(value) if len(shape) == 1 else shape
-        return len(value) == len(shapes) and all(map(_fits, value, shapes))
-    if isinstance(shape, dict) and isinstance(value, dict):
-        if str in shape:
-            return all(_fits(each, shape[str]) for each in value.values())
-        return value.keys() == shape.keys() and all(_fits(value[k], shape[k]) for k in shape)
-    return type(value) is shape if isinstance(shape, type) else value == shape
 
 
 def _check_grammar(grammar: Grammar) -> None:
@@ -263,19 +193,5 @@ def _check_grammar(grammar: Grammar) -> None:
         sharing = grammar.modules[rule.module][0]
         _require(list(rule.arguments) == places and abs(rule.priority) < _LARGEST, rule.name)
         _require(bool(rule.module.strip()) and len(sharing.arguments) == len(places), rule.name)
+        _require(not rule.family or len(rule.places) == len(rule.body), rule.name)
         _require(not rule.unit or len(rule.body) == len(places) == 1, rule.name)
-
-
-def _suits(grammar: Grammar, module: str, program: Any) -> bool:
-    """Whether the program is of the module's kind, and names only children that it has."""
-    rules = grammar.modules.get(module)
-    children = range(len(rules[0].arguments) if rules else 0)
-    if isinstance(program, Entry):
-        return not rules and not program.fault() and "".join(chain(*program)).isprintable()
-    if isinstance(program, dict):
-        objects = list(filter(None, program.values()))
-        named = all(child in children for child, _ in [*program, *objects])
-        is_rule = bool(rules) and module not in grammar.terminal_index
-        return is_rule and named and all(k >= 0 for _, k in objects)
-    steps = [step.child if isinstance(step, Slice) else step for step in program]
-    return all(isinstance(step, str) or step in children for step in steps)

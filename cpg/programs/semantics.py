@@ -1,38 +1,112 @@
-"""What the two kinds of program have in common."""
+"""The interface that every kind of program has."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
 
-from cpg.grammar.grammar import Derivation, Grammar, Node
+from cpg.grammar.grammar import Derivation, Grammar, Node, Rule
 
-Programs = Mapping[str, Any]  # By module. Dictionary entries are programs with no arguments.
-Translator = Callable[[Derivation, list[str]], str]
+Program = TypeVar("Program")
+Run = Callable[[Derivation, list[str]], str]  # From a parse and its words to the output.
 
 
 class Untaught(Exception):
     """A translation needs a program, or a part of one, that is missing."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, when: str = "", gap: Hashable = None) -> None:
         self.module = module
+        self.when = when  # The circumstances that the program does not cover, in words.
+        self.gap = gap  # Equal for any two sentences that one example would settle.
 
 
-class Semantics(Protocol):
-    """A kind of program, with what a task supplies about it."""
+class Semantics(ABC, Generic[Program]):
+    """A kind of program, with what a task supplies about it.
 
-    def supplied(self) -> Programs:
-        """The programs that are given and not learned."""
+    It is the one place that runs, prints and reads its programs. Programs are immutable values,
+    so `==` compares them, and a model file holds them as they are printed.
+    """
 
+    name: ClassVar[str]  # As task and model files spell it.
+    named_words_are_arguments: ClassVar[bool] = False
+    forgiven: ClassVar[str] = "white space"  # What `same_but_for_form` overlooks.
+
+    def supplied(self) -> Mapping[str, Program]:
+        """The programs that the task gives, which are not learned."""
+        return {}
+
+    def check(self, grammar: Grammar) -> None:
+        """Raise a GrammarError unless what the task supplies suits the grammar."""
+        return
+
+    @abstractmethod
     def module(self, node: Node) -> str | None:
-        """The module that the node needs a program for; None if there is nothing to decide."""
+        """The module that the node needs a program for, or None if it needs none."""
 
-    def translator(self, grammar: Grammar, programs: Programs) -> Translator: ...
+    @abstractmethod
+    def needs_program(self, rule: Rule) -> bool:
+        """Whether the rule does nothing by default."""
 
-    def trace(self, grammar: Grammar, programs: Programs, nodes: list[Node]) -> list[str]:
-        """The output so far at each node."""
+    @abstractmethod
+    def learnable(self, grammar: Grammar) -> list[str]:
+        """Every module of the grammar that may have a program, words first."""
 
-    def show(self, grammar: Grammar, module: str, program: Any) -> str:
-        """The program in words."""
+    @abstractmethod
+    def compile(self, grammar: Grammar, programs: Mapping[str, Program | None]) -> Run:
+        """A function that translates a parse. A program of None is one that is not known."""
+
+    @abstractmethod
+    def trace(
+        self,
+        grammar: Grammar,
+        programs: Mapping[str, Program | None],
+        nodes: list[Node],
+        words: list[str],
+    ) -> list[str]:
+        """The output so far at each node, with `?` for what is not known."""
+
+    @abstractmethod
+    def show(self, grammar: Grammar, module: str, program: Program) -> str:
+        """The program in the notation that `read` takes."""
+
+    @abstractmethod
+    def read(self, grammar: Grammar, module: str, text: str) -> Program:
+        """Raises a NotationError if the text is not a program for this module."""
+
+    def without_defaults(self, grammar: Grammar, programs: "Programs") -> "Programs":
+        """Without the programs that say only what their rules would do anyway."""
+        return programs
+
+    def is_final(self, program: Program) -> bool:
+        """False if the program has cases or limits, which more examples may change."""
+        return True
+
+    def computations(self, program: Program) -> set[Hashable]:
+        """The steps that work on a value. A few sample values cannot show that two are alike."""
+        return set()
+
+    @property
+    def limitation(self) -> str:
+        """A setting that may be why some rows do not fit."""
+        return ""
+
+    @property
+    def separators(self) -> list[str]:
+        """The texts between the terms of an output, where a long one may be broken."""
+        return []
+
+    def same_but_for_form(self, one: str, other: str) -> bool:
+        return one.split() == other.split()
+
+    def tokens(self, output: str) -> list[str]:
+        """The units in which two outputs are lined up."""
+        return re.findall(r"\S+", output)
+
+    def terms(self, output: str) -> list[str]:
+        """The parts of an output that a label may have in another order by mistake."""
+        return self.tokens(output)
 
 
-def variable_names(count: int) -> list[str]:
-    return list("xyz"[:count]) if count <= 3 else [f"x{k + 1}" for k in range(count)]
+# Code outside a kind's own folder holds programs without looking inside them.
+AnySemantics = Semantics[Any]
+Programs = Mapping[str, Any]

@@ -45,6 +45,7 @@ def ask(
             "--answers", "--examples", metavar="FILE", help="The answers so far. It need not exist."
         ),
     ] = Path("answers.tsv"),
+    programs: Annotated[Path | None, option("FILE", "Take these programs as given.")] = None,
     out: Annotated[Path | None, option("MODEL", "Save what the answers teach.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -56,18 +57,20 @@ def ask(
     """
     from cpg import Copy, Model, learn, load_grammar
     from cpg.learn.ask import worth_labelling
-    from cpg.programs.semantics import Semantics
+    from cpg.programs.semantics import AnySemantics
 
     check_task_or_grammar(task, grammar, lexicon, start)
-    for given in grammar, lexicon, sentences, answers:
-        if out and given and out.resolve() == Path(given).resolve():
-            raise CPGError(f"--out would overwrite {given}. Give the model another name.")
-    semantics: Semantics
+    for file in grammar, lexicon, sentences, answers, programs:
+        if out and file and out.resolve() == Path(file).resolve():
+            raise CPGError(f"--out would overwrite {file}. Give the model another name.")
+    semantics: AnySemantics
+    given: Path | None = programs
     if grammar:
         rules, semantics = load_grammar(grammar, lexicon, start=start), Copy()
     else:
         opened, _ = open_task(task)
         rules, semantics = opened.grammar, opened.semantics
+        given = programs or opened.programs_file
     pool = _pool(sentences, rules) if sentences else None
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     if prompting:
@@ -76,7 +79,9 @@ def ask(
         note(f"Type each translation, or nothing to stop. Answers are saved in {answers}.")
     while True:
         rows = _answers(answers)
-        model = learn(rules, rows, semantics=semantics) if rows else Model(rules, semantics, {})
+        model = Model(rules, semantics, {})
+        if rows or given:
+            model = learn(rules, rows, semantics=semantics, programs=given or "")
         if out and rows:
             model.save(out)
         questions = worth_labelling(model, rows, pool)

@@ -51,7 +51,7 @@ def check(
     """
     from cpg.grammar.analysis.checks import check_grammar, shortest_uses
     from cpg.grammar.parsing.parser import Parser
-    from cpg.model.store import load
+    from cpg.model.model import load
 
     if model and (source or lexicon or start):
         raise CPGError("A model has its grammar and lexicon inside it: give --model alone.")
@@ -95,8 +95,9 @@ def _grammar(source: str | None, lexicon: Path | None, start: str | None) -> "Gr
 def _examine(model: "Model") -> dict[str, Any]:
     from cpg.grammar.analysis.checks import same_programs
 
-    doubtful = model.undecided | model.rivalled
-    settled = {name: program for name, program in model.programs.items() if name not in doubtful}
+    settled = {
+        name: program for name, program in model.programs.items() if name not in model.doubtful
+    }
     return {"open": model.questions(), "same_program": same_programs(model.grammar, settled)}
 
 

@@ -91,7 +91,7 @@ def open_task(
 
 def open_model(path: Path | None) -> "Model":
     """By default the model trained last. A task's own is first brought up to date."""
-    from cpg.model.store import load
+    from cpg.model.model import load
 
     if path is not None:
         return load(path)

@@ -8,6 +8,7 @@ from .explain import explain
 from .induce import induce
 from .predict import predict
 from .reports import compare, evaluate, score
+from .show import show
 from .sweep import sweep
 from .terminal import run_app
 from .train import run, train
@@ -23,6 +24,7 @@ app.command("eval")(evaluate)
 app.command()(score)
 app.command()(compare)
 app.command()(explain)
+app.command()(show)
 app.command()(check)
 app.command()(ask)
 app.command()(sweep)

@@ -203,7 +203,7 @@ def show_evaluation(
 def _on_rows(
     file: Path, examples: str, columns: dict[str, str | None], workers: "Workers"
 ) -> "Comparison":
-    from cpg.model.store import load
+    from cpg.model.model import load
 
     from ..report.tables import Comparison
     from ..scoring.evaluate import evaluate

@@ -30,6 +30,8 @@ from .common import (
 )
 
 if TYPE_CHECKING:
+    from cpg.model.model import Model
+
     from ..training.recipe import Trained
 
 Learner = Annotated[str, option("exact|gumbel", "Search, or the paper's gradient trainer.")]
@@ -48,6 +50,9 @@ def train(
     targets: Annotated[str | None, option("FILE", "The outputs, if --examples has none.")] = None,
     input_column: InputColumn = None,
     output_column: OutputColumn = None,
+    programs: Annotated[
+        str | None, option("FILE", "Take these programs as given. `cpg show` prints such a file.")
+    ] = None,
     learner: Learner = "exact",
     seed: Seed = 0,
     resume: Annotated[
@@ -71,15 +76,15 @@ def train(
     Example: cpg train --grammar robot.lark --examples train.tsv --out robot.json
     """
     from cpg.grammar.load import load_grammar
-    from cpg.model.store import load
+    from cpg.model.model import load
 
     from ..training import recipe as training
     from ..workspace.workspace import Workspace
 
     check_task_or_grammar(task, grammar, lexicon, start)
-    if not examples and (grammar or targets or input_column or output_column):
+    if not examples and ((grammar and not programs) or targets or input_column or output_column):
         raise CPGError("Give the rows to learn from with --examples FILE.")
-    claim_output(out, [grammar, lexicon, examples, targets, validation])
+    claim_output(out, [grammar, lexicon, examples, targets, validation, programs])
     columns = {"input_column": input_column, "output_column": output_column}
     recipe = training.Recipe(
         learner,
@@ -90,6 +95,7 @@ def train(
         validation,
         allow_errors,
         time_limit,
+        programs,
     )
     if grammar:
         rows = training.examples_in(recipe)
@@ -98,7 +104,12 @@ def train(
             load_grammar(grammar, lexicon, start=start), None, rows, recipe, path
         )
         Workspace().remember_model(path)
-    elif resume and examples and not task and not (old := load(resume)).signature.get("task"):
+    elif (
+        resume
+        and (examples or programs)
+        and not task
+        and not (old := load(resume)).signature.get("task")
+    ):
         rows = training.examples_in(recipe)  # The model has its grammar inside it.
         path = out or Path("derived", Path(resume).name)
         trained = training.train(old.grammar, None, rows, recipe, path)
@@ -158,6 +169,8 @@ def _rows(record: dict[str, Any]) -> str:
 
 
 def _show(trained: "Trained", as_json: bool) -> None:
+    from cpg.learn.ask import computes_with_numbers
+
     from ..training.recipe import curve_path
 
     model = trained.model
@@ -172,8 +185,13 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print_json(record | {"programs": programs, "open": open_, "left_out": left_out})
         return
     examples = plural(len(trained.examples) - len(left_out), "example")
-    print(f"Learned {plural(len(programs), 'program')} from {examples}:")
-    _print_list(list(programs.values()))
+    given = f", and kept {len(model.given):,} as given" if model.given else ""
+    print(f"Learned {plural(len(programs) - len(model.given), 'program')} from {examples}{given}:")
+    _print_list([line for module in programs for line in _lines(model, module)])
+    if model.signature.get("stopped_early"):
+        print(
+            "\nThe search stopped at its time limit. With a higher --time-limit it may settle more."
+        )
     for stage, score in scores:
         print(f"Validation after the {stage}-word stage: {int(1000 * score) / 10}%")
     if left_out:
@@ -187,12 +205,23 @@ def _show(trained: "Trained", as_json: bool) -> None:
                 for q in questions
             ]
         )
-    elif model.signature["learner"] == "gumbel":
-        print("\nNothing is untaught. Only the exact learner checks that no other model fits.")
+    elif computes_with_numbers(model):
+        print(
+            "\nEvery rule is settled, but arithmetic may have exceptions that no example shows.\n"
+            "`cpg ask --sentences FILE` picks the least and greatest numbers for you to check."
+        )
     else:
         print("\nNothing is left open.")
     curve = f", and its training curve in {curve_path(trained.path)}" * trained.saves_curve
     print(f"Saved the model in {trained.path}{curve}")
+
+
+def _lines(model: "Model", module: str) -> list[str]:
+    """A rule with no word of its own is told from others by its name."""
+    lines, rules = model.show(module).split("\n"), model.grammar.modules.get(module)
+    if rules and len(rules[0].body) == len(rules[0].arguments):
+        lines[-1] += f"    [{module}]"
+    return lines
 
 
 def _print_list(items: list[str]) -> None:

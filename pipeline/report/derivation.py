@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from cpg.model.explain import Explanation, Part
 from cpg.model.model import Model
-from cpg.programs.substitution.kind import Substitution
 
 from .render import render
 
@@ -56,9 +55,7 @@ def derivation_svg(model: Model, explanation: Explanation) -> str:
 
 
 def _box(model: Model, part: Part) -> Box:
-    breaks = ["-> ", ", "]
-    if isinstance(model.semantics, Substitution):
-        breaks += [model.semantics.layout.separator, model.semantics.layout.front_separator]
+    breaks = ["-> ", ", ", *model.semantics.separators]
     # A supplied entry is what the output shows already, with the word put in.
     program = "" if part.module in model.semantics.supplied() else part.program
     texts = {

@@ -1,6 +1,5 @@
 """The sentences that every form of a report says around its tables."""
 
-from ..scoring.loose import forgiven
 from ..scoring.result import Report
 from .cells import plural
 from .tables import Comparison
@@ -22,7 +21,7 @@ def facts(report: Report) -> dict[str, str]:
     if count := report.signature.get("examples"):
         found["Learned"] += f", from {plural(count, 'example')}"
     strict = "the string in any letter case" if report.ignores_case else "the exact string"
-    found["Match"] = f"strict is {strict}; loose overlooks {forgiven(report.task.semantics)}"
+    found["Match"] = f"strict is {strict}; loose overlooks {report.task.semantics.forgiven}"
     parts = [f"{key}:{'none' if v is None else v}" for key, v in report.signature.items()]
     found["Signature"] = " | ".join(parts)
     return {key: text for key, text in found.items() if text}

@@ -1,11 +1,9 @@
 """A prediction lined up under its target, short enough to read."""
 
 import itertools
-import re
 
 from cpg.deduction.alignment import align
-from cpg.programs.semantics import Semantics
-from cpg.programs.substitution.kind import Substitution
+from cpg.programs.semantics import AnySemantics
 
 _CONTEXT = 8  # Equal tokens kept on each side of a difference.
 _ALIGNED = 90  # Tokens from the first difference on. Aligning takes time by the square of this.
@@ -13,10 +11,9 @@ _SHOWN = 70
 _GAP = ("…", "…")
 
 
-def differences(semantics: Semantics, target: str, prediction: str) -> list[tuple[str, str]]:
+def differences(semantics: AnySemantics, target: str, prediction: str) -> list[tuple[str, str]]:
     """Pairs of a target token and a predicted one, with "" opposite a missing or extra token."""
-    token = semantics.layout.token if isinstance(semantics, Substitution) else re.compile(r"\S+")
-    wanted, given = token.findall(target), token.findall(prediction)
+    wanted, given = semantics.tokens(target), semantics.tokens(prediction)
     start = len(list(itertools.takewhile(bool, map(str.__eq__, wanted, given))))
     end = start + _ALIGNED
     pairs = [(a or "", b or "") for b, a in align(given[start:end], wanted[start:end])]

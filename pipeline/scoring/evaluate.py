@@ -13,7 +13,6 @@ from cpg.example import Example
 from cpg.files import StrPath
 from cpg.model.model import Model
 from cpg.model.store import digest, grammar_digest
-from cpg.programs.substitution.kind import Substitution
 from cpg.version import VERSION
 
 from ..io.read import read_predictions
@@ -199,19 +198,19 @@ def signature_of(task: Task, splits: Iterable[Split]) -> dict[str, Any]:
 
 def _knowledge(task: Task, model: Model) -> dict[str, str]:
     """The task's own account of what was given, or else what the kind of program implies."""
-    kind = "substitution" if isinstance(model.semantics, Substitution) else "copy"
-    supplied, learned = "the grammar", f"each rule's {kind} program"
+    supplied, learned = "the grammar", f"each rule's {model.semantics.name} program"
     if model.semantics.supplied():
         supplied += " and the dictionary"
     else:
         learned = f"the dictionary and {learned}"
+    by_hand = f", and {len(model.given)} of the programs" if model.given else ""
     # The signature has the grammar that the learner was given, before it split any word class.
     grammars = model.signature.get("grammar"), grammar_digest(model.grammar)
     if task.has_grammar and grammar_digest(task.grammar) not in grammars:
         supplied += " in the model file, not the task's"
-        return {"supplied": supplied, "derived": "", "learned": learned}
+        return {"supplied": supplied + by_hand, "derived": "", "learned": learned}
     return {
-        "supplied": task.settings.supplied or supplied,
+        "supplied": (task.settings.supplied or supplied) + by_hand,
         "derived": task.settings.derived,
         "learned": task.settings.learned or learned,
     }

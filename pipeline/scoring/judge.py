@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from cpg.errors import CPGError, ParseError, UnsettledError
+from cpg.errors import CPGError, ParseError, UnsettledError, UntaughtError
 from cpg.model.model import Model
-from cpg.programs.semantics import Semantics
+from cpg.programs.semantics import AnySemantics
 
 from ..execution.progress import progress
 from ..execution.workers import Workers
-from .loose import same_but_for_form
 
 RIGHT, FORM_ONLY, WRONG_OUTPUT = "right", "form only", "wrong output"
 CAUSES = (
@@ -30,7 +29,7 @@ def judge(
     frames: Iterable[pl.DataFrame],
     rows: int,
     model: Model | None,
-    semantics: Semantics,
+    semantics: AnySemantics,
     workers: Workers,
 ) -> pl.DataFrame:
     """Return the cause of each row, and the module that a refusal names.
@@ -46,28 +45,28 @@ def judge(
     return pl.concat(verdicts)
 
 
-def judge_frame(shared: tuple[Model | None, Semantics], frame: pl.DataFrame) -> pl.DataFrame:
+def judge_frame(shared: tuple[Model | None, AnySemantics], frame: pl.DataFrame) -> pl.DataFrame:
     verdicts = [_verdict(*shared, text, target) for text, target in frame.iter_rows()]
     return pl.DataFrame(verdicts, _VERDICTS, orient="row")
 
 
 def _verdict(
-    model: Model | None, semantics: Semantics, text: str | None, target: str
+    model: Model | None, semantics: AnySemantics, text: str | None, target: str
 ) -> tuple[str, str | None]:
     if text is None:
         return "refused", None
     try:
-        prediction = model.translate(text) if model else text
+        prediction = model.decide(text) if model else text
     except CPGError as error:
         return _refusal(error)
     if prediction == target:
         return RIGHT, None
-    return FORM_ONLY if same_but_for_form(semantics, prediction, target) else WRONG_OUTPUT, None
+    return FORM_ONLY if semantics.same_but_for_form(prediction, target) else WRONG_OUTPUT, None
 
 
 def _refusal(error: CPGError) -> tuple[str, str | None]:
     if isinstance(error, UnsettledError):
-        return "untaught" if str(error).startswith("No example") else "left open", error.module
+        return "untaught" if isinstance(error, UntaughtError) else "left open", error.module
     if isinstance(error, ParseError):
         return "unknown word" if error.unknown_word else "no parse", None
     return "past a limit", None

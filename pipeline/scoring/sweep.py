@@ -93,6 +93,7 @@ def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
             grammar,
             examples,
             semantics=semantics,
+            programs=pool.task.programs_file or "",
             learner=run.learner,
             seed=run.seed,
             time_limit=time_limit,

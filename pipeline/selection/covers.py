@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cpg.learn.cover import min_cover
-
+from .min_cover import min_cover
 from .pool import Pool, Row, shortest_first
 
 _SETS_AT_ONCE = 400  # Past this many, sets that are part of another are dropped.

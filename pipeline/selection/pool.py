@@ -33,6 +33,7 @@ class Pool:
 
     def __init__(self, task: Task, space: Workspace) -> None:
         self.split = training_split(task, space)
+        self.task = task
         self.describer = Describer(task.grammar, task.semantics)
         if not self.split.record["parsed"]:
             why = "".join(f"\n  {reason}" for reason in self.split.record["first_unparsed"])

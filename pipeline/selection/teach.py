@@ -8,20 +8,18 @@ import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from random import Random
+from typing import Any
 
-from cpg import limits
 from cpg.errors import LearningError
-from cpg.learn.cases import Case, parse_cases, simplest_first
-from cpg.learn.cover import min_cover
-from cpg.learn.exact.conflicts import learn_despite
-from cpg.learn.exact.learner import Exact, translates
-from cpg.learn.exact.search import Budget, OutOfTime
-from cpg.learn.weights import choose_parses
+from cpg.example import Example
+from cpg.learn.cases import Case, parse_cases
+from cpg.learn.train import learn
 from cpg.model.model import Model
 
 from .covers import new_types
+from .min_cover import min_cover
 from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
 
 TRIES = 40  # Since the last one that found fewer rows.
@@ -55,15 +53,10 @@ class _Teacher:
         self._rows = {row.example[:2]: row for row in pool.sample}
         cases, _ = parse_cases([row.example for row in pool.sample], describer.parser)
         self._cases = {case.example[:2]: case for case in cases}
-        try:
-            self._whole = self._learn_all(cases)
-        except OutOfTime:
-            raise LearningError(
-                "The exact learner found no model of the whole training split in time, so "
-                "there is nothing to teach. Try --strategy new-types."
-            ) from None
+        self._ambiguous_rows = sum(case.parses > 1 for case in cases)
+        self._whole = self._learn_all([row.example for row in pool.sample])
         # Where the labels read one ambiguous shape in two ways, no subset can teach both.
-        self._lessons = [case for case in cases if translates(self._whole, case)]
+        self._lessons = [case for case in cases if case.is_translated_by(self._whole)]
         self._ambiguous = [case for case in self._lessons if case.parses > 1]
         self._usable = {case.example[:2] for case in self._lessons}
         self._types = {name for key in self._usable for name in self._rows[key].types}
@@ -121,7 +114,7 @@ class _Teacher:
     def _swapped(self, rows: list[Row], wrong: list[Model], rng: Random) -> list[Row] | None:
         def fits(model: Model, row: Row) -> bool:
             self._checks -= 1
-            return translates(model, self._cases[row.example[:2]])
+            return self._cases[row.example[:2]].is_translated_by(model)
 
         for out in rng.sample(rows, len(rows)):
             rest = [row for row in rows if row is not out]
@@ -147,34 +140,36 @@ class _Teacher:
         model, describer = self._learn(rows, math.inf), self._pool.describer
         for example in self._pool.split.examples("parsed"):
             case = Case(example, describer.parser)
-            if model and not translates(model, case) and case.parses == 1:
+            if model and not case.is_translated_by(model) and case.parses == 1:
                 types = describer.types(describer.shape(case.derivation), case.words)
                 rows = [*rows, Row(example, len(case.words), tuple(types))]
                 self._cases[example[:2]] = case
-                model = self._learn_all(self._cases_of(rows))
+                model = self._learn_all(_examples(rows))
         return rows
 
-    def _learn_all(self, cases: list[Case]) -> Model:
-        model, _ = learn_despite(self._exact(math.inf), cases, 0)
-        return choose_parses(model, cases)[0]
+    def _learn_all(self, examples: list[Example]) -> Model:
+        # Where the labels read one ambiguous shape in two ways, some rows must be left out.
+        model = self._learned(examples, allow_errors=self._ambiguous_rows)
+        if model.signature.get("stopped_early"):
+            raise LearningError(
+                "The exact learner found no model of the whole training split in time, so "
+                "there is nothing to teach. Try --strategy new-types."
+            )
+        return model
 
-    def _exact(self, steps: float) -> Exact:
-        describer = self._pool.describer
-        return Exact(describer.grammar, describer.semantics, Budget(limits.SEARCH_SECONDS, steps))
-
-    def _cases_of(self, rows: list[Row]) -> list[Case]:
-        """In the order that `learn` will give them to the search."""
-        cases = [self._cases[row.example[:2]] for row in sorted(rows, key=shortest_first)]
-        return simplest_first(cases)
+    def _learned(self, examples: list[Example], **options: Any) -> Model:
+        task = self._pool.task
+        programs = task.programs_file or ""
+        return learn(task.grammar, examples, semantics=task.semantics, programs=programs, **options)
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
         if self._last[0] != (rows, steps):
-            exact, cases, model = self._exact(steps), self._cases_of(rows), None
-            with contextlib.suppress(OutOfTime):
-                if isinstance(learned := exact.learn(cases), Model):
-                    model, misparsed = choose_parses(learned, cases)
-                    model = None if misparsed else model
-            self._steps -= steps - exact.budget.steps if steps < math.inf else 0
+            model, spent = None, steps
+            with contextlib.suppress(LearningError):
+                learned = self._learned(_examples(rows), step_limit=steps)
+                spent = learned.signature["steps"]
+                model = None if learned.signature.get("stopped_early") else learned
+            self._steps -= spent if steps < math.inf else 0
             self._failures = 0 if model else self._failures + 1
             self._last = (rows, steps), model
         return self._last[1]
@@ -187,19 +182,23 @@ class _Teacher:
         return rows + more
 
     def _first_wrong(self, model: Model, rows: list[Row]) -> Row | None:
-        whole = self._whole
-        same = (model.programs, model.semantics) == (whole.programs, whole.semantics)
+        same = model.programs == self._whole.programs
         # With the programs of the whole split, only the choice of a parse can go wrong.
         for case in self._ambiguous if same and not model.rivals else self._lessons:
-            if not translates(model, case):
+            if not case.is_translated_by(model):
                 row = self._rows[case.example[:2]]
                 if row not in rows:
                     return row
         return None
 
 
+def _examples(rows: list[Row]) -> list[Example]:
+    """In the order in which the subset will have them."""
+    return [row.example for row in sorted(rows, key=shortest_first)]
+
+
 def _alternatives(model: Model) -> Iterator[Model]:
     """Some of the models that fit, each without its rivals."""
-    for changes in islice(chain([{}], *model.rivals), COLUMNS):
+    for changes in islice([{}, *model.rivals], COLUMNS):
         programs = {m: p for m, p in {**model.programs, **changes}.items() if p is not None}
         yield replace(model, programs=programs, rivals=())

@@ -94,6 +94,7 @@ class TaskFile(Table):
     learned: str = ""
     grammar: FileName = "grammar.lark"
     lexicon: FileName = ""
+    programs_file: FileName = ""
     strategy: Strategy | None = None
     programs: dict[str, Any] = {}  # Its `kind` decides which of the tables above it is.
     download: Download = field(default_factory=Download)

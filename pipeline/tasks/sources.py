@@ -84,7 +84,7 @@ class Generated:
         return {"source": "generated", "recipe": digest([self.matching.pattern, self.programs])}
 
     def rows(self, raw: Path) -> Iterator[Example]:
-        translate, line = Copy().translator(self.grammar, self.programs), 0
+        translate, line = Copy(constants=False).compile(self.grammar, self.programs), 0
         for derivation, words in every_sentence(self.grammar):
             if self.matching.search(sentence := " ".join(words)):
                 try:

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from cpg.errors import DataError
-from cpg.files import StrPath
+from cpg.files import StrPath, read_text
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar
 from cpg.model.store import digest, grammar_digest
 from cpg.programs.copy.kind import Copy
-from cpg.programs.semantics import Programs, Semantics
-from cpg.programs.substitution.kind import Entry, Layout, Substitution
+from cpg.programs.copy.program import Template
+from cpg.programs.semantics import AnySemantics, Programs
+from cpg.programs.substitution.kind import Substitution
+from cpg.programs.substitution.program import Entry, Layout
 
 from ..io.download import Remote
 from ..io.read import paired_targets
@@ -59,7 +61,13 @@ class Task:
         """The files that the task names. It loads no grammar, whose lexicon may not exist yet."""
         names = [name for split in self._splits.values() for name in (split.file, split.targets)]
         data = [self._path("splits", name) for name in names if name]
-        own = [*self.files, self.grammar_file, self.lexicon_file, *self._dictionary_files]
+        own = [
+            *self.files,
+            self.grammar_file,
+            self.lexicon_file,
+            self.programs_file,
+            *self._dictionary_files,
+        ]
         return [file for file in (*own, *data, *map(paired_targets, data)) if file]
 
     @property
@@ -69,6 +77,11 @@ class Task:
     @property
     def lexicon_file(self) -> Path | None:
         return self._path("lexicon", self.settings.lexicon) if self.settings.lexicon else None
+
+    @property
+    def programs_file(self) -> Path | None:
+        name = self.settings.programs_file
+        return self._path("programs_file", name) if name else None
 
     @cached_property
     def has_grammar(self) -> bool:
@@ -80,14 +93,13 @@ class Task:
         grammar = load_grammar(
             self.grammar_file,
             self.lexicon_file,
-            named_words_are_arguments=isinstance(self.semantics, Substitution),
+            named_words_are_arguments=self.semantics.named_words_are_arguments,
         )
-        if isinstance(self.semantics, Substitution):
-            self.semantics.check(grammar)
+        self.semantics.check(grammar)
         return grammar
 
     @cached_property
-    def semantics(self) -> Semantics:
+    def semantics(self) -> AnySemantics:
         match self._programs:
             case CopyTable(constants=constants, slices=slices):
                 return Copy(constants, slices)
@@ -99,8 +111,9 @@ class Task:
 
     @cached_property
     def digest(self) -> str:
-        """It changes with the grammar, the lexicon, the dictionary and the kind of program."""
-        return digest([self.has_grammar and grammar_digest(self.grammar), repr(self.semantics)])
+        """It changes with the grammar, the lexicon, the dictionary and the programs."""
+        parts = [self.has_grammar and grammar_digest(self.grammar), repr(self.semantics)]
+        return digest([*parts, read_text(self.programs_file)] if self.programs_file else parts)
 
     @cached_property
     def splits(self) -> dict[str, Source]:
@@ -187,7 +200,7 @@ class Task:
             if not all(isinstance(step, str) or 0 <= step < arity for step in steps):
                 fault = f"must list tokens, and children below {arity}"
                 raise self.error(f"reference.{module}", fault)
-        return self.settings.reference
+        return {module: Template(steps) for module, steps in self.settings.reference.items()}
 
 
 def built_in_names() -> list[str]:
@@ -222,7 +235,7 @@ def load_task(name: StrPath) -> Task:
 
 
 def given_task(
-    name: str, grammar: Grammar | None, semantics: Semantics, splits: Mapping[str, Source]
+    name: str, grammar: Grammar | None, semantics: AnySemantics, splits: Mapping[str, Source]
 ) -> Task:
     """A task that has no folder, for a temporary workspace."""
     task = Task(Path(name), TaskFile(), {Path(name): []})

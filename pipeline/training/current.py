@@ -7,8 +7,9 @@ from pathlib import Path
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg.files import is_stream
-from cpg.model.store import digest, load, subset_digest
+from cpg.files import is_stream, read_text
+from cpg.model.model import load
+from cpg.model.store import digest, subset_digest
 
 from ..selection.current import current_subset, saved_examples
 from ..tasks.task import Task
@@ -23,12 +24,14 @@ _PIPE = "read from a pipe"  # It stands in a recipe for examples that cannot be 
 def train_task(task: Task, space: Workspace, recipe: Recipe, out: Path | None = None) -> Trained:
     examples, provenance = _examples(task, space, recipe)
     own = space.folder(task) / "model.json"
-    trained = train(task.grammar, task.semantics, examples, recipe, out or own, provenance)
+    trained = train(
+        task.grammar, task.semantics, examples, recipe, out or own, provenance, task.programs_file
+    )
     if recipe.examples and is_stream(Path(recipe.examples)):
         recipe = replace(recipe, examples=_PIPE)
     with space.lock(task) as folder:
         replace(trained, path=own).save()  # Under the lock, so that the stamp is of this model.
-        rows = _digest(examples, provenance)
+        rows = _digest(examples, provenance, recipe)
         record = {"recipe": asdict(recipe), "rows": rows, "stamp": stamp([task.digest, rows], own)}
         write_record(folder / "training.json", record)
     space.remember_task(task)
@@ -59,7 +62,7 @@ def current_model(
         model = load(path)
         return Trained.of_file(model, path, model.examples)
     examples, provenance = _examples(task, space, recipe)
-    if is_fresh(record, [task.digest, _digest(examples, provenance)], path):
+    if is_fresh(record, [task.digest, _digest(examples, provenance, recipe)], path):
         return Trained.of_file(load(path), path, examples)
     why = "its grammar or examples have changed" if path.exists() else "it has no model yet"
     tell(f"Training {task.name} ({recipe.learner}, {provenance['strategy']}), as {why}")
@@ -80,5 +83,6 @@ def _examples(
     return split.with_contradictions(subset.examples), provenance
 
 
-def _digest(examples: tuple[Example, ...], provenance: dict[str, str]) -> str:
-    return digest([subset_digest(examples), provenance])
+def _digest(examples: tuple[Example, ...], provenance: dict[str, str], recipe: Recipe) -> str:
+    parts = [subset_digest(examples), provenance]
+    return digest([*parts, read_text(recipe.programs)] if recipe.programs else parts)

@@ -12,9 +12,8 @@ from cpg.files import is_stream
 from cpg.grammar.grammar import Grammar
 from cpg.learn.curriculum import Progress
 from cpg.learn.train import learn
-from cpg.model.model import Model
-from cpg.model.store import load
-from cpg.programs.semantics import Semantics
+from cpg.model.model import Model, load
+from cpg.programs.semantics import AnySemantics
 
 from ..execution.progress import progress
 from ..io.read import read_examples
@@ -35,6 +34,7 @@ class Recipe:
     validation: str | None = None
     allow_errors: int = 0
     time_limit: float = limits.SEARCH_SECONDS
+    programs: str | None = None  # A file of programs that are given, in place of the task's.
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,12 @@ def curve_path(model: Path) -> Path:
 
 def train(
     grammar: Grammar,
-    semantics: Semantics | None,
+    semantics: AnySemantics | None,
     examples: tuple[Example, ...],
     recipe: Recipe,
     path: Path,
     provenance: dict[str, str] | None = None,
+    programs: Path | None = None,
 ) -> Trained:
     """Learn a model, and save it. If learning fails, the file that was there stays."""
     curve: list[Progress] = []
@@ -87,6 +88,7 @@ def train(
             grammar,
             examples,
             semantics=semantics,
+            programs=Path(recipe.programs) if recipe.programs else programs or "",
             learner=recipe.learner,
             seed=recipe.seed,
             resume=load(recipe.resume) if recipe.resume else None,
@@ -102,8 +104,9 @@ def train(
 
 
 def examples_in(recipe: Recipe) -> tuple[Example, ...]:
-    """The distinct rows of the recipe's file."""
-    assert recipe.examples
+    """The distinct rows of the recipe's file, if it has one."""
+    if not recipe.examples:
+        return ()
     return distinct(read_examples(recipe.examples, **recipe.reading), recipe.examples)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cpg import limits
 from cpg.grammar.grammar import Derivation, Grammar, Node, Terminal
 from cpg.grammar.parsing.parser import Parser
-from cpg.programs.semantics import Semantics
+from cpg.programs.semantics import AnySemantics
 
 _ANY_CHILD = Node("", None, 0, 0)
 
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 
 
 class Describer:
-    def __init__(self, grammar: Grammar, semantics: Semantics) -> None:
+    def __init__(self, grammar: Grammar, semantics: AnySemantics) -> None:
         self.grammar, self.semantics = grammar, semantics
         supplied, arguments = semantics.supplied(), {c for r in grammar.rules for c in r.children}
 
@@ -53,7 +53,7 @@ class Describer:
             for terminal in grammar.terminals
         ]
 
-    def __reduce__(self) -> tuple[type["Describer"], tuple[Grammar, Semantics]]:
+    def __reduce__(self) -> tuple[type["Describer"], tuple[Grammar, AnySemantics]]:
         return Describer, (self.grammar, self.semantics)  # Workers get no caches.
 
     @cached_property

@@ -257,7 +257,7 @@ def test_files_as_people_save_them_equal_clean_ones(how, tmp_path):
 def test_a_word_with_a_lemma_stands_for_it_and_one_without_is_learned(tmp_path):
     grammar = load_files(tmp_path, GRAMMAR, LEXICON)
     model = cpg.learn(grammar, [("cat ran", "run cat"), ("New York ran", "run NY")])
-    assert model.show('NOUN "New York"') == "New York -> NY"
+    assert model.show('NOUN "New York"') == "'New York' -> NY"
     assert format_lexicon(read_lexicon(tmp_path / "words.tsv")) == LEXICON
 
 

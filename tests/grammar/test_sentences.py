@@ -120,7 +120,10 @@ def test_an_explanation_shows_each_program_and_why_there_is_no_output():
         "= W W",
     ]
     refused = model.explain("jump twice")
-    assert (refused.output, refused.reason) == (None, 'No example taught the word VERB "jump".')
+    assert (refused.output, refused.reason) == (
+        None,
+        'No example taught the word VERB "jump". To settle it, add an example for: jump',
+    )
 
 
 @pytest.mark.parametrize(

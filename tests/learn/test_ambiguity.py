@@ -14,6 +14,7 @@ from cpg.learn.ask import worth_labelling
 from cpg.learn.cases import Case
 from cpg.learn.weights import choose_parses
 from cpg.model.ambiguities import conflict, open_ambiguities
+from cpg.programs.copy.program import Template
 
 SEEDS = 9
 SIGNS = {"plus": "+", "times": "*", "pow": "^"}  # Loosest first.
@@ -281,6 +282,7 @@ def test_one_preposition_says_nothing_of_another(phrases):
     start = ("[", "see") if len(grammar.rules[1].body) == 3 else ("[",)
     programs[grammar.rules[1].module] = (*start, 0, 1, "]")
     programs |= {'P "with"': ("with",), 'P "of"': ("of",)}
+    programs = {module: Template(steps) for module, steps in programs.items()}
     model = replace(learn(grammar, rows[:2]), programs=programs, rivals=())
     cases = [Case(Example(*row), model.parser) for row in rows]
     model, misparsed = choose_parses(model, cases)

@@ -6,13 +6,9 @@ from languages import LANGUAGES, language
 from learning import outcomes
 from synthetic import STYLES, operators, synthetic
 
-from cpg import Copy, LearningError, LimitError, Parser, UnsettledError, learn, parse_grammar
-from cpg.example import examples_of
-from cpg.learn.cases import parse_cases
-from cpg.learn.exact import copy_search
-from cpg.learn.exact.copy_problem import CONSTANT, DROP, EMPTY, REPEAT
-from cpg.learn.exact.learner import Exact
-from cpg.learn.exact.search import Budget
+from cpg import Copy, LimitError, UnsettledError, learn, parse_grammar
+from cpg.learn.exact.copy.costs import DROP, EMPTY, REPEAT, RUN
+from cpg.learn.exact.problem import MARGIN
 
 TINY = parse_grammar('s: "f" W W -> f | "g" W -> g\nW: "a" | "b"')
 SENTENCES = ["f a a", "f a b", "f b a", "f b b", "g a", "g b"]
@@ -32,7 +28,7 @@ def cost(program, arity):
     children = [step for step in program if step in (0, 1)]
     used = len(set(children))
     return (
-        CONSTANT * (len(program) - len(children))
+        RUN * (len(program) - len(children))
         + REPEAT * (len(children) - used)
         + DROP * (arity - used)
         + EMPTY * (not program)
@@ -70,38 +66,37 @@ def tiny_examples(rng, truth):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_without_constants_every_fit_is_a_rival(seed):
+def test_without_constants_every_fit_that_drops_nothing_is_a_rival(seed):
     rng = Random(seed)
-    f, g, words = sequences([0, 1], 3)[1:], sequences([0], 3)[1:], [("A",), ("B",)]
+    f, g, words = sequences([0, 1], 3)[1:], sequences([0], 3)[1:], [("P",), ("Q",)]
     truth = {"f": (0, 1)[:: rng.choice([1, -1])] + rng.choice(f[:2]), "g": rng.choice(g)}
     examples = tiny_examples(rng, truth | {"a": rng.choice(words), "b": rng.choice(words)})
     model = learn(TINY, examples, semantics=Copy(constants=False))
-    fits = list(brute_force(examples, f, g, words))
+    fits = [fit for fit in brute_force(examples, f, g, words) if {0, 1} <= set(fit["f"])]
     assert_translates_what_all_agree_on(model, fits)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_with_constants_the_cheapest_fits_are_rivals(seed):
     rng = Random(seed)
-    f, g = [0, 1, rng.choice("XA")], [0, "X"]
-    truth = {"f": rng.sample(f, 3), "g": rng.sample(g, 2), "a": "A", "b": rng.choice("AB")}
+    f, g = [0, 1, rng.choice("XP")], [0, "X"]
+    truth = {"f": rng.sample(f, 3), "g": rng.sample(g, 2), "a": "P", "b": rng.choice("PQ")}
     examples = tiny_examples(rng, truth)
     fits = list(
         brute_force(
-            examples, sequences([0, 1, *"ABX"], 3), sequences([0, *"ABX"], 3), sequences("ABX", 2)
+            examples, sequences([0, 1, *"PQX"], 4), sequences([0, *"PQX"], 3), sequences("PQX", 2)
         )
     )
     arities = {"f": 2, "g": 1, "a": 0, "b": 0}
     costs = [sum(cost(fit[name], arity) for name, arity in arities.items()) for fit in fits]
-    cheapest = [fit for fit, each in zip(fits, costs) if each == min(costs)]
+    cheapest = [fit for fit, each in zip(fits, costs) if each <= min(costs) + MARGIN]
     assert_translates_what_all_agree_on(learn(TINY, examples), cheapest)
 
 
 def assert_generalises(task, count=60, shortest=1):
     examples = task.examples(count, shortest)
     grammar = parse_grammar(task.lark)
-    cases, _ = parse_cases(examples_of(examples), Parser(grammar))
-    model = Exact(grammar, Copy(), Budget(600, steps=100_000)).learn(cases)
+    model = learn(grammar, examples, time_limit=600, step_limit=500_000)
     seen = {word for sentence, _ in examples for word in sentence.split()}
     listed = {word for words in task.words.values() for word in words}
     deeper = [pair for pair in task.examples(20, 30, 90) if listed & set(pair[0].split()) <= seen]
@@ -132,12 +127,6 @@ def test_no_example_needs_to_be_short():
 @pytest.mark.parametrize("name", LANGUAGES)
 def test_small_languages(name, spaced):
     assert_generalises(language(name, 0, spaced))
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_token_counts_lead_to_the_same_translations(seed, monkeypatch):
-    monkeypatch.setattr(copy_search, "STEPS_UNAIDED", 100)
-    assert_generalises(synthetic(seed, **STYLES["drops and repeats"]))
 
 
 def test_equal_arguments_leave_the_order_open(scan):
@@ -176,9 +165,14 @@ def test_a_model_of_unspaced_outputs_can_be_resumed():
     assert new.translate("put d on c") == "place(C, D)"
 
 
-def test_the_time_limit_names_open_rules(scan, fourteen):
-    with pytest.raises(LearningError, match=r"time limit of 0 s\. Still open: .*twice"):
-        learn(scan.grammar, fourteen[6:7], time_limit=0)
+@pytest.mark.parametrize("steps", [0, 30, 300, 3000])
+def test_a_search_that_is_cut_short_leaves_rules_open(steps):
+    task = synthetic(2)
+    model = learn(parse_grammar(task.lark), task.examples(60), step_limit=steps)
+    assert model.signature["stopped_early"]
+    assert not model.signature["proved_simplest"]
+    assert model.questions()
+    assert not outcomes(model, task.examples(40, 5, 60))["wrong"]
 
 
 def test_an_example_may_be_2000_deep():

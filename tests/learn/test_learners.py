@@ -9,6 +9,7 @@ from learning import outcomes
 from cpg import CPGError, LearningError, UnsettledError, learn, load, parse_grammar
 from cpg.learn.gumbel import trainer as gumbel
 from cpg.learn.train import LEARNERS
+from cpg.programs.copy.program import Template
 from cpg_data.tasks.task import BUILT_IN
 
 SCAN = (BUILT_IN / "scan" / "grammar.lark").read_text()
@@ -77,7 +78,7 @@ def test_resume_learns_only_the_rule_that_was_edited(train, model):
     grammar = parse_grammar(SCAN.replace('move "thrice"', '"often" move'))
     new = train([("often run", "I_RUN I_RUN I_RUN I_RUN")], grammar, resume=model)
     assert new.translate("often walk and look twice").split() == 4 * ["I_WALK"] + 2 * ["I_LOOK"]
-    assert new.programs == {**model.programs, "thrice": (0, 0, 0, 0)}
+    assert new.programs == {**model.programs, "thrice": Template((0, 0, 0, 0))}
 
 
 def test_resume_does_not_overwrite_what_it_keeps(train, model):

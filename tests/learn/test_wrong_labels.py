@@ -5,7 +5,6 @@ from learning import outcomes
 from synthetic import synthetic
 
 from cpg import Copy, LearningError, learn, parse_grammar
-from cpg.learn.exact import conflicts
 from cpg_data.tasks.task import load_task
 
 
@@ -19,9 +18,11 @@ def test_one_input_with_two_outputs_names_both_lines(scan, fourteen):
     assert caught.value.lines == (2, 15)
 
 
-def test_a_smallest_conflict_is_named_with_its_rule(scan, fourteen):
+def test_two_rows_that_disagree_are_named_with_their_rule(scan, fourteen):
     rows = [*fourteen, ("walk twice", "I_WALK I_WALK I_WALK")]
-    with pytest.raises(LearningError, match=r"line 7: run twice(.|\n)*At stake: twice\n") as caught:
+    with pytest.raises(
+        LearningError, match=r"(?s)Add examples of the rule twice:.*line 7: run twice"
+    ) as caught:
         learn(scan.grammar, rows, semantics=scan.semantics)
     assert caught.value.lines == (7, 15)
 
@@ -36,9 +37,7 @@ def test_a_wrong_row_is_left_out(scan, fourteen, some_labels, constants):
 
 def test_of_two_rows_that_are_equally_likely_wrong_neither_is_believed(scan, fourteen):
     rows = [*fourteen, ("walk twice", "I_WALK I_WALK I_WALK")]
-    with pytest.raises(LearningError, match="Nothing shows which"):
-        learn(scan.grammar, rows, semantics=scan.semantics, allow_errors=1)
-    model = learn(scan.grammar, rows, semantics=scan.semantics, allow_errors=2)
+    model = learn(scan.grammar, rows, semantics=scan.semantics, allow_errors=1)
     assert left_out(model) == [7, 15]
     assert "twice" not in model.programs
 
@@ -49,12 +48,13 @@ def test_more_wrong_rows_than_allowed_give_no_model(scan, some_labels):
         learn(scan.grammar, rows, semantics=scan.semantics, allow_errors=1)
 
 
-def test_rows_that_constants_could_excuse_are_outvoted(monkeypatch):
-    monkeypatch.setattr(conflicts, "_STEPS_TO_PROVE", 2000)
+def test_rows_that_constants_could_excuse_are_outvoted():
     task = synthetic(1)
     grammar, rows = parse_grammar(task.lark), task.examples(60)
     rows[9] = rows[9][0], rows[9][1] + " )"
-    with pytest.raises(LearningError, match=r"(?s)line 10: .*The others give: .*At stake: \w"):
+    with pytest.raises(
+        LearningError, match=r"(?s)Probably mislabelled.*line 10: .*The others give: "
+    ):
         learn(grammar, rows)
     model = learn(grammar, rows, allow_errors=1)
     assert left_out(model) == [10]
@@ -87,11 +87,10 @@ def test_three_wrong_labels_among_3000_cogs_rows(cogs_rows, spoil):
     assert outcomes(model, tests) == {"right": len(tests)}
 
 
-def test_a_wrong_variable_is_outvoted_and_its_rule_named(cogs_rows, monkeypatch):
-    monkeypatch.setattr(conflicts, "_STEPS_TO_NARROW", 0)
+def test_a_wrong_variable_is_outvoted(cogs_rows):
     task, rows = load_task("cogs"), Random(1).sample(cogs_rows, 600)
     label = "* cat ( x _ 2 ) ; smile . agent ( x _ 2 , x _ 2 )"
-    with pytest.raises(LearningError, match=r"others give: \* cat \( x _ 1 \).*\nAt stake: det"):
+    with pytest.raises(LearningError, match=r"others give: \* cat \( x _ 1 \)"):
         learn(task.grammar, [*rows, ("The cat smiled .", label)], semantics=task.semantics)
 
 
@@ -100,9 +99,8 @@ def test_a_conflict_says_when_constants_are_off(scan):
         learn(scan.grammar, [("jump", "UP DOWN")], semantics=scan.semantics)
 
 
-def test_a_conflict_that_is_slow_to_narrow_goes_to_a_vote(scan, some_labels, monkeypatch):
-    monkeypatch.setattr(conflicts, "_STEPS_TO_NARROW", 0)
+def test_a_label_with_its_terms_in_another_order_is_called_so(scan, some_labels):
     rows = [("walk after run", "I_WALK I_RUN"), *some_labels[::3]]
-    with pytest.raises(LearningError, match="The other rows agree against") as caught:
+    with pytest.raises(LearningError, match="but for the order of their terms") as caught:
         learn(scan.grammar, rows)
     assert caught.value.lines == (1,)

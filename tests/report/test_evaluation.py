@@ -6,6 +6,7 @@ from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
 from scipy.stats import binomtest
 
 from cpg import DataError, learn, parse_grammar
+from cpg.programs.copy.program import Template
 from cpg_data.execution.workers import Workers
 from cpg_data.io import parquet
 from cpg_data.report.save import export, save_report
@@ -69,7 +70,14 @@ def test_every_row_counts_and_each_wrong_one_has_a_cause(tmp_path):
 def test_blame_falls_on_the_broken_rules_alone(tmp_path, broken):
     task, space = small_task(tmp_path)
     model = model_of(task)
-    report = evaluate(task, space, replace(model, programs={**model.programs, **broken}))
+    report = evaluate(
+        task,
+        space,
+        replace(
+            model,
+            programs={**model.programs, **{m: Template(steps) for m, steps in broken.items()}},
+        ),
+    )
     split = report.splits["test"]
     assert {failure.module for failure in split.failures} == broken.keys()
     assert sum(failure.rows for failure in split.failures) == len(ROWS) - split.total.right
@@ -85,7 +93,7 @@ def test_errors_that_share_nothing_blame_no_rule(tmp_path):
 def test_the_report_is_the_same_however_the_work_is_split(tmp_path, monkeypatch):
     task, space = small_task(tmp_path)
     model = model_of(task)
-    model = replace(model, programs={**model.programs, "after": (0, 1)})
+    model = replace(model, programs={**model.programs, "after": Template((0, 1))})
     outputs = [model.translate(sentence) for sentence, _ in ROWS]
     whole = evaluate(task, space, model)
     monkeypatch.setattr(parquet, "ROWS_A_FRAME", 41)

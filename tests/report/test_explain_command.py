@@ -16,7 +16,10 @@ def test_explain_names_programs_outputs_and_teachers(tmp_path, sh):
         assert text in printed
         assert text in drawn
     refused = json.loads(sh('cpg explain --model m.json "very walk" --json', 1).stdout)
-    assert (refused["output"], refused["reason"]) == (None, "No example taught the rule very.")
+    assert (refused["output"], refused["reason"]) == (
+        None,
+        "No example taught the rule very. To settle it, add an example for: very walk",
+    )
     assert "Unknown word 'dax'" in sh("cpg explain --model m.json dax", 1).stderr
 
 

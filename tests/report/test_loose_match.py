@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpg.programs.copy.kind import Copy
-from cpg.programs.substitution.kind import Layout, Substitution
-from cpg_data.scoring.loose import same_but_for_form
+from cpg.programs.substitution.kind import Substitution
+from cpg.programs.substitution.program import Layout
 
 LOGIC = Substitution(layout=Layout(variable="x _ {}", front="*"))
 TARGET = "* cat ( x _ 1 ) ; see . agent ( x _ 2 , x _ 1 ) AND see . theme ( x _ 2 , Emma )"
@@ -32,21 +32,21 @@ TARGET = "* cat ( x _ 1 ) ; see . agent ( x _ 2 , x _ 1 ) AND see . theme ( x _ 
     ],
 )
 def test_only_form_is_forgiven(prediction, alike):
-    assert same_but_for_form(LOGIC, prediction, TARGET) is alike
+    assert LOGIC.same_but_for_form(prediction, TARGET) is alike
 
 
 def test_the_layout_says_what_a_variable_and_a_conjunct_are():
     commas = Substitution(layout=Layout(variable="?{}", separator=" , "))
     target = "f ( ?1 , a ) , g ( ?2 , b )"
-    assert same_but_for_form(commas, "g ( ?1 , b ) , f ( ?5 , a )", target)
-    assert not same_but_for_form(commas, "f ( ?1 , b ) , g ( ?2 , a )", target)
-    assert not same_but_for_form(commas, "f ( x _ 1 )", "f ( x _ 2 )")
+    assert commas.same_but_for_form("g ( ?1 , b ) , f ( ?5 , a )", target)
+    assert not commas.same_but_for_form("f ( ?1 , b ) , g ( ?2 , a )", target)
+    assert not commas.same_but_for_form("f ( x _ 1 )", "f ( x _ 2 )")
 
 
 def test_copy_tasks_forgive_only_the_amount_of_white_space():
-    assert same_but_for_form(Copy(), " a  b", "a b")
-    assert not same_but_for_form(Copy(), "12", "1 2")
-    assert not same_but_for_form(Copy(), "b AND a", "a AND b")
+    assert Copy().same_but_for_form(" a  b", "a b")
+    assert not Copy().same_but_for_form("12", "1 2")
+    assert not Copy().same_but_for_form("b AND a", "a AND b")
 
 
 def written(terms):
@@ -61,21 +61,21 @@ TERMS = st.lists(st.tuples(st.sampled_from("ppq"), VARIABLES, VARIABLES), min_si
 def test_it_agrees_with_trying_every_renaming(terms, data):
     names = data.draw(st.permutations(range(5)))
     other = data.draw(st.permutations([(p, names[a], names[b]) for p, a, b in terms]))
-    assert same_but_for_form(LOGIC, written(other), written(terms))
+    assert LOGIC.same_but_for_form(written(other), written(terms))
     other[0] = (other[0][0], data.draw(VARIABLES), data.draw(VARIABLES))
     alike = any(
         sorted((p, new[a], new[b]) for p, a, b in other) == sorted(terms)
         for new in itertools.permutations(range(5))
     )
-    assert same_but_for_form(LOGIC, written(other), written(terms)) is alike
+    assert LOGIC.same_but_for_form(written(other), written(terms)) is alike
 
 
 def test_one_ring_is_not_two():
     six = [("p", k, (k + 1) % 6) for k in range(6)]
     threes = [("p", k, k // 3 * 3 + (k + 1) % 3) for k in range(6)]
-    assert not same_but_for_form(LOGIC, written(six), written(threes))
+    assert not LOGIC.same_but_for_form(written(six), written(threes))
 
 
 def test_a_long_chain_is_renamed():
     chain, shifted = ([("p", k + by, k + by + 1) for k in range(2000)] for by in (0, 5))
-    assert same_but_for_form(LOGIC, written(shifted), written(chain))
+    assert LOGIC.same_but_for_form(written(shifted), written(chain))

@@ -7,6 +7,7 @@ from report_tasks import ROWS, model_of, small_task
 
 from cpg.files import write_text
 from cpg.learn.curriculum import Progress
+from cpg.programs.copy.program import Template
 from cpg_data.report.page import page
 from cpg_data.report.tables import Comparison
 from cpg_data.scoring.evaluate import evaluate, score
@@ -69,7 +70,9 @@ def test_a_models_page_shows_what_it_learned_and_from_what(tmp_path, opened):
 def test_errors_are_blamed_and_their_differences_marked(tmp_path, opened):
     task, space = small_task(tmp_path)
     model = model_of(task)
-    tab = opened(evaluate(task, space, replace(model, programs={**model.programs, "slowly": (0,)})))
+    tab = opened(
+        evaluate(task, space, replace(model, programs={**model.programs, "slowly": Template((0,))}))
+    )
     assert "wrong output: slowly" in tab.inner_text("summary")
     first = tab.locator(".mistake").first
     assert first.locator("ins").all_text_contents() == ["WAIT"]

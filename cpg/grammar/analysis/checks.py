@@ -115,12 +115,10 @@ def refactorings(grammar: Grammar) -> list[Refactoring]:
 
 def same_programs(grammar: Grammar, programs: Mapping[str, object]) -> list[list[str]]:
     """Groups of modules with one program and as many arguments: one alias would do for each."""
-    groups: dict[tuple[int, str], list[str]] = {}
+    groups: dict[tuple[int, object], list[str]] = {}
     for module, (rule, *_) in grammar.modules.items():
         if module in programs and not rule.unit and not rule.is_repetition:
-            program = programs[module]
-            steps = sorted(program.items()) if isinstance(program, Mapping) else program
-            groups.setdefault((len(rule.arguments), repr(steps)), []).append(module)
+            groups.setdefault((len(rule.arguments), programs[module]), []).append(module)
     return [modules for modules in groups.values() if len(modules) > 1]
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from cpg import limits
@@ -88,13 +88,20 @@ class Generator:
         return self.sample(Random(0), rule)
 
     def sample(
-        self, rng: Random, rule: int | None = None, slack: int = 0, word: tuple[int, str] = (-1, "")
+        self,
+        rng: Random,
+        rule: int | None = None,
+        slack: int = 0,
+        word: tuple[int, str] = (-1, ""),
+        parents: Sequence[tuple[int, int]] = (),
     ) -> Sentence:
         """A sentence through the rule, at most `slack` words longer than the shortest such.
 
-        `word` fixes the word at one position of the rule's body.
+        `word` fixes the word at one position of the rule's body. `parents` fixes the rules above
+        it, from the lowest up, each with the position of the one before.
         """
-        path = self._path(rule) if rule is not None else []
+        path = [] if rule is None else [(rule, -1), *parents]
+        path += self._path(path[-1][0])[1:] if path else []
         rules = self.grammar.rules
         steps: list[int] = []
         words: list[str] = []

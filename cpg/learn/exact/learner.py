@@ -1,185 +1,152 @@
-"""The exact learner: the simplest models that reproduce every example."""
+"""The exact learner: the simplest programs that reproduce the examples, and their rivals."""
 
-import contextlib
-import itertools
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from cpg.errors import CPGError, LimitError
+from cpg.errors import CPGError, UnsettledError
 from cpg.example import Example
-from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import FEW_PARSES, Case, simplest_first
-from cpg.learn.exact.copy_search import search_copy
-from cpg.learn.exact.dictionary_search import search_dictionary
-from cpg.learn.exact.search import Budget, Fits, Learned, merge
-from cpg.learn.exact.substitution_search import search_slots
+from cpg.learn.exact.copy.problem import copy_problems
+from cpg.learn.exact.optimise import Optimiser
+from cpg.learn.exact.problem import Budget, Problem
+from cpg.learn.exact.strategy import Strategy
+from cpg.learn.exact.substitution import substitution_problems
+from cpg.learn.rivals import with_rivals
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
-from cpg.model.model import MOST_RIVALS, Model
-from cpg.model.questions import probes
-from cpg.programs.copy.kind import Copy
-from cpg.programs.semantics import Programs, Semantics, Untaught
-from cpg.programs.substitution.kind import Substitution
+from cpg.model.model import Model
+from cpg.programs.semantics import Programs
 
-FEW = 100  # Up to this many examples are searched all at once.
-EXAMPLES_A_MODULE = 6
-
-
-@dataclass
-class Exact:
-    grammar: Grammar
-    semantics: Semantics
-    budget: Budget
-    frozen: Programs = field(default_factory=dict)
-
-    def learn(self, cases: list[Case]) -> Model | list[Case]:
-        """A model of all the cases, or some of them that no model fits.
-
-        The search sees a few, and then those that its answer gets wrong or leaves open.
-        """
-        plain = [case for case in cases if case.parses <= FEW_PARSES] or cases[:FEW_PARSES]
-        active = plain if len(plain) <= FEW else self._sample(plain)
-        while model := self.fit(active):
-            model, _ = choose_parses(model, cases)
-            seen = set(active)
-            doubtful = (case for case in cases if case not in seen and not _explains(model, case))
-            more = list(itertools.islice(doubtful, max(10, len(active) // 4)))
-            if not more:
-                # Ambiguous rows are kept too, or a resumed model would lose its weights.
-                ambiguous = [case for case in cases if case.parses > 1 and case not in seen]
-                examples = shortest_examples(active + ambiguous[:FEW])
-                return _without_equivalent_rivals(replace(model, examples=examples))
-            active = simplest_first(active + more)
-        return active
-
-    def learn_within(self, cases: list[Case], steps: int) -> Model | None:
-        """None if no model fits, or if the search needs more steps."""
-        with self.budget.at_most(steps):
-            learned = self.learn(simplest_first(cases))
-            return learned if isinstance(learned, Model) else None
-        return None
-
-    def fit(self, cases: list[Case]) -> Model | None:
-        semantics, fits = self.semantics, None
-        if isinstance(semantics, Substitution):
-            fits = self._substitution(semantics, cases)
-        elif isinstance(semantics, Copy):
-            found = search_copy(self.grammar, semantics, cases, self.frozen, self.budget)
-            semantics, fits = found or (semantics, None)
-        return self._model(semantics, fits, cases) if fits else None
-
-    def _sample(self, cases: list[Case]) -> list[Case]:
-        uses: Counter[str | None] = Counter()
-        shapes: Counter[tuple[int, ...]] = Counter()
-        # A frozen substitution program may yet meet new slots.
-        known = {None, *(self.frozen if isinstance(self.semantics, Copy) else ())}
-        sample = []
-        for case in cases:
-            shapes[case.derivation] += 1
-            if shapes[case.derivation] <= EXAMPLES_A_MODULE or isinstance(self.semantics, Copy):
-                nodes = self.grammar.nodes(case.derivation, case.words)
-                modules = set(map(self.semantics.module, nodes)).difference(known)
-                if any(uses[module] < EXAMPLES_A_MODULE for module in modules):
-                    uses.update(modules)
-                    sample.append(case)
-        return sample or cases[:1]
-
-    def _substitution(self, semantics: Substitution, cases: list[Case]) -> Fits | None:
-        known = {**semantics.supplied(), **self.frozen}
-        if semantics.dictionary is not None:
-            return search_slots(self.grammar, semantics, cases, known, self.budget)
-        dictionaries = search_dictionary(semantics, cases, known, self.budget)
-        if dictionaries is None:
-            return None
-        candidates = list(itertools.islice(dictionaries.each(), MOST_RIVALS + 1))
-        if dictionaries.undecided or len(candidates) > MOST_RIVALS:
-            return Fits(
-                undecided={key for each in candidates for key in each} | dictionaries.undecided
-            )
-        ties = []
-        for entries in candidates:
-            if fits := search_slots(self.grammar, semantics, cases, known | entries, self.budget):
-                fits.agreed.update(entries)
-                ties.append(fits)
-        return merge(ties) if ties else None
-
-    def _model(self, semantics: Semantics, fits: Fits, cases: list[Case]) -> Model:
-        undecided = frozenset(key if isinstance(key, str) else key[0] for key in fits.undecided)
-
-        def by_module(learned: Learned) -> dict[str, Any]:
-            programs = dict(self.frozen)
-            for key, value in learned.items():
-                if isinstance(key, str):
-                    programs[key] = value
-                else:
-                    programs[key[0]] = {**programs.get(key[0], {}), key[1]: value}
-            return {module: p for module, p in programs.items() if module not in undecided}
-
-        def with_pick(doubt: list[Learned] | None, pick: Learned) -> dict[str, Any]:
-            others = [other[0] for other in fits.doubts if other is not doubt]
-            return by_module(
-                fits.agreed | {k: v for each in others for k, v in each.items()} | pick
-            )
-
-        programs = with_pick(None, {})
-        rivals = []
-        for doubt in fits.doubts:
-            changes = [
-                {m: other.get(m) for m in programs | other if other.get(m) != programs.get(m)}
-                for other in (with_pick(doubt, pick) for pick in doubt[1:])
-            ]
-            rivals += [tuple(filter(None, changes))] * any(changes)
-        if isinstance(semantics, Substitution):  # A module may be seen and have no slot to fill.
-            seen = {semantics.module(n) for case in cases for n in case.trees[0] if n.rule}
-            programs = {m: {} for m in self.grammar.modules if m in seen - undecided} | programs
-        order = {module: k for k, module in enumerate(self.grammar.modules)}
-        programs = dict(
-            sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0]))
-        )
-        examples = shortest_examples(cases)
-        return Model(self.grammar, semantics, programs, tuple(rivals), undecided, {}, examples)
+_PROBLEMS: dict[str, Callable[..., Iterable[Problem[Any]]]] = {
+    "copy": copy_problems,
+    "substitution": substitution_problems,
+}
+_FEW_ROWS = 200  # Up to this many are searched all at once.
+_ROWS_A_MODULE = 8  # In a sample of more.
+_MOST_AMBIGUOUS = _MOST_SUSPECTED = 100
+_SEARCH_SHARE = 0.7  # Of the time that is left. The rest is for finding the rivals.
 
 
-def shortest_examples(cases: list[Case]) -> tuple[Example, ...]:
-    return tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
+class Outcome(NamedTuple):
+    model: Model
+    left_out: list[Case]  # The rows that the best fit does not reproduce.
+    suspects: dict[Case, list[Case]]  # For some of those, rows that could be left out instead.
+    proved: bool  # Whether the search showed that no fit of the other rows is simpler.
 
 
-def translates(model: Model, case: Case) -> bool:
-    try:
-        return case.matches(case.translation(model))
-    except CPGError:
-        return False
+def learn_exactly(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Outcome:
+    """Learn the programs that `start` lacks. If `trusting`, no row is expected to be wrong.
+
+    The search sees a sample of the rows, and then those that its answer gets wrong or leaves open.
+    """
+    plain = [case for case in cases if case.parses <= FEW_PARSES] or cases[:FEW_PARSES]
+    active = plain if len(plain) <= _FEW_ROWS else _sample(start, plain)
+    wrong_before: set[Case] = set()
+    while True:
+        outcome = _fit(start, active, trusting, budget)
+        seen = set(active)
+        others = [case for case in cases if case not in seen]
+        model = outcome.model
+        if others:
+            model, _ = choose_parses(model, [c for c in cases if c not in outcome.left_out])
+        failures = {
+            case: is_open for case in others if (is_open := _failure(model, case)) is not None
+        }
+        refused = [case for case, is_open in failures.items() if is_open]
+        wrong = [case for case, is_open in failures.items() if not is_open]
+        # If the last wrong rows changed nothing they were mistakes, and more would only be noise.
+        are_mistakes = bool(wrong_before) and wrong_before.issubset(outcome.left_out)
+        most = max(10, len(active) // 4)
+        more = refused[:most] + ([] if are_mistakes else wrong[:most])
+        if not more or budget.ran_out:
+            # Ambiguous rows are kept too, or a resumed model would lose its weights.
+            ambiguous = [case for case in others if case.parses > 1 and case not in failures]
+            examples = (*outcome.model.examples, *_examples(ambiguous[:_MOST_AMBIGUOUS]))
+            model = replace(outcome.model, examples=examples)
+            return outcome._replace(model=model, left_out=outcome.left_out + wrong)
+        active, wrong_before = simplest_first(active + more), set(wrong[:most])
 
 
-def _explains(model: Model, case: Case) -> bool:
-    """Whether the programs account for the case, even if the weights prefer another parse."""
-    return translates(model, case) or (
-        case.parses > 1 and not model.rivals and reproduces_by_some_parse(model, case)
+def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Outcome:
+    problems = _PROBLEMS[start.semantics.name]
+    strategy = Strategy(budget)
+    with budget.share(_SEARCH_SHARE):
+        strategy.run(problems(start.grammar, start.semantics, cases, start.programs, trusting))
+    suspects: dict[Case, list[Case]] = {}
+    with budget.share(1):
+        strategy.settle()
+        for row in sorted(strategy.best.left_out)[:_MOST_SUSPECTED]:
+            if others := strategy.best.other_suspects(row):
+                suspects[cases[row]] = [cases[other] for other in sorted(others)]
+    best, *close = strategy.close_to_best()
+    believed = [case for row, case in enumerate(cases) if row not in best.best.left_out]
+    model = replace(
+        start,
+        programs=_in_order(start, best.problem.programs(best.best)),
+        undecided=_unexamined(best) - start.programs.keys(),
+        examples=_examples(believed),
+    )
+    fits = [(best.problem, fit) for fit in best.simplest_rivals()]
+    fits += [
+        (other.problem, fit) for other in close for fit in [other.best, *other.simplest_rivals()]
+    ]
+    model = with_rivals(model, (problem.programs(fit) for problem, fit in fits))
+    left_out = [cases[row] for row in sorted(best.best.left_out)]
+    return Outcome(model, left_out, suspects, best.proved and not budget.ran_out)
+
+
+def _unexamined(optimiser: Optimiser[Any]) -> frozenset[str]:
+    """The modules that had not been searched for rivals when the time ran out."""
+    variables = frozenset().union(*optimiser.unexamined)
+    problem = optimiser.problem
+    return frozenset(
+        module
+        for row, case in enumerate(problem.cases if variables else ())
+        for node in case.trees[0]
+        if problem.variable(row, 0, node) in variables and (module := node.module or node.type)
     )
 
 
-def _without_equivalent_rivals(model: Model) -> Model:
-    """A constant can often move between a rule and its child, and change no translation."""
-    if not model.rivals:
-        return model
-    sentences = []
-    for derivation, words in itertools.chain(probes(model, model.rivalled), probes(model)):
-        # The examples may have only one word that matches a pattern, and equal words hide an order.
-        classes = [model.grammar.terminals[~step] for step in derivation if step < 0]
-        numbered = [f"{w}{k}" if not c.words else w for k, (w, c) in enumerate(zip(words, classes))]
-        sentence = derivation, numbered
-        with contextlib.suppress(Untaught, LimitError):
-            sentences.append((sentence, model.run(*sentence)))
+def _in_order(start: Model, programs: Programs) -> Programs:
+    """Words come first, and then the rules as the grammar has them."""
+    programs = {**start.semantics.without_defaults(start.grammar, programs), **start.programs}
+    order = {module: k for k, module in enumerate(start.grammar.modules)}
+    return dict(sorted(programs.items(), key=lambda item: (order.get(item[0], -1), item[0])))
 
-    def differs(doubt: int, pick: int) -> bool:
-        translate = model.rival(((doubt, pick),))
-        try:
-            return any(translate(*sentence) != output for sentence, output in sentences)
-        except (Untaught, LimitError):
-            return True
 
-    rivals = [
-        tuple(rival for pick, rival in enumerate(each) if not sentences or differs(doubt, pick))
-        for doubt, each in enumerate(model.rivals)
-    ]
-    return replace(model, rivals=tuple(filter(None, rivals)))
+def _examples(cases: Sequence[Case]) -> tuple[Example, ...]:
+    return tuple(case.example for case in sorted(cases, key=lambda case: len(case.words)))
+
+
+def _sample(start: Model, cases: list[Case]) -> list[Case]:
+    """The simplest few rows of each module."""
+    uses: Counter[str] = Counter()
+    shapes: Counter[tuple[int, ...]] = Counter()
+    sample = []
+    for case in cases:
+        shapes[case.derivation] += 1
+        # Unless each word has a program, the rows of one shape all use the same modules.
+        if shapes[case.derivation] > _ROWS_A_MODULE and start.semantics.named_words_are_arguments:
+            continue
+        modules = {node.module or node.type for node in case.nodes}
+        if any(uses[module] < _ROWS_A_MODULE for module in modules):
+            uses.update(modules)
+            sample.append(case)
+    return sample
+
+
+def _failure(model: Model, case: Case) -> bool | None:
+    """None if the programs account for the row. Otherwise, whether they leave it open."""
+    is_open = False
+    try:
+        if case.matches(case.translation(model)):
+            return None
+    except UnsettledError:
+        is_open = True
+    except CPGError:
+        pass
+    # The weights may prefer another parse, which is no fault of the programs.
+    if case.parses > 1 and not model.rivals and reproduces_by_some_parse(model, case):
+        return None
+    return is_open

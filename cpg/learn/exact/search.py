@@ -1,282 +1,235 @@
-"""Branch and bound for all the cheapest ways to fit some examples.
+"""Branch and bound, one level at a time, for all the fits that cost no more than a bound.
 
-Every example runs until it needs a choice that has not been made: the next step of a program,
-say. The choice that most examples wait for is made first, so that a wrong one fails at once.
-Examples that no longer share an open module are solved apart, which keeps independent ties from
-multiplying.
+Every row is matched against its label until it needs a decision. The decision that most rows wait
+for is made next, so that a wrong option fails at once. If a level has more partial fits than the
+search's width, it goes on with the most promising, and is then a beam search and not a proof.
 """
 
-import itertools
+import heapq
 import math
-import time
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
 
-from cpg.model.model import MOST_RIVALS
+from cpg.learn.exact.problem import (
+    ROW,
+    Budget,
+    Cursor,
+    Draft,
+    Need,
+    Option,
+    Problem,
+    Variable,
+)
 
-MOST_RIVALS_OF_ONE = 32  # A rule whose children write the same can order them in any way.
-Learned = dict[Any, Any]
-
-
-@dataclass(slots=True, eq=False)
-class Run:
-    """An example, part of the way through its output."""
-
-    scope: int  # Its modules, a bit each.
-    state: Any
-    need: Hashable = None  # The choice that it waits for.
-    urgency: int = 0  # That choice comes before any with less.
-    parses: tuple["Run", ...] = ()  # Instead of a state, if its parse is still to be chosen.
-
-
-class Problem(Protocol):
-    @property
-    def closed(self) -> int:
-        """The modules that have no choice left to make."""
-
-    def advance(self, run: Run) -> Run | bool:
-        """Go on to the next open choice, or say whether the example came out right."""
-
-    def options(self, need: Any, waiting: list[Run]) -> Iterable[tuple[int, Any]]:
-        """Each way to make the choice, with its cost."""
-
-    def choose(self, need: Any, option: Any) -> Learned:
-        """Make the choice, and return what it finishes."""
-
-    def undo(self, need: Any) -> None: ...
-
-    def at_least(self, scope: int) -> int:
-        """A lower bound on what these modules will still cost."""
+_LOST_ROW = 16.0  # In the units of the guide: about as bad as four unlikely constants.
+_CREDIT, _CREDIT_WITH_ESTIMATE = 0.5, 0.1  # For progress in a label.
+_ALIKE = 1.0  # For each better move that differs from this one only in details.
+_LEEWAY = 16.0  # A move that is much worse than the level's best is not worth its place.
+_RECENT = 3.0  # A choice shows itself wrong soonest if the rows that made it go on.
 
 
-@dataclass
-class Fits:
-    """The cheapest models: what they agree on, and independent sets of alternatives."""
-
-    cost: int = 0
-    agreed: Learned = field(default_factory=dict)
-    doubts: list[list[Learned]] = field(default_factory=list)
-    undecided: set[Any] = field(default_factory=set)
-
-    def each(self) -> Iterable[Learned]:
-        for picks in itertools.product(*self.doubts):
-            yield self.agreed | {key: value for pick in picks for key, value in pick.items()}
+class Beam(NamedTuple):
+    width: int
+    deep: bool  # Whether the rows that have just moved go on before the others.
+    estimates: bool = True  # Whether to go by the problem's estimate, or by progress alone.
 
 
-class OutOfTime(Exception):
-    def __init__(self) -> None:
-        self.open: list[Any] = []  # The choices that the search tried hardest to make.
+@dataclass(slots=True)
+class _State(Generic[Draft]):
+    guide: float
+    cost: int
+    table: dict[Variable, Draft]
+    waiting: dict[Need, list[Cursor]]
+    unparsed: int  # The ambiguous rows from this one on have no parse chosen yet.
+    complete: int  # A bit for each variable that has no decision left.
+    outlook: Any
+    recent: frozenset[Need | None] = frozenset()  # What the rows that moved last wait for.
+    gist: int = 0  # A hash of the gists of its decisions, in any order.
 
 
-class _Overrun(Exception):
-    pass
+class _Move(NamedTuple, Generic[Draft]):
+    """A step from a state. Only those that stay in the beam are made into states."""
+
+    guide: float
+    cost: int
+    parent: _State[Draft]
+    need: Need | None  # None where a parse is chosen.
+    option: Option[Draft] | None
+    cursors: list[Cursor]
+    outlook: Any
 
 
-class Budget:
-    """A limit in seconds, and for searches that must end the same way everywhere, in steps."""
+class Search(Generic[Draft]):
+    def __init__(
+        self,
+        problem: Problem[Draft],
+        fixed: dict[Variable, Draft],
+        rows: list[int],
+        budget: Budget,
+    ) -> None:
+        self._part, self._budget = problem.restricted(fixed, rows), budget
+        self._is_deep = False
+        self._bits: dict[Variable, int] = {}
+        self._scopes: dict[int, int] = {}
+        self._ambiguous: list[list[Cursor]] = []
+        self._root = _State[Draft](0, 0, {}, {}, 0, 0, None)
+        for row in rows:
+            budget.spend()
+            free = problem.variables_of[row] - fixed.keys()
+            self._scopes[row] = sum(self._bits.setdefault(v, 1 << len(self._bits)) for v in free)
+            starts = self._part.starts(row)
+            if len(starts) > 1:
+                self._ambiguous.append(starts)
+            elif not (cursor := starts and self._part.advance(starts[0], {})):
+                self._root.cost += ROW
+            elif cursor.need:
+                self._root.waiting.setdefault(cursor.need, []).append(cursor)
 
-    def __init__(self, seconds: float, steps: float = math.inf) -> None:
-        self.seconds = seconds
-        self._deadline = time.monotonic() + seconds
-        self.steps = steps
-        self._left = math.inf  # Of the innermost `at_most`.
+    def beam(self, bound: int, beam: Beam) -> list[dict[Variable, Draft]]:
+        """Some of the fits, cheapest first."""
+        return self._run(bound, beam, only_proof=False) or []
 
-    def spend(self, steps: int = 1) -> None:
-        self.steps -= steps
-        self._left -= steps
-        if self.steps < 0 or time.monotonic() > self._deadline:
-            raise OutOfTime
-        if self._left < 0:
-            raise _Overrun
+    def exhaustive(self, bound: int, width: int) -> list[dict[Variable, Draft]] | None:
+        """All of the fits, or None if some level is wider than this."""
+        return self._run(bound, Beam(width, deep=False, estimates=False), only_proof=True)
 
-    @contextmanager
-    def at_most(self, steps: float) -> Iterator[None]:
-        """Leave the block, with no error, once it has spent this many steps."""
-        before = self._left
-        self._left = share = min(steps, before)
-        try:
-            yield
-        except _Overrun:
-            if before <= steps:  # It is an outer block's steps that ran out.
-                raise
-        finally:
-            self._left += before - share if share < before else 0
-
-
-_Search = Generator[Any, Fits | None, Fits | None]
-
-
-class Search:
-    def __init__(self, problem: Problem, budget: Budget, follow_up: bool = False) -> None:
-        """With `follow_up`, what a choice leads to is chosen next, until something is finished."""
-        self._problem, self._follow_up = problem, follow_up
-        self._budget = budget
-        self._failures: Counter[Hashable] = Counter()
-        self._cut = False
-        self._recent: set[Hashable] = set()  # What the last choice led to.
-
-    def cheapest(self, examples: list[list[Run]]) -> Fits | None:
-        """Each example is given as one run for each of its parses."""
-        runs = self._advance([self._either(parses) for parses in examples])
-        if runs is None:
-            return None
-        slack = 4
-        try:
-            while True:
-                self._cut = False
-                fits = _unrolled(self._apart(runs, self._problem.at_least(scope_of(runs)) + slack))
-                if fits or not self._cut:
-                    return fits
-                slack += slack // 2
-        except OutOfTime as stopped:
-            stopped.open = [need for need, _ in self._failures.most_common()]
-            stopped.open += [run.need for run in runs if not run.parses]
-            raise
-
-    @staticmethod
-    def _either(parses: list[Run]) -> Run:
-        return Run(scope_of(parses), None, parses=tuple(parses)) if parses[1:] else parses[0]
-
-    def _advance(self, runs: Iterable[Run]) -> list[Run] | None:
-        moved = []
-        for run in runs:
-            result = run if run.parses else self._problem.advance(run)
-            if result is False:
-                return None
-            if result is not True:
-                moved.append(result)
-        return moved
-
-    def _apart(self, runs: list[Run], bound: float) -> _Search:
-        groups: list[tuple[int, list[Run]]] = []
-        unclosed = ~self._problem.closed
-        for run in runs:
-            scope, members, others = run.scope & unclosed, [run], []
-            for group in groups:
-                if group[0] & scope:
-                    scope, members = scope | group[0], group[1] + members
+    def _run(self, bound: int, beam: Beam, only_proof: bool) -> list[dict[Variable, Draft]] | None:
+        width, self._is_deep = beam.width, beam.deep
+        self._root.outlook = self._part.first_outlook() if beam.estimates else None
+        states = [self._root] if self._root.cost <= bound else []
+        done: list[_State[Draft]] = []
+        while states:
+            moves: list[_Move[Draft]] = []
+            for state in states:
+                if state.waiting or state.unparsed < len(self._ambiguous):
+                    moves += self._moves(state, bound)
+                    if only_proof and len(moves) > width:
+                        return None
                 else:
-                    others.append(group)
-            groups = [*others, (scope, members)]
-        groups.sort(key=lambda group: (group[0] & unclosed).bit_count())
-        floors = [self._problem.at_least(scope) for scope, _ in groups]
-        whole, reserved = Fits(), sum(floors)
-        for (_, members), floor in zip(groups, floors):
-            reserved -= floor
-            part = yield self._together(members, bound - whole.cost - reserved)
-            if part is None:
-                return None
-            whole.cost += part.cost
-            whole.agreed = part.agreed | whole.agreed if whole.agreed else part.agreed
-            whole.doubts += part.doubts
-            whole.undecided |= part.undecided
-        return whole
+                    done.append(state)
+            if moves and not only_proof:
+                moves = _varied(moves, width)
+            states = [self._make(move) for move in moves]
+        done.sort(key=lambda state: (state.cost, state.guide))
+        return [state.table for state in done]
 
-    def _together(self, runs: list[Run], bound: float) -> _Search:
-        problem = self._problem
-        if not runs:
-            return Fits()
-        if problem.at_least(scope_of(runs)) > bound:
-            self._cut = True
-            return None
-        need, waiting = self._next(runs)
-        rest = [run for run in runs if run.need != need] if need is not None else runs[:]
-        options: Iterable[tuple[int, Any]]
-        if need is None:
-            rest.remove(waiting[0])
-            options = [(0, parse) for parse in waiting[0].parses]
-        else:
-            options = problem.options(need, waiting)
-        ties: list[Fits] = []
-        for cost, option in options:
-            self._budget.spend()
+    def _moves(self, state: _State[Draft], bound: int) -> list[_Move[Draft]]:
+        need, weight = self._next(state)
+        if need is None or (not weight and state.unparsed < len(self._ambiguous)):
+            return self._parse_moves(state, bound)
+        cursors, variable = state.waiting[need], need[0]
+        table, advance = dict(state.table), self._part.advance
+        spare = min((bound - state.cost) // ROW, len(cursors))
+        credit = _CREDIT if state.outlook is None else _CREDIT_WITH_ESTIMATE
+        before = state.guide + credit * sum(cursor.progress for cursor in cursors)
+        moves = []
+        for option in self._part.options(need, cursors, state.table, spare):
+            cost = state.cost + option.cost
             if cost > bound:
-                self._cut = True
                 continue
-            learned = {} if need is None else problem.choose(need, option)
-            moved = self._advance([option] if need is None else waiting)
-            if moved is not None:
-                self._recent = {run.need for run in moved if self._follow_up and not learned}
-                solve = self._apart if learned or len(moved) < len(waiting) else self._together
-                fits = yield solve(moved + rest, bound - cost)
-                if fits:
-                    fits.cost += cost
-                    fits.agreed.update(learned)
-                    ties = [*ties, fits] if fits.cost == bound else [fits]
-                    bound = fits.cost
-            if need is not None:
-                problem.undo(need)
-                if ties and not bound and need[0] in ties[-1].undecided:
-                    # It has too many fits to list, so rather than look for more, trust none.
-                    return Fits(undecided=_modules(ties))
-        if not ties and need is not None:
-            self._failures[need] += 1
-        return merge(ties) if ties else None
+            table[variable] = option.draft
+            guide, moved = before + option.guide, []
+            for cursor in cursors:
+                if after := advance(cursor, table):
+                    guide -= credit * after.progress
+                    moved.append(after)
+                elif (cost := cost + ROW) > bound:
+                    break
+                else:
+                    guide += _LOST_ROW
+            self._budget.spend(1 + len(moved))
+            if moved and cost <= bound:
+                outlook = None
+                if state.outlook is not None:
+                    outlook, rise = self._part.outlook(state.outlook, need, option, cursors, table)
+                    guide += rise
+                moves.append(_Move(guide, cost, state, need, option, moved, outlook))
+        if spare == len(cursors):
+            guide, cost = before + _LOST_ROW * spare, state.cost + ROW * spare
+            moves.append(_Move(guide, cost, state, need, None, [], state.outlook))
+        return moves
 
-    def _next(self, runs: list[Run]) -> tuple[Any, list[Run]]:
-        waiting: dict[Hashable, list[Run]] = {}
-        for run in runs:
-            waiting.setdefault(run.need, []).append(run)
-        unparsed = waiting.pop(None, [])
-        if not waiting:
-            return None, [min(unparsed, key=lambda run: len(run.parses))]
-        needs, recent, failures = list(waiting.items()), self._recent, self._failures
-        ranks = [
-            (some[0].urgency, need in recent, len(some) * (1 + failures.get(need, 0)))
-            for need, some in needs
-        ]
-        return needs[ranks.index(max(ranks))]
+    def _next(self, state: _State[Draft]) -> tuple[Need | None, float]:
+        """A row counts for more the fewer unknown variables it has."""
+        best: tuple[Need | None, float] = None, -1.0
+        unknown, scopes = ~state.complete, self._scopes
+        for need, cursors in state.waiting.items():
+            weight = 0.0
+            for cursor in cursors:
+                if not cursor.passive:
+                    weight += ((scopes[cursor.row] & unknown).bit_count() or 1) ** -2
+            if self._is_deep and need in state.recent:
+                weight *= _RECENT
+            if weight > best[1]:
+                best = need, weight
+        return best
 
+    def _parse_moves(self, state: _State[Draft], bound: int) -> list[_Move[Draft]]:
+        moves: list[_Move[Draft]] = []
+        for start in self._ambiguous[state.unparsed]:
+            self._budget.spend()
+            if cursor := self._part.advance(start, state.table):
+                move = _Move(
+                    state.guide,
+                    state.cost,
+                    state,
+                    None,
+                    None,
+                    [cursor],
+                    state.outlook,
+                )
+                if cursor.need is None:
+                    return [move]
+                moves.append(move)
+        if state.cost + ROW <= bound:
+            moves.append(
+                _Move(
+                    state.guide + _LOST_ROW, state.cost + ROW, state, None, None, [], state.outlook
+                )
+            )
+        return moves
 
-def scope_of(runs: Iterable[Run]) -> int:
-    scope = 0
-    for run in runs:
-        scope |= run.scope
-    return scope
-
-
-def _modules(ties: list[Fits]) -> set[Any]:
-    picks = (pick for fits in ties for doubt in fits.doubts for pick in doubt)
-    return set().union(*picks, *(fits.undecided.union(fits.agreed) for fits in ties))
-
-
-def merge(ties: list[Fits]) -> Fits:
-    """The union of sets of models."""
-    if len(ties) == 1:
-        return ties[0]
-    first = ties[0].agreed
-    agreed = {k: v for k, v in first.items() if all(f.agreed.get(k, ...) == v for f in ties[1:])}
-    undecided = set().union(*(fits.undecided for fits in ties))
-    shared = [doubt for doubt in ties[0].doubts if all(doubt in fits.doubts for fits in ties[1:])]
-    own = [
-        Fits(
-            agreed={k: v for k, v in fits.agreed.items() if k not in agreed},
-            doubts=[doubt for doubt in fits.doubts if doubt not in shared],
+    def _make(self, move: _Move[Draft]) -> _State[Draft]:
+        old = move.parent
+        new = _State(
+            move.guide,
+            move.cost,
+            old.table,
+            dict(old.waiting),
+            old.unparsed,
+            old.complete,
+            move.outlook,
         )
-        for fits in ties
-    ]
-    differing = _modules(own)
-    most = MOST_RIVALS if len(differing) > 1 else MOST_RIVALS_OF_ONE
-    if sum(math.prod(map(len, fits.doubts)) for fits in own) > most:
-        return Fits(ties[0].cost, agreed, shared, undecided | differing)
-    models = ({k: v for k, v in m.items() if k not in undecided} for f in own for m in f.each())
-    distinct = list({frozenset(model.items()): model for model in models}.values())
-    if len(distinct) == 1:
-        return Fits(ties[0].cost, agreed | distinct[0], shared, undecided)
-    return Fits(ties[0].cost, agreed, [*shared, distinct], undecided)
+        new.gist, new.recent = _gist(move), frozenset([cursor.need for cursor in move.cursors])
+        if move.need is None:
+            new.unparsed += 1
+        else:
+            del new.waiting[move.need]
+            if move.option:
+                new.table = {**old.table, move.need[0]: move.option.draft}
+                if move.option.complete:
+                    new.complete |= self._bits.get(move.need[0], 0)
+        for cursor in move.cursors:
+            if cursor.need:
+                new.waiting[cursor.need] = [*new.waiting.get(cursor.need, ()), cursor]
+        return new
 
 
-def _unrolled(search: _Search) -> Fits | None:
-    """Run nested searches on a list and not on Python's stack, as there is a level a choice."""
-    stack, result = [search], None
-    while stack:
-        try:
-            stack.append(stack[-1].send(result))
-            result = None
-        except StopIteration as stop:
-            stack.pop()
-            result = stop.value
-    return result
+def _gist(move: _Move[Draft]) -> int:
+    return move.parent.gist + hash((move.need, move.option and move.option.gist))
+
+
+def _varied(moves: list[_Move[Draft]], width: int) -> list[_Move[Draft]]:
+    """The most promising moves, but not so many alike that they crowd out the others."""
+    alike: Counter[int] = Counter()
+
+    def rank(move: _Move[Draft]) -> float:
+        gist = _gist(move)
+        alike[gist] += 1
+        return move.guide + _ALIKE * min(alike[gist] - 1, 12)
+
+    moves.sort(key=lambda move: move.guide)
+    worst = math.inf if moves[0].outlook is None else moves[0].guide + _LEEWAY + width / 2
+    moves = [move for move in moves if move.guide <= worst]
+    return heapq.nsmallest(width, moves, key=rank)

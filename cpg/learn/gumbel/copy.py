@@ -1,14 +1,17 @@
 """Copy programs and the feed-forward dictionary, as differentiable draws."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gumbel_softmax, one_hot, pad
 
+from cpg.errors import LearningError
 from cpg.grammar.grammar import Node
 from cpg.learn.cases import Case
 from cpg.model.model import Model
+from cpg.programs.copy.kind import Copy
+from cpg.programs.copy.program import PASS, Template
 
 HIDDEN = 30
 MOST_STEPS = 24
@@ -21,16 +24,28 @@ _Value = tuple[Tensor, int]
 class CopyNetwork(nn.Module):
     def __init__(self, model: Model, cases: list[Case], tokens: list[str]) -> None:
         super().__init__()
-        self._model = model
+        semantics = cast(Copy, model.semantics)
+        only_copy = all(semantics.is_final(p) and p.spaced for p in model.programs.values())
+        if semantics.slices or not only_copy:
+            raise LearningError(
+                "The Gumbel learner has no slices, and no programs that join, compute or choose. "
+                "Use --learner exact."
+            )
+        self._steps = {module: program.steps for module, program in model.programs.items()}
         shapes: dict[str, tuple[int, int]] = {}
-        extra = [s for program in model.programs.values() for s in program if isinstance(s, str)]
+        extra = [s for steps in self._steps.values() for s in steps if isinstance(s, str)]
         for case in cases:
             steps = min(MOST_STEPS, len(case.example.output.split()))
             for node in case.trees[0]:
                 module, arity = model.semantics.module(node), len(node.children)
-                extra += node.lemma.split() * (node.module is None)
+                if node.module is None:
+                    extra += node.lemma.split()
                 if module and module not in model.programs:
                     shapes[module] = min(shapes.get(module, (99, 0)), (max(steps, arity), arity))
+        # Until the end of training, a unit rule passes its child on.
+        self._units = {
+            r.module: PASS for r in model.grammar.rules if r.unit and r.module not in self._steps
+        }
         self._tokens = list(dict.fromkeys([*tokens, *extra]))
         self._index = {token: k for k, token in enumerate(self._tokens)}
         self._words = [module for module, (_, arity) in shapes.items() if not arity]
@@ -59,14 +74,19 @@ class CopyNetwork(nn.Module):
         picks = {module: draw.argmax(-1).tolist() for module, draw in draws.items()}
         self._drew_mode = all(picks[m] == each.argmax(-1).tolist() for m, each in logits.items())
         programs = {
-            module: tuple(
-                self._tokens[pick] if module in self._words else pick
-                for pick in picks[module]
-                if pick < draw.shape[1] - 1
+            module: Template(
+                tuple(
+                    self._tokens[pick] if module in self._words else pick
+                    for pick in picks[module]
+                    if pick < draw.shape[1] - 1
+                )
             )
             for module, draw in draws.items()
         }
-        return torch.cat([self._probabilities(case, draws, picks) for case in cases]), programs
+        return torch.cat([self._probabilities(case, draws, picks) for case in cases]), {
+            **self._units,
+            **programs,
+        }
 
     def _probabilities(
         self, case: Case, draws: dict[str, Tensor], picks: dict[str, list[int]]
@@ -93,7 +113,7 @@ class CopyNetwork(nn.Module):
         default = (0,) if node.module else node.lemma.split()
         written = [
             self._rows([step]) if isinstance(step, str) else children[step][0][: children[step][1]]
-            for step in self._model.programs.get(node.module or "", default)
+            for step in self._steps.get(node.module or "", default)
         ]
         unwritten = [rows[length:] for rows, length in children]
         return torch.cat([self._rows([]), *written, *unwritten]), sum(map(len, written))

@@ -1,17 +1,19 @@
 """Substitution programs, as differentiable draws."""
 
 import contextlib
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gumbel_softmax
 
+from cpg.errors import LearningError
 from cpg.learn.cases import Case
-from cpg.learn.exact.substitution_search import Reading, read_slots
+from cpg.learn.slots import Reading, read_slots
 from cpg.model.model import Model
 from cpg.programs.semantics import Untaught
-from cpg.programs.substitution.kind import GAP, HOLE, Place, Substitution
+from cpg.programs.substitution.kind import Substitution
+from cpg.programs.substitution.program import GAP, HOLE, Fillings, Place
 
 # The share of the gradient that passes through a slot left open. Below 1, the lowest rule that
 # has the right object learns to fill the slot, and so it is filled in every context.
@@ -25,12 +27,9 @@ class SubstitutionNetwork(nn.Module):
 
     def __init__(self, model: Model, semantics: Substitution) -> None:
         super().__init__()
-        self._semantics, self._frozen, self._entries = (
-            semantics,
-            model.programs,
-            semantics.supplied(),
-        )
-        self._widths = semantics.widths(model.grammar, self._entries)
+        self._semantics = semantics
+        self._interpreter = semantics.interpreter(model.grammar, model.programs)
+        self._frozen = {m: dict(p.slots) for m, p in model.programs.items() if type(p) is Fillings}
         self.logits = nn.ParameterList()  # A slot gets its row when a draw first meets it.
         self._rows: dict[_Key, tuple[int, list[Place | None]]] = {}
         self._readings: dict[Case, Reading | None] = {}
@@ -45,20 +44,15 @@ class SubstitutionNetwork(nn.Module):
         probabilities = [torch.ones(())]
         for case in cases:
             if case not in self._readings:
-                readings = (
-                    read_slots(self._semantics, self._entries, tree, case.example.output)
-                    for tree in case.trees
-                )
+                readings = (read_slots(self._interpreter, tree, case.label) for tree in case.trees)
                 self._readings[case] = next(filter(None, readings), None)
             if reading := self._readings[case]:
                 probabilities += self._probabilities(reading, temperature)
                 modules = (self._semantics.module(node) for node in reading.nodes if node.rule)
                 programs |= {m: dict(self._frozen.get(m, {})) for m in modules if m}
         for (module, slot), (_, pick) in self._draws.items():
-            source = self._rows[module, slot][1][pick]
-            if source or slot[1] != GAP:
-                programs[module][slot] = source
-        return torch.stack(probabilities), programs
+            programs[module][slot] = self._rows[module, slot][1][pick]
+        return torch.stack(probabilities), {m: Fillings.of(p) for m, p in programs.items()}
 
     def _logits(self, key: _Key) -> Tensor:
         row: Tensor = self.logits[self._rows[key][0]]
@@ -87,7 +81,7 @@ class SubstitutionNetwork(nn.Module):
             return source
 
         with contextlib.suppress(Untaught):
-            list(self._semantics.fill(reading.nodes, self._entries, self._widths, choose))
+            list(self._interpreter.fill(reading.nodes, choose))
         return list(right.values())
 
     def _draw(
@@ -103,3 +97,10 @@ class SubstitutionNetwork(nn.Module):
             draw = gumbel_softmax(self._logits(key), temperature, hard=True)
             self._draws[key] = draw, int(draw.argmax())
         return self._draws[key][0], self._rows[key][1], self._draws[key][1]
+
+
+def substitution_network(model: Model, cases: list[Case], tokens: list[str]) -> SubstitutionNetwork:
+    semantics = cast(Substitution, model.semantics)
+    if semantics.dictionary is None:
+        raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
+    return SubstitutionNetwork(model, semantics)

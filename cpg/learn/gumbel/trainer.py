@@ -11,11 +11,9 @@ from cpg.example import Example
 from cpg.learn.cases import Case
 from cpg.learn.curriculum import Progress, stages
 from cpg.learn.gumbel.copy import MOST_STEPS, CopyNetwork
-from cpg.learn.gumbel.substitution import SubstitutionNetwork
+from cpg.learn.gumbel.substitution import substitution_network
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
-from cpg.programs.copy.kind import Copy
-from cpg.programs.substitution.kind import Substitution
 
 LEARNING_RATE = 0.1
 HOTTEST, COLDEST = 10.0, 1.0
@@ -36,6 +34,12 @@ class Network(Protocol):
         """Whether each choice of the last draw was its distribution's most likely."""
 
 
+_NETWORKS: dict[str, Callable[[Model, list[Case], list[str]], Network]] = {
+    "copy": CopyNetwork,
+    "substitution": substitution_network,
+}
+
+
 def train_gumbel(
     model: Model,
     cases: list[Case],
@@ -44,11 +48,6 @@ def train_gumbel(
     progress: Callable[[Progress], None],
 ) -> Model:
     """Learn, stage by stage, the modules that `model` lacks."""
-    semantics = model.semantics
-    if isinstance(semantics, Copy) and (semantics.slices or not semantics.spaced):
-        raise LearningError("The Gumbel learner has no slices. Use --learner exact.")
-    if isinstance(semantics, Substitution) and semantics.dictionary is None:
-        raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
     trainer = _Trainer(cases, validation, progress)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # The tensors are tiny, and sums then come out the same everywhere.
@@ -81,7 +80,7 @@ class _Trainer:
             return model
         batch = todo[:: -(-len(todo) // LARGEST_BATCH)]
         for _ in range(TRIES):
-            network = self._network(model, todo)
+            network = _NETWORKS[model.semantics.name](model, todo, self._tokens)
             optimizer = torch.optim.Adam([{"params": []}], LEARNING_RATE)
             plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=60)
             running = 0.0
@@ -116,11 +115,6 @@ class _Trainer:
         reason = f"The stage of {length}-word sentences did not converge"
         raise _stuck(model, wrong or batch, f"{reason} in {TRIES * STEPS_A_TRY} steps")
 
-    def _network(self, model: Model, cases: list[Case]) -> Network:
-        if isinstance(model.semantics, Substitution):
-            return SubstitutionNetwork(model, model.semantics)
-        return CopyNetwork(model, cases, self._tokens)
-
 
 def _wrong(model: Model, cases: list[Case]) -> list[Case]:
     return [c for c in cases if not reproduces_by_some_parse(model, c)]
@@ -130,7 +124,7 @@ def _accuracy(model: Model, examples: list[Example]) -> float:
     right = 0
     for example in examples:
         try:
-            right += model.translate(example.input) == example.output
+            right += model.decide(example.input) == example.output
         except CPGError:
             continue
     return right / len(examples)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Slot, Tree
-from cpg.programs.substitution.kind import Entry
+from cpg.programs.substitution.program import Entry
 
 _MOST_LISTED = 20  # A larger class goes into the lexicon.
 _FEWEST_NAMES = 5  # It takes so many copied words to show that any other would be copied too.

@@ -22,7 +22,7 @@ from cpg.learn.induce.rows import (
     is_punctuation,
 )
 from cpg.learn.induce.types import observed
-from cpg.programs.substitution.kind import LEMMA, SLOT, VARIABLE, Entry, Layout
+from cpg.programs.substitution.program import LEMMA, SLOT, VARIABLE, Entry, Layout
 
 _NEARLY_ALL = 0.9
 _SAMPLE = 500

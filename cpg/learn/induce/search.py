@@ -11,7 +11,7 @@ from cpg.learn.induce.rows import MOST_WORDS, Analysis, Row, shortest_first
 from cpg.learn.induce.synchronous.corpus import Corpus
 from cpg.learn.induce.synchronous.forests import Codes
 from cpg.learn.induce.types import as_seen
-from cpg.programs.substitution.kind import Layout
+from cpg.programs.substitution.program import Layout
 
 _ATTEMPTS = 4
 _SHORT_ROWS, _OTHER_ROWS = 200, 600  # The rules are looked for in a sample of these sizes.

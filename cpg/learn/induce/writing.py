@@ -10,7 +10,7 @@ from cpg.grammar.lexicon import Lexicon
 from cpg.learn.induce.classes import WordClass, describe, senses_of
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot
 from cpg.learn.induce.types import Accepts, word_classes
-from cpg.programs.substitution.kind import LEMMA, Entry
+from cpg.programs.substitution.program import LEMMA, Entry
 
 _WIDTH = 100
 _Member = Rule | WordClass

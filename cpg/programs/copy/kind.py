@@ -1,179 +1,85 @@
-"""Copy programs (the paper's Algorithm 4), with constants and slices."""
+"""Copy programs, as a kind of program."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from cpg import limits
-from cpg.errors import LimitError
-from cpg.grammar.grammar import Derivation, Grammar, Node
-from cpg.programs.semantics import Programs, Translator, Untaught, variable_names
-
-SLICES = {
-    "first": slice(1),
-    "last": slice(-1, None),
-    "all-but-first": slice(1, None),
-    "all-but-last": slice(-1),
-    "middle": slice(1, -1),
-    "reversed": slice(None, None, -1),
-}
-
-
-class Slice(NamedTuple):
-    child: int
-    part: str
-
-
-Step = int | str | Slice  # A child, a constant token, or a slice of a child.
-Program = tuple[Step, ...]
-PASS: Program = (0,)
-
-_PIECES = re.compile(r"[^\W\d]+|\d+|.", re.DOTALL)
-# The value of an untaught module is its name between these, so that it matters only if it
-# reaches the output. No word may contain one.
-_MARK = "\0"
-
-
-def children_of(program: Iterable[Step]) -> set[int]:
-    """The children that a program uses."""
-    return {s if isinstance(s, int) else s.child for s in program if not isinstance(s, str)}
+from cpg.grammar.grammar import Grammar, Node, Rule
+from cpg.programs.copy import notation
+from cpg.programs.copy.functions import FUNCTIONS, Stage
+from cpg.programs.copy.program import PASS, Computed, Program, Template, templates_of
+from cpg.programs.copy.run import Table, compile_programs, evaluate, untaught_units
+from cpg.programs.semantics import Programs, Run, Semantics
 
 
 @dataclass(frozen=True)
-class Copy:
-    """Each rule lists its children, in any order and any number of times.
+class Copy(Semantics[Program]):
+    """Each rule writes its children, in any order and any number of times.
 
-    Without `constants` a word means one token or none, as in the paper. If not `spaced`, outputs
-    are cut at punctuation too, as in `f(x, y)`, and a space is a token like any other.
+    With `constants` it may also write text of its own, compute and choose. Without them a word
+    means one token or none, as in the paper. With `slices` it may write a part of a child.
     """
+
+    name = "copy"
 
     constants: bool = True
     slices: bool = False
-    spaced: bool = True
-
-    def supplied(self) -> Programs:
-        return {}
 
     def module(self, node: Node) -> str | None:
         return None if node.rule and node.rule.unit else node.module
 
-    def tokens(self, text: str) -> list[str]:
-        return text.split() if self.spaced else _PIECES.findall(text)
+    def needs_program(self, rule: Rule) -> bool:
+        return not rule.unit
 
-    def translator(self, grammar: Grammar, programs: Programs) -> Translator:
-        rules, words_of = self._compile(grammar, programs)
-        sizes = [len(rule.body) for rule in grammar.rules]
-        most = limits.OUTPUT_CHARACTERS
+    def learnable(self, grammar: Grammar) -> list[str]:
+        return [*sorted(grammar.word_modules), *grammar.modules]
 
-        def translate(derivation: Derivation, words: list[str]) -> str:
-            stack: list[str] = []
-            next_word = iter(words).__next__
-            for step in derivation:
-                if step < 0:
-                    meaning, word = words_of[~step], next_word()
-                    stack.append(meaning(word) if meaning else "")
-                elif run := rules[step]:
-                    base = len(stack) - sizes[step]
-                    value = run(*stack[base:])
-                    if len(value) > most:
-                        raise LimitError(f"An output may have {most:,} characters.")
-                    del stack[base:]
-                    stack.append(value)
-            if _MARK in stack[0]:
-                raise Untaught(stack[0].split(_MARK)[1])
-            return stack[0].strip()
+    def compile(self, grammar: Grammar, programs: Table) -> Run:
+        return compile_programs(grammar, self._completed(grammar, programs))
 
-        return translate
+    def _completed(self, grammar: Grammar, programs: Table) -> Table:
+        if not self.constants:
+            return programs
+        return {**dict.fromkeys(untaught_units(grammar, programs)), **programs}
 
-    def trace(self, grammar: Grammar, programs: Programs, nodes: list[Node]) -> list[str]:
-        values: dict[Node, str] = {}
-        for node in nodes:
-            if node.module is None:
-                value = node.lemma + " " * self.spaced
-            else:
-                default = PASS if self.module(node) is None else None
-                arguments = range(len(node.children))
-                run = self._function(node.module, programs.get(node.module, default), arguments)
-                value = run(*[values[child] for child in node.children])
-            if len(value) > limits.OUTPUT_CHARACTERS:
-                raise LimitError(f"An output may have {limits.OUTPUT_CHARACTERS:,} characters.")
-            values[node] = value
-        return [re.sub("\0.*?\0", "? ", value).strip() for value in values.values()]
+    def trace(
+        self, grammar: Grammar, programs: Table, nodes: list[Node], words: list[str]
+    ) -> list[str]:
+        values = evaluate(self._completed(grammar, programs), nodes, words).values()
+        return [value if isinstance(value, str) else "?" for value in values]
 
     def show(self, grammar: Grammar, module: str, program: Program) -> str:
-        source, names = module, []
-        if module in grammar.modules:
-            rule = grammar.modules[module][0]
-            names = variable_names(len(rule.arguments))
-            named = dict(zip(rule.arguments, names))
-            parts = [
-                named.get(at) or s.removesuffix('"i').strip('"') for at, s in enumerate(rule.body)
-            ]
-            source = " ".join(parts) or "(nothing)"
-        elif '"' in module:
-            source = module[module.index('"') + 1 : -1]
+        return notation.show(grammar, module, program)
 
-        def step_text(step: Step) -> str:
-            if isinstance(step, str):
-                return f'"{step}"' if step in names else step
-            return names[step] if isinstance(step, int) else f"{step.part}({names[step.child]})"
+    def read(self, grammar: Grammar, module: str, text: str) -> Program:
+        return notation.read(grammar, module, text)
 
-        return f"{source} -> {(' ' * self.spaced).join(map(step_text, program)) or '(nothing)'}"
+    @property
+    def limitation(self) -> str:
+        if self.constants:
+            return ""
+        return (
+            "Constants are off, so rules only copy and a word means at most one token. "
+            "They are on with --grammar, or `constants = true` in the task."
+        )
 
-    def _compile(
-        self, grammar: Grammar, programs: Programs
-    ) -> tuple[list[Callable[..., str] | None], list[Callable[[str], str] | None]]:
-        """A function for each rule and each terminal; None where there is nothing to do."""
-        rules = [
-            None
-            if rule.unit and programs.get(rule.module, PASS) == PASS
-            else self._function(rule.module, programs.get(rule.module), rule.arguments)
-            for rule in grammar.rules
-        ]
-        arguments = {child for rule in grammar.rules for child in rule.children}
-        space = " " * self.spaced
+    def without_defaults(self, grammar: Grammar, programs: Programs) -> Programs:
+        units = {rule.module for rule in grammar.rules if rule.unit}
+        needed = {m: p for m, p in programs.items() if m not in units or p != PASS}
+        wanted = self._completed(grammar, needed)
+        return {module: program for module, program in programs.items() if module in wanted}
 
-        def meaning(index: int) -> Callable[[str], str]:
-            terminal = grammar.terminals[index]
-            listed: dict[str, str] = {}
+    def is_final(self, program: Program) -> bool:
+        return isinstance(program, Template) and not _computed(program)
 
-            def value(word: str) -> str:
-                if word not in listed:
-                    module = terminal.module(word)
-                    if module is None:
-                        return terminal.lemma(word) + space
-                    listed[word] = self._function(module, programs.get(module), ())()
-                return listed[word]
+    def computations(self, program: Program) -> set[Hashable]:
+        found: set[Hashable] = set()
+        for source, calls in _computed(program):
+            work = tuple(call for call in calls if FUNCTIONS[call.name].stage < Stage.SLICE)
+            if work or not isinstance(source, int):
+                found.add((source, work))
+        return found
 
-            return value if terminal.words else ("{}" + space).format
 
-        used = [terminal.name in arguments for terminal in grammar.terminals]
-        return rules, [meaning(index) if use else None for index, use in enumerate(used)]
-
-    def _function(
-        self, module: str, program: Program | None, places: tuple[int, ...] | range
-    ) -> Callable[..., str]:
-        """A value is text in which each token ends with its space, so a program is a format."""
-        if program is None:
-            return lambda *_: _MARK + module + _MARK
-        space = " " * self.spaced
-        slices = [step for step in program if isinstance(step, Slice)]
-
-        def field(step: Step) -> str:
-            if isinstance(step, str):
-                return step.replace("{", "{{").replace("}", "}}") + space
-            at = len(slices) + places[step] if isinstance(step, int) else slices.index(step)
-            return f"{{{at}}}"
-
-        write = "".join(map(field, program)).format
-
-        def cut(value: str, part: str) -> str:
-            if _MARK in value:
-                return value
-            return "".join([token + space for token in self.tokens(value)[SLICES[part]]])
-
-        def with_slices(*values: str) -> str:
-            return write(*[cut(values[places[child]], part) for child, part in slices], *values)
-
-        return with_slices if slices else write
+def _computed(program: Program) -> list[Computed]:
+    steps = (step for template in templates_of(program) for step in template.steps)
+    return [step for step in steps if isinstance(step, Computed)]

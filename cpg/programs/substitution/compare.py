@@ -4,25 +4,18 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 
-from cpg.programs.semantics import Semantics
-from cpg.programs.substitution.kind import Layout, Substitution
+from cpg.programs.substitution.program import Layout
 
 _Term = tuple[tuple[str, ...], tuple[str, ...]]  # The text between variables, and the variables.
 _MOST_WORK = 100_000  # Terms visited in search of a renaming.
 
 
-def forgiven(semantics: Semantics) -> str:
-    """What the loose match overlooks, in words."""
-    is_logic = isinstance(semantics, Substitution)
-    return "conjunct order and variable names" if is_logic else "white space"
-
-
-def same_but_for_form(semantics: Semantics, prediction: str, target: str) -> bool:
+def same_but_for_form(layout: Layout, prediction: str, target: str) -> bool:
     """True only if a one-to-one renaming and a reordering turn one into the other."""
     prediction, target = " ".join(prediction.split()), " ".join(target.split())
-    if prediction == target or not isinstance(semantics, Substitution):
-        return prediction == target
-    left, right = (_terms(semantics.layout, text) for text in (prediction, target))
+    if prediction == target:
+        return True
+    left, right = (_terms(layout, text) for text in (prediction, target))
     if sorted(text for text, _ in left) != sorted(text for text, _ in right):
         return False
     return (

@@ -1,20 +1,14 @@
 import pytest
 from synthetic import synthetic
 
-from cpg import Copy, Parser, learn, parse_grammar
-from cpg.example import examples_of
-from cpg.learn.cases import parse_cases
-from cpg.learn.exact.learner import Exact
-from cpg.learn.exact.parts import in_parts
-from cpg.learn.exact.search import Budget
+from cpg import learn, parse_grammar
 
 
 @pytest.mark.parametrize("seed", [1, 3])
-def test_a_large_grammar_is_learned_in_parts(seed):
+def test_a_large_grammar_is_learned(seed):
     task = synthetic(seed, rules=40)
     grammar = parse_grammar(task.lark)
-    cases, _ = parse_cases(examples_of(task.examples(1000)), Parser(grammar))
-    model = in_parts(Exact(grammar, Copy(), Budget(600)), cases)
+    model = learn(grammar, task.examples(1000), time_limit=600)
     test = task.examples(50, 30, 100)
     assert [(sentence, model.translate(sentence)) for sentence, _ in test] == test
     assert model.taught_by.keys() >= model.programs.keys()

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import LinearConstraint, milp
 
-from cpg.learn.cover import min_cover
+from cpg_data.selection.min_cover import min_cover
 
 
 def union(sets, indices):
@@ -49,7 +49,8 @@ def test_the_optimum_lies_between_the_bound_and_the_cover_at_any_effort(seed):
 
 def test_an_unfinished_search_gives_the_same_cover_under_any_hash_seed():
     code = (
-        "from random import Random; from cpg.learn.cover import min_cover; rng = Random(0); "
+        "from cpg_data.selection.min_cover import min_cover; "
+        "from random import Random; rng = Random(0); "
         "cover = min_cover([[str(n) for n in rng.sample(range(150), 8)] for _ in range(1000)]); "
         "assert cover.lower_bound < len(cover.chosen); print(cover)"
     )

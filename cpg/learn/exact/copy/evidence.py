@@ -1,0 +1,192 @@
+"""From a fit to programs that go no further than the examples give evidence for."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from cpg.grammar.grammar import Grammar, Node
+from cpg.grammar.patterns import Pattern
+from cpg.learn.cases import Case
+from cpg.learn.exact.copy.choices import Splits, Variant
+from cpg.learn.exact.copy.classes import Contexts
+from cpg.programs.copy.context import Context
+from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute
+from cpg.programs.copy.program import (
+    UNSEEN,
+    Branch,
+    Call,
+    Choice,
+    Computed,
+    Condition,
+    Program,
+    Selector,
+    Step,
+    Template,
+    children_of,
+)
+
+
+class Solved(NamedTuple):
+    """An example, by the parse that reproduces it."""
+
+    case: Case
+    nodes: list[Node]
+    variants: Mapping[Node, Variant]
+    outputs: Mapping[Node, str | None]
+
+
+class _Use(NamedTuple):
+    row: Solved
+    node: Node
+
+
+class Evidence:
+    def __init__(
+        self,
+        grammar: Grammar,
+        splits: Splits,
+        templates: Mapping[Variant, Template],
+        rows: list[Solved],
+        trusting: bool,
+    ) -> None:
+        # A question that changes no program is as good as not asked.
+        distinct = {(variant.scope, variant.group, each) for variant, each in templates.items()}
+        counts = Counter((scope, group) for scope, group, _ in distinct)
+        splits = {scope: splits[scope] for (scope, _), count in counts.items() if count > 1}
+
+        def asked(variant: Variant) -> Variant:
+            return variant if variant.scope in splits else variant._replace(answers=())
+
+        templates = {asked(variant): template for variant, template in templates.items()}
+        self._grammar, self._rows, self._templates = grammar, rows, templates
+        self._uses: dict[tuple[str, Template | None], list[_Use]] = {}
+        self._groups: dict[str, str] = {}
+        support: dict[Variant, set[int]] = {variant: set() for variant in templates}
+        for number, row in enumerate(rows):
+            for node, variant in zip(row.variants, map(asked, row.variants.values())):
+                self._groups[str(node.module)] = variant.group
+                key = variant.group, templates.get(variant)
+                self._uses.setdefault(key, []).append(_Use(row, node))
+                support.setdefault(variant, set()).add(number)
+        copied = {node.lemma for row in rows for node in row.nodes if node.module is None}
+        self.contexts = Contexts(splits, templates, support, copied, trusting)
+        self._splits = splits
+
+    def programs(self) -> dict[str, Program]:
+        found: dict[str, Program] = {}
+        # With no empty output, it reads better to have single spaces between steps implied.
+        tidy = all(output != "" for row in self._rows for output in row.outputs.values())
+        plain = {v.group: t for v, t in self._templates.items() if v.scope not in self._splits}
+        for module, group in self._groups.items():
+            if group in plain:
+                branches = [Branch((), plain[group])]
+            else:
+                branches = self.contexts.branches(group, module) if self._splits else []
+            branches = [new for branch in branches for new in self._guarded(group, branch)]
+            branches = [Branch(c, t and _spaced(t, tidy)) for c, t in branches]
+            if len(branches) == 1 and not branches[0].conditions:
+                found[module] = branches[0].template or UNSEEN
+            else:
+                found[module] = Choice(tuple(branches))
+        return found
+
+    def _guarded(self, group: str, branch: Branch) -> list[Branch]:
+        """A child that is not copied must have had two values. Until then only the one is known."""
+        conditions, template = branch
+        if template is None:
+            return [branch]
+        uses = self._uses[group, template]
+        copied = {_source(step) for step in template.steps}
+        limits = []
+        for child in range(len(uses[0].node.children)):
+            selector = Selector("child", child)
+            if child not in copied and selector not in dict(conditions):
+                values = {
+                    Context([], use.row.case.words).answer(selector, use.node) for use in uses
+                }
+                if len(values) == 1:
+                    limits.append(Condition(selector, tuple(values)))
+        steps = [self._kept_as_text(template, at, uses) for at in range(len(template.steps))]
+        guarded = Branch((*conditions, *limits), template._replace(steps=tuple(steps)))
+        return [guarded, Branch(conditions, None)] if limits and conditions else [guarded]
+
+    def _kept_as_text(self, template: Template, at: int, uses: list[_Use]) -> Step:
+        """Between quotes, a quote or a backslash is refused until an example has one."""
+        step = template.steps[at]
+        child = _source(step)
+        if child is None:
+            return step
+        calls = step.calls if isinstance(step, Computed) else ()
+        quotes = {_quote_around(template, at, use) for use in uses} - {""}
+        risky = set(quotes)
+        names = {call.name for call in calls}
+        if quotes or ("unquote" in names and "unescape" not in names):
+            risky.add("\\")
+        before = tuple(call for call in calls if FUNCTIONS[call.name].stage < Stage.ESCAPE)
+        for use in uses:
+            risky -= set(apply(before, use.row.outputs[use.node.children[child]] or "") or "")
+        for call in calls:
+            # After `unquote` alone, a backslash may still be an escape of the input.
+            unsure = "\\" if "unquote" in names and "unescape" not in names else ""
+            risky -= set(FUNCTIONS[call.name].escapes) - set(unsure)
+        symbols = {use.node.children[child].type for use in uses}
+        banned = "".join(sorted(c for c in risky if _may_be_copied(self._grammar, symbols, c)))
+        if not banned:
+            return step
+        return Computed(child, (*before, Call("without", banned), *calls[len(before) :]))
+
+
+def _source(step: Step) -> int | None:
+    """The child whose text the step copies, as it is or through functions."""
+    source = step.source if isinstance(step, Computed) else step
+    return source if isinstance(source, int) else None
+
+
+def _quote_around(template: Template, at: int, use: _Use) -> str:
+    """The quote that the template has open at this step, or that the label has around its text."""
+    before = "".join(step for step in template.steps[:at] if isinstance(step, str))
+    after = "".join(step for step in template.steps[at:] if isinstance(step, str))
+    if quote := _open_quote(before, after):
+        return quote
+    step, outputs = template.steps[at], [use.row.outputs[child] for child in use.node.children]
+    text = compute(step, outputs) if isinstance(step, Computed) else outputs[children_of(step)[0]]
+    left, found, right = use.row.case.label.partition(text or "\0")
+    if not found or found in right or use.node.children[children_of(step)[0]].rule:
+        return ""
+    return _open_quote(left, right)
+
+
+def _open_quote(before: str, after: str) -> str:
+    quote, escaped = "", False
+    for character in before:
+        if character in "'\"`" and not escaped and quote in ("", character):
+            quote = "" if quote else character
+        escaped = character == "\\" and not escaped
+    return quote if quote in after else ""
+
+
+def _may_be_copied(grammar: Grammar, symbols: Iterable[str], character: str) -> bool:
+    """Whether a word that stands for itself could bring the character into one of these types."""
+    todo = list(symbols)
+    for symbol in todo:
+        if symbol in grammar.terminal_index:
+            terminal = grammar.terminals[grammar.terminal_index[symbol]]
+            if any(character in (lemma or "") for lemma in terminal.words.values()):
+                return True
+            if terminal.pattern is not None and Pattern(terminal.pattern).may_hold(character):
+                return True
+        for index in grammar.rules_of.get(symbol, ()):
+            todo += [child for child in grammar.rules[index].children if child not in todo]
+    return False
+
+
+def _spaced(template: Template, none_empty: bool) -> Template:
+    """The same program as tokens, if it has a single space between every two steps."""
+    if template.spaced or not (none_empty or len(template.steps) < 2):
+        return template
+    marked = "".join(step if isinstance(step, str) else "\0" for step in template.steps)
+    tokens = marked.split(" ") if marked else []
+    if marked.split() != tokens or any("\0" in token and token != "\0" for token in tokens):
+        return template
+    others = (step for step in template.steps if not isinstance(step, str))
+    return Template(tuple(next(others) if token == "\0" else token for token in tokens))

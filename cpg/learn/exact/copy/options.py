@@ -1,0 +1,317 @@
+"""The ways in which a copy program may go on, read off the labels of the rows that wait for it."""
+
+import itertools
+from collections.abc import Iterator
+from os.path import commonprefix
+from typing import NamedTuple
+
+from cpg.learn.exact.copy import costs, steps
+from cpg.learn.exact.copy.match import (
+    NUMERAL,
+    Draft,
+    Drafts,
+    Frame,
+    Item,
+    Label,
+    Pair,
+    next_text,
+    output_of,
+    template_of,
+)
+from cpg.learn.exact.problem import Cursor
+from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute, read_number
+from cpg.programs.copy.kind import Copy
+from cpg.programs.copy.program import Call, Computed, children_of
+
+_SOURCES = 4  # Where rows may be left out, constants are read off this many of them.
+_LONGEST_GUESS = 60  # Pieces in a constant, where nothing known follows it.
+_OUT_OF_ORDER = 0.3  # Only for the guide: of equal programs, the one in reading order is shown.
+_COMPUTED = 8.0
+_LOST = 8.0
+_UNIT = 2.0
+_SILENT = 4.0
+
+
+class Module(NamedTuple):
+    """What the options of one variable depend on."""
+
+    arity: int
+    unit: bool
+    spelling: str  # Of the word, or of the rule's literal words.
+    own_words: frozenset[str]
+
+
+class _Waiting(NamedTuple):
+    label: Label
+    position: int
+    frame: Frame
+    rest: str
+    values: list[str | None]  # Each child's output, if it is known.
+
+
+class Decision:
+    """The next constant and step of one program."""
+
+    def __init__(
+        self,
+        semantics: Copy,
+        module: Module,
+        draft: Draft,
+        cursors: list[Cursor],
+        table: Drafts,
+        calls_in_use: set[Call],
+        spare: int,
+    ) -> None:
+        self._semantics, self._module, self._draft, self._table = semantics, module, draft, table
+        self._calls_in_use = calls_in_use
+        self._rows = [
+            _Waiting(
+                label,
+                position,
+                frame,
+                label.text[position:],
+                [output_of(child, table) for child in frame[0].children],
+            )
+            for label, position, frame in (each.state for each in cursors if not each.passive)
+        ]
+        self._spare = min(spare, len(self._rows) // 2)
+        self._written = {
+            c for _, step in draft.pairs if step is not None for c in children_of(step)
+        }
+
+    def pairs(self) -> Iterator[Pair]:
+        count = min(self._spare + 1, _SOURCES)
+        sources = self._rows[:: max(1, len(self._rows) // count)][:count]
+        found: dict[Pair, None] = {}
+        for row in sources:
+            shared = self._shared(row)
+            found |= dict.fromkeys(self._copies(row, shared))
+            if self._semantics.constants:
+                found |= dict.fromkeys(self._formulas(row, shared))
+            if self._semantics.constants or self._semantics.slices:
+                found |= dict.fromkeys(self._functions(row, shared))
+        # Steps that write nothing could otherwise be added for ever.
+        is_full = len(self._draft.pairs) > self._module.arity + len(sources[0].label.pieces)
+        for text, step in found:
+            if is_full and step is not None:
+                continue
+            passes = self._module.unit and not text and self._draft.pairs == (("", 0),)
+            if not (passes and step is None):  # That program is offered whole.
+                yield text, step
+
+    def cost(self, text: str, step: int | Computed | None) -> int:
+        """What the pair costs, apart from the pieces of its constant and any new function."""
+        pairs, module = self._draft.pairs, self._module
+        cost = 0
+        if module.unit and not pairs:
+            cost += costs.UNIT if self._semantics.constants else costs.DROP
+        if step is None:
+            cost += costs.DROP * (module.arity - len(self._written))
+            if not module.arity and not text:
+                cost += costs.EMPTY
+            constants = "".join([each for each, _ in pairs]) + text
+            if self._semantics.constants:
+                cost += costs.UNBALANCED * costs.unbalanced(constants)
+        elif (self._semantics.constants or self._semantics.slices) and self._written.intersection(
+            children_of(step)
+        ):
+            cost += costs.REPEAT
+        if isinstance(step, Computed):
+            cost += costs.CALL * len(step.calls)
+            if not isinstance(step.source, int):
+                cost += costs.formula_cost(step.source)
+        if self._rows and not self._rows[0].label.space:
+            cost += self._joining_cost(text, step)
+        return cost
+
+    def guide(self, text: str, step: int | Computed | None) -> float:
+        if isinstance(step, Computed):  # It writes pieces that the estimate finds no module for.
+            return -_COMPUTED * sum(_is_new(step, row) for row in self._rows[:3])
+        if step is None:
+            is_silent = not self._module.arity and not text and self._semantics.constants
+            return _SILENT if is_silent else self._dropping_guide()
+        skipped = isinstance(step, int) and not self._written.issuperset(range(step))
+        if self._module.unit and not self._draft.pairs:
+            return _UNIT
+        return _OUT_OF_ORDER if skipped else 0
+
+    def _dropping_guide(self) -> float:
+        """The estimate takes each child to be copied, so it does not see what is lost."""
+        guide = 0.0
+        for child in set(range(self._module.arity)) - self._written:
+            values = ((row.values[child], row.rest) for row in self._rows)
+            guide += _LOST * min(3, sum(value is None or value in rest for value, rest in values))
+        return guide
+
+    def _joining_cost(self, text: str, step: int | Computed | None) -> int:
+        pairs, cost = self._draft.pairs, 0
+        if not pairs and text.startswith(" "):
+            cost += costs.EDGE
+        if step is None and text.endswith(" "):
+            cost += costs.EDGE
+        if pairs and (text or step is not None):
+            cost += self._cut_cost(0)
+        if text and step is not None:
+            cost += self._cut_cost(len(text))
+        return cost
+
+    def _cut_cost(self, offset: int) -> int:
+        for row in self._rows:
+            if offset < len(row.rest) and not row.label.is_cut(row.position + offset):
+                return costs.CUT_DIGITS if row.rest[offset].isdigit() else costs.CUT_LETTERS
+        return 0
+
+    def _shared(self, row: _Waiting) -> str:
+        """The longest text that the row could write next, and enough of the others too."""
+        if not self._semantics.constants:
+            is_word = not self._module.arity and row.rest
+            return row.label.pieces[row.label.piece_at[row.position]] if is_word else ""
+        if self._spare:
+            lengths = sorted(len(commonprefix([row.rest, other.rest])) for other in self._rows)
+            shared = row.rest[: lengths[self._spare]]
+        else:
+            shared = commonprefix([other.rest for other in self._rows])
+        if row.label.space:  # A spaced constant is whole tokens, with one space after each.
+            whole = itertools.takewhile(
+                _is_token, row.label.pieces[row.label.piece_at[row.position] :]
+            )
+            length = min(len(shared), sum(map(len, whole)))
+            return shared[: shared.rfind(" ", 0, length) + 1]
+        return shared
+
+    def _constants(self, row: _Waiting, shared: str, follower: str | None) -> Iterator[str]:
+        """The starts of the shared text after which the follower could come."""
+        label, rest = row.label, row.rest
+        if follower == "":
+            if shared == rest:
+                yield shared
+        elif follower:
+            at = rest.find(follower, 0, len(shared) + len(follower))
+            while at >= 0:
+                if not label.space or label.is_cut(row.position + at):
+                    yield rest[:at]
+                at = rest.find(follower, at + 1, len(shared) + len(follower))
+        else:
+            first = label.piece_at[row.position] + 1
+            ends = [0, *(cut - row.position for cut in label.cuts[first : first + _LONGEST_GUESS])]
+            # A run of letters is cut only where the rows part, or after the word's own spelling.
+            # A number is also cut after one digit.
+            ends.append(len(shared))
+            if not label.space and rest[:1].isdigit():
+                ends.append(1)
+            spelling = self._module.spelling.lower()
+            if not label.space and rest.lower().startswith(spelling):
+                ends.append(len(spelling))
+            yield from (shared[:end] for end in ends if end <= len(shared))
+
+    def _copies(self, row: _Waiting, shared: str) -> Iterator[Pair]:
+        item, _, above = row.frame
+        for child, value in enumerate(row.values):
+            # Where repeats are free, those of a child that writes nothing would have no end.
+            is_silent = all(each.values[child] == "" for each in self._rows)
+            if child in self._written and is_silent and not self._semantics.constants:
+                continue
+            follower = value or next_text((item.children[child], 0, _UNKNOWN), self._table)
+            yield from ((text, child) for text in self._constants(row, shared, follower))
+        for text in self._constants(row, shared, next_text(above, self._table)):
+            yield text, None
+
+    def _functions(self, row: _Waiting, shared: str) -> Iterator[Pair]:
+        for child in range(self._module.arity):
+            value = self._operand(row, child)
+            for chain in self._chains(child):
+                if value is not None and (output := apply(chain, value)) is not None:
+                    for text in self._constants(row, shared, output or None):
+                        yield text, Computed(child, chain)
+
+    def _operand(self, row: _Waiting, child: int) -> str | None:
+        value = row.values[child]
+        if value is None and self._semantics.constants:
+            return row.frame[0].children[child].words
+        return value
+
+    def _chains(self, child: int) -> list[steps.Chain]:
+        """The functions of a child whose result some row has."""
+        chains: dict[steps.Chain, None] = {}
+        operands = [(row, value) for row in self._rows if (value := self._operand(row, child))]
+        for _, value in operands[: 2 * _SOURCES] if self._semantics.slices else []:
+            for call in steps.calls_of(Stage.SLICE):
+                if apply([call], value):
+                    chains[(call,)] = None
+        if not self._semantics.constants:
+            return list(chains)
+        found: dict[steps.Chain, None] = {}
+        for row, value in operands:
+            item = row.frame[0].children[child]
+            if not item.children or (item.words and value not in row.rest):
+                for output, some in steps.rewritings(value).items():
+                    if output in row.rest and (output not in value or value not in row.rest):
+                        found |= dict.fromkeys(some)
+        # One row may show one function, and another row a second.
+        for one, other in itertools.permutations(list(found)[:8], 2):
+            found[steps.merged(one, other)] = None
+        if any(row.frame[0].children[child].words for row, _ in operands):
+            for chain, call in itertools.product(
+                [(), *list(found)[:8]], sorted(self._calls_in_use)
+            ):
+                found[steps.merged(chain, (call,))] = None
+        return [*chains, *found]
+
+    def _formulas(self, row: _Waiting, shared: str) -> Iterator[Pair]:
+        if not any(read_number(value or "") is not None for value in row.values):
+            return
+        for match in NUMERAL.finditer(row.rest):
+            text = row.rest[: match.start()]
+            if len(text) > len(shared):
+                return
+            if row.label.space and not row.label.is_cut(row.position + len(text)):
+                continue
+            found = [
+                (other, numeral[0])
+                for other in self._rows
+                if other.rest.startswith(text) and (numeral := NUMERAL.match(other.rest, len(text)))
+            ]
+            if len(found) < len(self._rows) - self._spare:
+                continue
+            if all(numeral in other.label.copied for other, numeral in found):
+                continue
+            for sample in self._samples(found):
+                equations = tuple((tuple(r.values), read_number(n) or 0) for r, n in sample)
+                for chain in steps.number_formats([numeral for _, numeral in sample]):
+                    for formula in steps.formulas(equations):
+                        padded = [(call,) for call in self._calls_in_use if _is_numeric(call)]
+                        for calls in [chain] if chain else [(), *sorted(padded)]:
+                            yield text, Computed(formula, calls)
+
+    def _samples(self, found: list[tuple[_Waiting, str]]) -> Iterator[list[tuple[_Waiting, str]]]:
+        """If a row may be wrong, or be an exception, then some subsets lack it."""
+        yield found
+        if self._spare:
+            size = max(1, min(3, len(found) - 1))
+            yield from (found[at : at + size] for at in range(0, min(len(found), 9), size))
+            yield found[-size:]
+
+
+# A frame whose program is not known, so that nothing is known to follow an empty child.
+_UNKNOWN: Frame = (Item(object(), None, [], None, None), 0, None)
+
+
+def _is_new(step: Computed, row: _Waiting) -> bool:
+    """Whether the step writes a run that no child has. One that waits for a child may not."""
+    output = compute(step, row.values) or ""
+    known = set(costs.PIECE.findall(" ".join(filter(None, row.values))))
+    return any(piece.isalnum() and piece not in known for piece in costs.PIECE.findall(output))
+
+
+def _is_token(piece: str) -> bool:
+    return len(piece) > 1 and piece.endswith(" ")
+
+
+def _is_numeric(call: Call) -> bool:
+    return FUNCTIONS[call.name].stage == Stage.NUMBER
+
+
+def extended(draft: Draft, pair: Pair, cost: int, spaced: bool) -> Draft:
+    pairs = (*draft.pairs, pair)
+    template = template_of(pairs, spaced) if pair[1] is None else None
+    return Draft(pairs, draft.cost + cost, template)

@@ -1,0 +1,316 @@
+"""Lowering the objective: the whole problem is searched, and then small parts of the best fit.
+
+Searching a neighbourhood again, with the rest fixed, repairs rows that were left out, makes
+programs simpler, and finds the rivals. This is known as large neighbourhood search.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import Generic
+
+from cpg.grammar.grammar import Node
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Draft, Fit, Problem, Variable
+from cpg.learn.exact.search import Beam, Search
+
+Neighbourhood = frozenset[Variable]
+
+_ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
+_MOST_FAILURES = 12  # Of repairs in a row.
+_REPAIR_WIDTH, _RIVAL_WIDTH = 12, 20
+
+
+class Optimiser(Generic[Draft]):
+    """Holds the best fit so far, so that there is one whenever the time runs out."""
+
+    def __init__(self, problem: Problem[Draft], budget: Budget) -> None:
+        self.problem, self._budget = problem, budget
+        self._uses: dict[int, Iterable[Hashable] | None] = {}
+        self.best = self._adopt({})
+        self._surcharge: tuple[Fit[Draft] | None, int] = None, 0
+        self._estimates = True  # Whether the estimate led to the best fit.
+        self.proved = False
+        self.rivals: list[Fit[Draft]] = []
+        self.unexamined: list[Neighbourhood] = [self._everything]
+
+    @property
+    def _everything(self) -> Neighbourhood:
+        return frozenset(self.problem.rows_of)
+
+    @property
+    def objective(self) -> int:
+        if self._surcharge[0] is not self.best:
+            self._surcharge = self.best, self.problem.surcharge(self.best)
+        return self.best.objective + self._surcharge[1]
+
+    @property
+    def size(self) -> int:
+        """The objective without the rows that are left out."""
+        return self.objective - ROW * len(self.left_out)
+
+    @property
+    def left_out(self) -> frozenset[int]:
+        return self.best.left_out
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the fit is so natural that no other reading of the labels need be tried."""
+        problem = self.problem
+        return not (self.left_out or problem.may_memorise(self.best) or problem.computes(self.best))
+
+    def prove(self, bound: int) -> bool:
+        """Find every fit of all the rows within the bound. False if they are too many to list."""
+        search = Search(self.problem, {}, list(range(len(self.problem.cases))), self._budget)
+        tables = search.exhaustive(bound, self.problem.proof_width)
+        self._keep(map(self._checked, tables or ()))
+        if tables and self.best.objective + MARGIN <= bound:
+            self.proved, self.unexamined = True, []
+        return tables is not None
+
+    def fit_all(self, beam: Beam, bound: int) -> None:
+        """Look for a fit within the bound that leaves no row out, so that wrong turns end early."""
+        while True:
+            before, rows = self.best, self._rows(self._everything)
+            most = min(bound, self.best.objective - 1, ROW - 1)
+            tables = Search(self.problem, {}, rows, self._budget).beam(most, beam)
+            self._keep(map(self._checked, tables[:3]))
+            if self.best is not before:
+                self._estimates = beam.estimates
+            # The search saw only some of the rows, and will now see those that the fit fails.
+            if self.best is before or not self.left_out:
+                return
+
+    def fit_most(self, beam: Beam) -> None:
+        """Look for a fit that leaves fewer rows out, and then repair it a row at a time."""
+        if self._improve(self._everything, beam):
+            self._estimates = beam.estimates
+            self._repair()
+
+    def fit_some(self, rows: list[int], beam: Beam) -> None:
+        """Fit a part of the rows, in the hope that it has no odd one, and then repair the rest."""
+        before, rows = self.best, sorted(set(rows).intersection(self._rows(self._everything)))
+        tables = Search(self.problem, {}, rows, self._budget).beam(ROW - 1, beam)
+        self._keep(map(self._checked, tables[:3]))
+        if self.best is not before:
+            self._estimates = beam.estimates
+            self._repair()
+
+    def _local(self, width: int) -> Beam:
+        """A beam for a neighbourhood, of the kind that has worked on this problem."""
+        return Beam(width, deep=self._estimates, estimates=self._estimates)
+
+    def _repair(self, most_failures: int = _MOST_FAILURES) -> None:
+        tried: set[Neighbourhood] = set()
+        failures = 0
+        while failures < most_failures and 3 * len(self.left_out) <= 2 * len(self.problem.cases):
+            free = next((each for each in self._around_left_out() if each not in tried), None)
+            if free is None:
+                return
+            tried.add(free)
+            before = len(self.left_out)
+            self._improve(free, self._local(_REPAIR_WIDTH))
+            failures += 1
+            if len(self.left_out) < before:
+                tried, failures = {each for each in tried if each.isdisjoint(free)}, 0
+
+    def start_from(self, other: "Optimiser[Draft]") -> None:
+        """Keep what another problem's fit says. If that fit was poor, try without it too."""
+        old, rows_of, beam = other.best, self.problem.rows_of, self._local(_REPAIR_WIDTH)
+        is_poor = 4 * len(old.left_out) > len(self.problem.cases) or other.problem.may_memorise(old)
+        kept = {variable: draft for variable, draft in old.table.items() if variable in rows_of}
+        if is_poor:
+            self.fit_all(beam, ROW)
+        if is_poor and self.left_out:
+            self._improve(self._everything, beam)
+        if self.left_out:
+            self._improve(self._everything - kept.keys(), beam, kept)
+        self._repair(_MOST_FAILURES // 4)
+
+    def settle(self) -> None:
+        """Simplify the best fit until no neighbourhood can, and collect its rivals."""
+        rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
+        whole = Search(self.problem, {}, rows, self._budget)
+        bound = self.problem.cost(self.best.table) + MARGIN
+        if (tables := whole.exhaustive(bound, self.problem.proof_width)) is not None:
+            self._keep(map(self._checked, tables))
+            self.proved, self.unexamined = True, []
+            return
+        everywhere = self._neighbourhoods()
+        self.unexamined = list(everywhere)
+        while self.unexamined:
+            old = self.best
+            self._keep(
+                self._fits(self.unexamined[0], self._local(_RIVAL_WIDTH), MARGIN, believed=True)
+            )
+            del self.unexamined[0]
+            changed = {v for v, draft in self.best.table.items() if old.table.get(v) != draft}
+            again = [n for n in everywhere if n & changed and n not in self.unexamined]
+            self.unexamined += again
+
+    def simplest_rivals(self) -> list[Fit[Draft]]:
+        """Without those that only combine the changes of others."""
+        best = self.best.table
+        changes = {
+            frozenset(
+                (v, fit.table.get(v))
+                for v in {*best, *fit.table}
+                if fit.table.get(v) != best.get(v)
+            ): fit
+            for fit in self.rivals
+        }
+        kept: list[frozenset[tuple[Variable, Draft | None]]] = []
+        for change in sorted(filter(None, changes), key=len):
+            if not any(part < change and change - part in changes for part in kept):
+                kept.append(change)
+        return [changes[change] for change in kept]
+
+    def other_suspects(self, row: int) -> frozenset[int]:
+        """The rows that could as well be left out in place of this one."""
+        free = self.problem.variables_of[row]
+        fixed = {v: draft for v, draft in self.best.table.items() if v not in free}
+        suspects: set[int] = set()
+        others = [r for r in self._rows(free) if r not in self.left_out]
+        support = Counter(v for other in others for v in self.problem.variables_of[other])
+        for variable in free:
+            sharing = [r for r in others if variable in self.problem.variables_of[r]]
+            if support[variable] > 2:
+                continue
+            for other in sharing:
+                rows = [row, *(r for r in others if r != other)]
+                search = Search(self.problem, fixed, rows, self._budget)
+                for table in search.beam(ROW - 1, self._local(_RIVAL_WIDTH))[:1]:
+                    fit = self._checked(fixed | table)
+                    if row not in fit.left_out and len(fit.left_out) <= len(self.left_out):
+                        suspects |= fit.left_out - self.left_out
+        return frozenset(suspects)
+
+    def _improve(
+        self, free: Neighbourhood, beam: Beam, fixed: dict[Variable, Draft] | None = None
+    ) -> bool:
+        before = self.best.objective
+        self._keep(itertools.islice(self._fits(free, beam, -1, fixed=fixed), 3))
+        return self.best.objective < before
+
+    def _fits(
+        self,
+        free: Neighbourhood,
+        beam: Beam,
+        slack: int,
+        *,
+        believed: bool = False,
+        fixed: dict[Variable, Draft] | None = None,
+    ) -> Iterator[Fit[Draft]]:
+        """Fits that differ from the best only in these variables, and cost at most `slack` more."""
+        problem, best = self.problem, self.best
+        if fixed is None:
+            fixed = {v: draft for v, draft in best.table.items() if v not in free}
+        rows = self._rows(free)
+        if believed:
+            rows = [row for row in rows if row not in best.left_out]
+        lost = len(best.left_out.intersection(rows))
+        own_cost = problem.cost(best.table) - problem.cost(fixed)
+        bound = ROW * lost - 1 if lost else own_cost + slack
+        search = Search(problem, fixed, rows, self._budget)
+        tables = search.exhaustive(bound, _RIVAL_WIDTH) if believed else None
+        for table in search.beam(bound, beam) if tables is None else tables:
+            if fixed | table != best.table:
+                yield self._checked(fixed | table)
+
+    def _rows(self, free: Neighbourhood) -> list[int]:
+        """The simplest rows of each variable, and some that are left out."""
+        rows: set[int] = set()
+        for variable in free:
+            own = self.problem.rows_of[variable]
+            rows.update(own[:_ROWS_A_VARIABLE])
+            rows.update([row for row in own if row in self.left_out][: _ROWS_A_VARIABLE // 3])
+        return sorted(rows)
+
+    def _checked(self, table: dict[Variable, Draft]) -> Fit[Draft]:
+        """The table's objective on all the rows. Only rows that it may change are run again."""
+        old = self.best.table
+        changed = [v for v in table.keys() | old.keys() if table.get(v) != old.get(v)]
+        rows = {row for variable in changed for row in self.problem.rows_of.get(variable, ())}
+        self._budget.spend(len(rows))
+        return self._fit(table, self._uses | {row: self.problem.used(table, row) for row in rows})
+
+    def _fit(
+        self, table: dict[Variable, Draft], uses: dict[int, Iterable[Hashable] | None]
+    ) -> Fit[Draft]:
+        left_out = frozenset(row for row, used in uses.items() if used is None)
+        table = self.problem.trimmed(table, set().union(*filter(None, uses.values())))
+        return Fit(self.problem.cost(table) + ROW * len(left_out), table, left_out)
+
+    def _adopt(self, table: dict[Variable, Draft]) -> Fit[Draft]:
+        self._uses = {row: self.problem.used(table, row) for row in range(len(self.problem.cases))}
+        return self._fit(table, self._uses)
+
+    def _keep(self, fits: Iterable[Fit[Draft]]) -> None:
+        """The cheapest becomes the best fit, and those that are nearly as cheap its rivals."""
+        fits = list(fits)
+        best = min(fits, key=lambda fit: fit.objective, default=self.best)
+        if best.objective < self.best.objective:
+            fits.append(self.best)
+            self.best = self._adopt(best.table)
+        self.rivals = [
+            fit
+            for fit in self.rivals + fits
+            if fit.objective <= self.best.objective + MARGIN and fit.left_out == self.left_out
+        ]
+
+    def _around_left_out(self) -> Iterator[Neighbourhood]:
+        """For each row that is left out: what it lacks, its most doubtful variables, and all."""
+        problem, left_out = self.problem, self.left_out
+
+        def confirmed(variable: Variable) -> float:
+            rows = problem.rows_of[variable]
+            return sum(row not in left_out for row in rows) / (len(rows) + 1)
+
+        for extra in (0, 1, 2, 4, 12):
+            for row in sorted(left_out):
+                own = problem.variables_of[row]
+                known = sorted(own & self.best.table.keys(), key=lambda v: (confirmed(v), repr(v)))
+                if free := own.difference(known[extra:]):
+                    yield free
+            if extra == 1:
+                # A doubtful word may be held in place by other rules that it stands under.
+                doubtful = {
+                    v for row in left_out for v in problem.variables_of[row] if confirmed(v) < 0.5
+                }
+                groups = [
+                    group for group in self._groups if 2 * len(group & doubtful) >= len(group)
+                ]
+                yield from sorted(groups, key=lambda group: -len(group & doubtful))[:4]
+
+    def _neighbourhoods(self) -> list[Neighbourhood]:
+        known = self.best.table.keys()
+        distinct = dict.fromkeys(frozenset(group & known) for group in self._groups)
+        return sorted(filter(None, distinct), key=len)
+
+    @cached_property
+    def _groups(self) -> list[Neighbourhood]:
+        """Variables among which text could move, or which could all be turned around together."""
+        problem = self.problem
+        fillers: dict[tuple[Variable, int], set[Variable]] = {}
+        for row, case in enumerate(problem.cases):
+            for parse, nodes in enumerate(case.trees[:1]):
+                tops: dict[Node, set[Variable]] = {}
+                for node in nodes:
+                    variable = problem.variable(row, parse, node)
+                    tops[node] = {variable}
+                    if len(node.children) == 1 and node.rule and node.rule.unit:
+                        tops[node] |= tops[node.children[0]]
+                    for at, child in enumerate(node.children):
+                        fillers.setdefault((variable, at), set()).update(tops[child])
+        groups: list[set[Variable]] = [{variable} for variable in problem.rows_of]
+        below: dict[Variable, set[Variable]] = {}
+        for (variable, _), own in fillers.items():
+            own.discard(None)
+            below.setdefault(variable, {variable}).update(own)
+            groups.append(
+                own | {v for (v, _), other in fillers.items() if other & own} | {variable}
+            )
+        groups += below.values()
+        rare = {v for v, rows in problem.rows_of.items() if len(rows) <= 2}
+        groups += [set(variables) for variables in problem.variables_of if variables & rare]
+        return list(dict.fromkeys(frozenset(group - {None}) for group in groups))

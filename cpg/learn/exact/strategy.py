@@ -1,0 +1,125 @@
+"""The order in which searches are run. It decides how soon a fit is found, not which is best."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from random import Random
+from typing import Any
+
+from cpg.learn.exact.optimise import Optimiser
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Problem
+from cpg.learn.exact.search import Beam
+
+# Beams that make their decisions in different orders fail on different jobs.
+_STRICT = (
+    Beam(4, deep=True),
+    Beam(8, deep=False, estimates=False),
+    Beam(16, deep=True),
+    Beam(48, deep=False, estimates=False),
+    Beam(32, deep=False),
+)
+_LENIENT = 12, 48, 192, 768
+_QUESTION_MARGIN = 10
+_FRONTIER = 2
+_ROW_TO_COME = 20  # About what one more variant costs.
+
+
+class Strategy:
+    """Holds an optimiser for each problem that was tried, so one is best whenever time runs out."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._tried: list[Optimiser[Any]] = []
+
+    @property
+    def best(self) -> Optimiser[Any]:
+        return min(self._tried, key=lambda each: each.objective)
+
+    def close_to_best(self) -> list[Optimiser[Any]]:
+        """The best, and then other problems' fits that explain the same rows about as simply."""
+        best, *others = sorted(self._tried, key=lambda each: each.objective)
+        # Nothing but the examples can tell which question about the context is the right one.
+        margin = _QUESTION_MARGIN if best.problem.surcharge(best.best) else MARGIN
+        close = [each for each in others if each.objective <= best.objective + margin]
+        return [best, *(each for each in close if each.left_out == best.left_out)]
+
+    def settle(self) -> None:
+        """Settling a fit may simplify it, and so change which are the best."""
+        while unsettled := [each for each in self.close_to_best() if each.unexamined]:
+            unsettled[0].settle()
+
+    def run(self, problems: Iterable[Problem[Any]]) -> None:
+        """`problems` are the readings of one set of rows."""
+        unread = map(self._started, problems)
+        for beam in _STRICT:
+            for optimiser in itertools.chain(list(self._tried), unread):
+                for bound in optimiser.problem.low_bounds if beam == _STRICT[0] else ():
+                    if not optimiser.prove(bound):
+                        break
+                    if not optimiser.left_out:
+                        return
+                optimiser.fit_all(beam, self.best.objective + MARGIN)
+                if optimiser is self.best and optimiser.is_plain:
+                    return
+        readings = list(self._tried)
+        for width in _LENIENT:
+            for optimiser in readings if width > _LENIENT[0] else ():
+                if self.best.left_out:
+                    optimiser.fit_all(Beam(4 * width, deep=False, estimates=False), ROW)
+            before = len(self.best.left_out)
+            for search in _lenient_searches(readings, width):
+                if not self._is_good():
+                    search()
+            plain = min(readings, key=lambda each: each.objective)
+            if width > _LENIENT[0] or 2 * len(plain.left_out) <= len(plain.problem.cases):
+                self._refine(plain)
+            left_out, rows = len(self.best.left_out), len(self.best.problem.cases)
+            # The more rows fail, the likelier it is that the search is at fault and not they.
+            if left_out * 100 <= rows * width or (
+                left_out == before and left_out * 25 <= rows * width
+            ):
+                return
+
+    def _is_good(self) -> bool:
+        """Whether the best fit is so good that the few rows which it leaves out look wrong."""
+        best = self.best
+        are_few = len(best.left_out) * 7 <= len(best.problem.cases)
+        return are_few and not best.problem.may_memorise(best.best)
+
+    def _started(self, problem: Problem[Any]) -> Optimiser[Any]:
+        self._tried.append(Optimiser(problem, self._budget))
+        return self._tried[-1]
+
+    def _refine(self, optimiser: Optimiser[Any]) -> None:
+        """Add one question about the context at a time, for as long as that pays."""
+        frontier = [optimiser] if optimiser.left_out else []
+        while frontier:
+            refined = []
+            for old in frontier:
+                for problem in old.problem.refinements(old.best):
+                    new = self._started(problem)
+                    new.start_from(old)
+                    if new.objective < old.objective or new.size < old.size:
+                        refined.append(new)
+            # A fit that memorises may explain more rows than one that is a step from the answer.
+            hopeful = [
+                new
+                for new in refined
+                if new.left_out and new.size + _ROW_TO_COME < self.best.objective
+            ]
+            hopeful.sort(key=lambda each: each.size + _ROW_TO_COME * len(each.left_out))
+            frontier = hopeful[:_FRONTIER]
+
+
+def _lenient_searches(readings: list[Optimiser[Any]], width: int) -> Iterator[Callable[[], None]]:
+    cases = readings[0].problem.cases
+    # Rows are often added to a file that had a model, so its start is the first half to try.
+    rows = sorted(range(len(cases)), key=lambda row: cases[row].example.line)
+    halves = [rows[: len(rows) // 2], Random(width).sample(rows, len(rows) // 2)]
+    beams = Beam(width, deep=True), Beam(2 * width, deep=False, estimates=False)
+    for beam, half in zip(beams, halves):
+        for optimiser in readings:
+            if optimiser.left_out:
+                yield partial(optimiser.fit_most, beam)
+            if optimiser.left_out:
+                yield partial(optimiser.fit_some, half, beam._replace(deep=beam.estimates))

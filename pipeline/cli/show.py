@@ -1,0 +1,22 @@
+"""The `cpg show` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from .common import AsJson, open_model, option, print_json
+
+
+def show(
+    model: Annotated[Path | None, option("FILE", "By default the model trained last.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a model's programs, in the notation that `cpg train --programs` reads.
+
+    Example: cpg show --model robot.json > programs.txt
+    """
+    opened = open_model(model)
+    if as_json:
+        programs = {module: opened.show(module) for module in opened.programs}
+        print_json({"programs": programs, "open": sorted(opened.doubtful)})
+    else:
+        print(opened.show_all(), end="")
