@@ -10,6 +10,7 @@ from synthetic import synthetic
 from timing import process
 
 ROWS = 100_000
+SAMPLED = 200_000
 
 
 def _split(root, arguments, name, most_seconds, least, most_atoms=1.0):
@@ -43,3 +44,12 @@ def measure():
         Path(root, "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))
         arguments = "rows.tsv --by mcd --grammar grammar.lark"
         yield _split(root, arguments, f"`mcd` on {len(rows):,} generated rows", 60, 0, 0.02)
+        for task in "cogs", "robot", "pcfg-set":
+            process(f"cpg train {task} --out {task}.json", root)
+            command = f"cpg-data sample --model {task}.json --size {SAMPLED} --out drawn.tsv"
+            yield process(command, root, f"`sample` of {task}, {SAMPLED:,} rows", SAMPLED / 20_000)
+        outputs = [f"{output}\n" for _, output in rows]
+        for name, period in ("a", 7), ("b", 9):
+            lines = ("wrong\n" if at % period == 0 else each for at, each in enumerate(outputs))
+            Path(root, f"{name}.txt").write_text("".join(lines))
+        yield process("cpg compare rows.tsv a.txt b.txt", root, f"`compare`, {len(rows):,} rows")

@@ -16,6 +16,7 @@ from cpg.programs.semantics import AnySemantics
 
 if TYPE_CHECKING:
     import datasets
+    import polars as pl
 
     from .scoring.paired import Paired
     from .scoring.result import Report
@@ -163,6 +164,21 @@ def stats(
     describer = Describer(grammar, Copy()) if grammar else None
     trains, tests = {"train": rows_in(train)}, {"test": rows_in(test)}
     return compare_all(trains, tests, measure, describer, Workers())["train"]["test"]
+
+
+def sample(
+    model: Model, size: int, *, seed: int = 0, exclude: Data = (), **bounds: Any
+) -> "pl.DataFrame":
+    """Distinct rows that the model labels. There are fewer than `size` if no more are found.
+
+    The `bounds` are min_length, max_length, min_depth, max_depth and a list of `rules`.
+    """
+    from cpg.grammar.analysis.sampling import Bounds
+
+    from .io.export import frame_of
+    from .splits.sample import inputs_in, sampled_rows
+
+    return frame_of(sampled_rows(model, size, Bounds(**bounds), seed, inputs_in(exclude)))
 
 
 @contextmanager

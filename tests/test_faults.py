@@ -37,6 +37,7 @@ WRITERS = [
     "cpg train my --out kept.json",
     "data fewshot my --out few.parquet",
     "cpg compare my/test.tsv my/test.tsv my/test.tsv --html both.html",
+    "data sample --model kept.json --size 50 --out drawn.json",
     "data init new",
     "data split my --by template --out new",
 ]

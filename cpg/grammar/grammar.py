@@ -166,6 +166,24 @@ class Grammar:
             stack.append(node)
         return nodes
 
+    def depth(self, derivation: Derivation) -> int:
+        """How many times a type stands inside itself, at most."""
+        rules, deepest = self.unsplit.rules, 1
+        # Read backwards, a derivation has each rule before its children.
+        above: dict[str, int] = {}
+        to_come: list[str | None] = [None]  # A child to read, or the type of a rule to leave.
+        for step in reversed(derivation):
+            while left := to_come.pop():
+                above[left] -= 1
+            if step >= 0:
+                rule = rules[step]
+                above[rule.head] = count = above.get(rule.head, 0) + 1
+                if count > deepest:
+                    deepest = count
+                to_come.append(rule.head)
+                to_come += [None] * len(rule.body)
+        return deepest - 1
+
     def brackets(self, derivation: Derivation, words: list[str], classes: bool = False) -> str:
         """The tree on one line: `(s (s x) and (s x))`. With `classes`, a word is `NOUN:saw`."""
         if self.written:

@@ -1,4 +1,4 @@
-"""The commands that make a split, and that measure one."""
+"""The commands that make data sets: a split, its measurement, and rows drawn from a model."""
 
 import shlex
 from collections.abc import Iterable
@@ -16,10 +16,13 @@ from .common import (
     InputColumn,
     Jobs,
     LexiconFile,
+    ModelFile,
     OutputColumn,
     TaskName,
     check_task_or_grammar,
+    claim_output,
     note,
+    open_model,
     open_task,
     option,
     plural,
@@ -27,6 +30,7 @@ from .common import (
     print_table,
     some_of,
 )
+from .subsets import Format
 
 InputGrammar = Annotated[Path | None, option("FILE", "A Lark grammar of the inputs.")]
 
@@ -169,6 +173,51 @@ def stats(
         "compared": compare_all(trains, tests, measure, describer, space.workers),
     }
     _show_stats(result, {name: each.record["rows"] for name, each in splits.items()}, as_json)
+
+
+def sample(
+    size: Annotated[int, option("N", "The number of rows.", min=1)],
+    out: Annotated[Path, option("FILE", "Where to write them. It may be /dev/stdout.")],
+    model: ModelFile = None,
+    seed: Annotated[int, option("N", "The same seed gives the same rows.")] = 0,
+    min_length: Annotated[int, option("N", "The fewest words in an input.")] = 1,
+    max_length: Annotated[int | None, option("N", "The most words in an input.")] = None,
+    min_depth: Annotated[int, option("N", "How often a type must stand inside itself.")] = 0,
+    max_depth: Annotated[int | None, option("N", "How often one may.")] = None,
+    rule: Annotated[
+        list[str] | None, option("NAME", "A rule or word that every row must use. May be repeated.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, option("FILE", "Rows or sentences to leave out. May be repeated.")
+    ] = None,
+    input_column: InputColumn = None,
+    format: Format = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw distinct sentences from a model's grammar, and label them with the model.
+
+    Example: cpg-data sample --model model.json --size 1000 --min-depth 4 --out deep.tsv
+    """
+    from cpg.grammar.analysis.sampling import Bounds
+
+    from ..io.read import read_examples
+    from ..splits.sample import write_sample
+
+    claim_output(out, [model, *(exclude or [])])
+    bounds = Bounds(min_length, max_length, min_depth, max_depth, tuple(rule or ()))
+    excluded = [
+        row.input
+        for file in exclude or []
+        for row in read_examples(file, unlabelled=True, input_column=input_column)
+    ]
+    written, record = write_sample(open_model(model), size, bounds, seed, excluded, out, format)
+    if as_json:
+        print_json({"written": written} | record)
+    else:
+        count = plural(record["rows"], "model-labelled row")
+        print(f"Wrote {count} to {' and '.join(map(str, written))}")
+    if record["rows"] < size:
+        note(f"No more were found, so there are fewer than the {size:,} that you asked for.")
 
 
 def _show_split(report: dict[str, Any]) -> None:

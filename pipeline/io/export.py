@@ -45,14 +45,14 @@ def export(
 ) -> list[Path]:
     """Write the splits to `out`, and return the paths written: `out`, then its provenance.
 
-    Without `categories`, a TSV file has two columns.
+    The provenance is read after the rows, so it may count them. Without `categories`, a TSV
+    file has two columns.
     """
     format = format_of(out, format)
     if query is not None and format != "prompt":
         raise DataError(f"Only a prompt can end with a query, and {out} is written as {format}.")
     if not splits:
         raise DataError(f"There is no split to write to {out}.")
-    record = json.dumps(dict(provenance), indent=2, ensure_ascii=False, default=str) + "\n"
     named = Path(os.path.abspath(out)) if out.name in ("", "..") else out
     beside = named.parent / f"{named.name}.provenance.json"
     # The old provenance goes just before the old rows, so that it never describes the new ones.
@@ -75,7 +75,8 @@ def export(
                 remove_provenance()
     if not provenance or is_stream(out):  # Nothing can stand beside a pipe.
         return [out]
-    write_text(beside, record)
+    record = json.dumps(dict(provenance), indent=2, ensure_ascii=False, default=str)
+    write_text(beside, record + "\n")
     return [out, beside]
 
 

@@ -53,6 +53,17 @@ class Download(Table):
     commit: str = ""
 
 
+class SampleTable(Table):
+    size: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
+    matching: str = ""
+    seed: int = 0
+    min_length: int = 1
+    max_length: int | None = None
+    min_depth: int = 0
+    max_depth: int | None = None
+    rules: tuple[str, ...] = ()
+
+
 class SplitTable(Table):
     file: FileName = ""
     targets: FileName = ""
@@ -62,7 +73,7 @@ class SplitTable(Table):
     password: str = ""
     input_column: str | None = None
     output_column: str | None = None
-    generate: str | None = None
+    generate: str | SampleTable | None = None
 
 
 class Category(Table):

@@ -4,14 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
 from cpg.errors import DataError
 from cpg.example import Example
-from cpg.grammar.analysis.generate import every_sentence
+from cpg.grammar.analysis.generate import Sentence, every_sentence
+from cpg.grammar.analysis.sampling import Bounds, sample
 from cpg.grammar.grammar import Grammar
+from cpg.grammar.parsing.parser import Parser
 from cpg.model.store import digest
 from cpg.programs.copy.kind import Copy
 from cpg.programs.semantics import Programs, Untaught
@@ -74,23 +77,44 @@ class Files:
 
 @dataclass(frozen=True)
 class Generated:
-    """Every sentence that matches a pattern, labelled by programs that no learner sees."""
+    """Sentences that match a pattern, labelled by programs that no learner sees.
+
+    They are all of a finite language, in the order of its rules, or a sample of some `size`.
+    """
 
     grammar: Grammar
     matching: re.Pattern[str]
     programs: Programs
+    size: int | None = None
+    bounds: Bounds = field(default_factory=Bounds)
+    seed: int = 0
 
     def identify(self, raw: Path) -> dict[str, Any]:
-        return {"source": "generated", "recipe": digest([self.matching.pattern, self.programs])}
+        drawing = [self.size, astuple(self.bounds), self.seed] if self.size else []
+        recipe = [self.matching.pattern, self.programs, *drawing]
+        return {"source": "generated", "recipe": digest(recipe)}
 
     def rows(self, raw: Path) -> Iterator[Example]:
         translate, line = Copy(constants=False).compile(self.grammar, self.programs), 0
-        for derivation, words in every_sentence(self.grammar):
-            if self.matching.search(sentence := " ".join(words)):
-                try:
-                    yield Example(sentence, translate(derivation, words), "", line := line + 1)
-                except Untaught as missing:
-                    raise DataError(f"[reference] has no program for {missing.module}.") from None
+        for text, (derivation, words) in self._sentences():
+            try:
+                yield Example(text, translate(derivation, words), "", line := line + 1)
+            except Untaught as missing:
+                raise DataError(f"[reference] has no program for {missing.module}.") from None
+        if self.size and line < self.size:
+            raise DataError(f"`generate` asks for {self.size:,} rows, but {line:,} were found.")
+
+    def _sentences(self) -> Iterator[tuple[str, Sentence]]:
+        if self.size is None:
+            listed = ((" ".join(each[1]), each) for each in every_sentence(self.grammar))
+            return (each for each in listed if self.matching.search(each[0]))
+        parser = Parser(self.grammar)
+
+        def parsed(text: str) -> Sentence | None:
+            parse = parser.try_parse(text) if self.matching.search(text) else None
+            return (parse.derivation, parse.words) if parse else None
+
+        return islice(sample(parser, self.bounds, self.seed, parsed), self.size)
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from cpg.errors import DataError
+from cpg.errors import CPGError, DataError
 from cpg.files import StrPath, read_text
+from cpg.grammar.analysis.sampling import Bounds
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar
 from cpg.model.store import digest, grammar_digest
@@ -189,9 +190,17 @@ class Task:
             return self.files_of(name)
         if split != SplitTable(generate=split.generate):
             raise self.error(key, "goes with no other key")
-        return Generated(
-            self.grammar, self.pattern(key, split.generate), self._reference_programs()
-        )
+        programs = self._reference_programs()
+        if isinstance(split.generate, str):
+            return Generated(self.grammar, self.pattern(key, split.generate), programs)
+        table = split.generate
+        bounds = Bounds(**{each.name: getattr(table, each.name) for each in fields(Bounds)})
+        try:
+            bounds.check(self.grammar)
+        except CPGError as problem:
+            raise self.error(key, f"cannot be met: {str(problem).rstrip('.')}") from None
+        matching = self.pattern(f"{key}.matching", table.matching)
+        return Generated(self.grammar, matching, programs, table.size, bounds, table.seed)
 
     def _reference_programs(self) -> Programs:
         for module, steps in self.settings.reference.items():

@@ -97,7 +97,7 @@ class Describer:
             tuple(dict.fromkeys(filter(None, modules))),
             [(at, terminals[index]) for at, index in enumerate(classes) if has_modules[index]],
             self._signature(derivation),
-            self._depth(derivation),
+            self.grammar.depth(derivation),
         )
 
     def _signature(self, derivation: Derivation) -> str:
@@ -114,20 +114,3 @@ class Describer:
             else index
             for index, rule in enumerate(self.grammar.rules)
         ]
-
-    def _depth(self, derivation: Derivation) -> int:
-        rules, deepest = self.grammar.rules, 1
-        # Read backwards, a derivation has each rule before its children.
-        above: dict[str, int] = {}
-        to_come: list[str | None] = [None]  # A child to read, or the type of a rule to leave.
-        for step in reversed(derivation):
-            while left := to_come.pop():
-                above[left] -= 1
-            if step >= 0:
-                rule = rules[step]
-                above[rule.head] = count = above.get(rule.head, 0) + 1
-                if count > deepest:
-                    deepest = count
-                to_come.append(rule.head)
-                to_come += [None] * len(rule.body)
-        return deepest - 1

@@ -33,6 +33,7 @@ class Generator:
         grammar: Grammar,
         seen: Iterable[str] = (),
         avoid: Callable[[str], bool] = lambda module: False,
+        most_words: int = 12,  # To make up for a pattern.
     ) -> None:
         """Patterns are filled from `seen` words too. An avoided module is used only if need be."""
         self.grammar = grammar
@@ -43,7 +44,7 @@ class Generator:
             words = list(terminal.words)
             if not words:
                 # A listed word would be read as such, and not by the pattern.
-                words = [w for w in sample_words(terminal) if not vocabulary.lists(w)]
+                words = [w for w in sample_words(terminal, most_words) if not vocabulary.lists(w)]
                 words += [w for w in seen if vocabulary.kind(w) >> index & 1 and w not in words]
                 words = words or sample_words(terminal)
             if not words:

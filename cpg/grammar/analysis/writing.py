@@ -1,7 +1,7 @@
 """Text for generated parses: words for a pattern, and sentences that read back as their words."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import chain, islice
 
 from cpg import limits
@@ -30,6 +30,18 @@ def write_sentence(parser: Parser, words: list[str]) -> str:
         if (parse := parser.try_parse(text)) and parse.words == words:
             return text
     return " ".join(words)
+
+
+def sentence_writer(parser: Parser) -> Callable[[list[str]], str]:
+    """`write_sentence`, or only a join if all of the grammar's words may stand between spaces."""
+    terminals = parser.grammar.terminals
+    patterns = [Pattern(each.pattern) for each in terminals if each.pattern is not None]
+    words = [word for each in terminals for word in sample_words(each, len(each.words) + 3)]
+    if any(pattern.reads_context for pattern in patterns) or any(
+        quote_after(word, "") or any(map(is_unspaced, word)) for word in words
+    ):
+        return partial(write_sentence, parser)
+    return " ".join
 
 
 def _texts(words: list[str]) -> Iterator[str]:
