@@ -34,8 +34,8 @@ def fewshot(
         str | None,
         option(
             "NAME",
-            "new-types, new-parses, min-cover, teach, random or all. By default the task's "
-            "`strategy`, or else new-types.",
+            "new-types, new-parses, min-cover, teach, no-grammar, random or all. By default the "
+            "task's `strategy`, or else new-types, or no-grammar if it has none.",
         ),
     ] = None,
     size: Annotated[int | None, option("N", "Cut or fill the subset to N rows.", min=1)] = None,
@@ -47,7 +47,7 @@ def fewshot(
     format: Format = None,
     as_json: AsJson = False,
 ) -> None:
-    """Select a few training rows to learn from. Only teach reads their labels.
+    """Select a few training rows to learn from. Only teach and no-grammar read their labels.
 
     Example: cpg-data fewshot cogs --strategy teach --out few.tsv
     """
@@ -61,7 +61,8 @@ def fewshot(
         raise CPGError("--format goes with --out FILE, which may be /dev/stdout.")
     opened, space = open_task(task)
     claim_output(out, space.inputs(opened))
-    strategy = strategy or opened.settings.strategy or "new-types"
+    strategy = strategy or opened.settings.strategy
+    strategy = strategy or ("new-types" if opened.has_grammar else "no-grammar")
     subset = fewshot(opened, space, strategy, size=size, seed=seed, query=query)
     written = export_rows(opened, space, [SUBSET], out, format) if out else []
     if as_json:
@@ -103,6 +104,8 @@ def export(
 
 def summary(subset: "Subset") -> str:
     text = f"Selected {plural(len(subset), 'example')} by {subset.strategy}"
+    if subset.strategy == "no-grammar":
+        text += ", which read their labels and no grammar"
     if subset.lower_bound:
         text += f" (lower bound: {subset.lower_bound})"
     if subset.strategy == "min-cover" and not subset.cover_is_smallest:

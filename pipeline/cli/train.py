@@ -1,12 +1,13 @@
 """The `cpg train` and `cpg run` commands."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cpg import limits
-from cpg.errors import CPGError
+from cpg.errors import CPGError, DataError
 
 from .common import (
     AsJson,
@@ -117,7 +118,15 @@ def train(
     else:
         from ..training.current import train_task
 
-        opened, space = open_task(task)
+        try:
+            opened, space = open_task(task)
+        except DataError:
+            if task or not examples:
+                raise
+            raise CPGError(
+                "Name a task or --grammar FILE. To learn the grammar from the rows too, run "
+                f"`cpg induce {shlex.quote(examples)}`."
+            ) from None
         claim_output(out, space.inputs(opened))
         trained = train_task(opened, space, recipe, out)
     _show(trained, as_json)

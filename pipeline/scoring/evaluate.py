@@ -203,6 +203,8 @@ def _knowledge(task: Task, model: Model) -> dict[str, str]:
         supplied += " and the dictionary"
     else:
         learned = f"the dictionary and {learned}"
+    if "induced_from" in model.signature:
+        return {"supplied": "only the pairs", "derived": "", "learned": f"the grammar, {learned}"}
     by_hand = f", and {len(model.given)} of the programs" if model.given else ""
     # The signature has the grammar that the learner was given, before it split any word class.
     grammars = model.signature.get("grammar"), grammar_digest(model.grammar)

@@ -34,10 +34,18 @@ class Pool:
     def __init__(self, task: Task, space: Workspace) -> None:
         self.split = training_split(task, space)
         self.task = task
-        self.describer = Describer(task.grammar, task.semantics)
         if not self.split.record["parsed"]:
             why = "".join(f"\n  {reason}" for reason in self.split.record["first_unparsed"])
             raise DataError(f"No training row of {task.name} parses.{why}")
+
+    @cached_property
+    def describer(self) -> Describer:
+        if not self.task.has_grammar:
+            raise DataError(
+                f"This needs a grammar, and {self.task.name} has none. Without one, rows are "
+                "selected by all, no-grammar, or random with a size. See `cpg induce --write`."
+            )
+        return Describer(self.task.grammar, self.task.semantics)
 
     @cached_property
     def shortest_by_type(self) -> list[Row]:

@@ -14,6 +14,7 @@ from .budget import for_query, to_size
 from .covers import new_parses, new_types, smallest_cover
 from .pool import Pool, drawn
 from .teach import teach
+from .without_grammar import without_grammar
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ def choose(
     if size is not None and size < 1:
         raise CPGError(f"The size must be at least 1, not {size}.")
     lower_bound = is_smallest = None
+    if strategy == "no-grammar" and query is None:
+        if size:
+            raise CPGError("The strategy no-grammar finds its own size.")
+        found = tuple(without_grammar(pool))
+        return Subset(strategy, found, ((),) * len(found), (), None, None)
     if query is not None:
         strategy, rows = "query", for_query(pool, query, size)
     elif strategy == "random":

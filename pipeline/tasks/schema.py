@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct, field
 
 FORMAT = 1
-Strategy = Literal["new-types", "new-parses", "min-cover", "teach", "random", "all"]
+Strategy = Literal["new-types", "new-parses", "min-cover", "teach", "no-grammar", "random", "all"]
 STRATEGIES: tuple[str, ...] = get_args(Strategy)
 
 # A description completes the message "`key` must be ...".

@@ -39,6 +39,9 @@ def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path)
         if draft.lexicon:
             write_text(folder / "lexicon.tsv", format_lexicon(draft.lexicon))
             lines.append(toml_line("lexicon", "lexicon.tsv"))
+        if result.programs:
+            write_text(folder / "programs.txt", result.programs)
+            lines.append(toml_line("programs_file", "programs.txt"))
         if isinstance(semantics, Substitution):
             tables = [
                 f"[{name}]\n{toml_line('terms', terms)}\n{toml_line('objects', objects)}\n"

@@ -3,6 +3,7 @@ import random
 
 import pytest
 from made_up import clauses, commands, filters, sample
+from num2words import num2words
 
 import cpg
 from cpg.learn.induce.learner import induce_grammar
@@ -87,3 +88,30 @@ def test_a_written_task_with_variables_runs(sh, tmp_path):
     assert "100.0" in sh("cpg run mine").stdout
     assert "already" in sh("cpg induce rows.tsv --write mine", status=1).stderr
     assert "overwrite" in sh("cpg induce rows.tsv --out rows.tsv", status=1).stderr
+
+
+def test_training_with_no_grammar_points_to_induce(sh, tmp_path):
+    write_rows(tmp_path / "rows.tsv", sample(commands, 5))
+    assert "`cpg induce rows.tsv`" in sh("cpg train --examples rows.tsv", status=1).stderr
+
+
+@pytest.mark.parametrize(("language", "least"), [("en", 10**6), ("fr", 0), ("ru", 0)])
+def test_number_names(language, least):
+    r = random.Random(0)
+    numbers = [r.randrange(least, 10 ** r.randint(7 if least else 1, 9)) for _ in range(500)]
+    rows = [(num2words(number, lang=language), str(number)) for number in numbers]
+    model = cpg.induce(rows[:300])
+    assert [model.translate(name) for name, _ in rows[300:]] == [text for _, text in rows[300:]]
+    with pytest.raises(cpg.ParseError):
+        model.translate(" ".join([num2words(7, lang=language)] * 2))
+
+
+def test_numbers_that_are_computed_keep_their_exceptions():
+    def time(r):
+        hour, half = r.randint(1, 12), r.choice(["am", "pm"])
+        verb = r.choice(["wake", "ring", "call"])
+        return f"{verb} at {hour} {half}", f"{verb}({hour % 12 + 12 * (half == 'pm')})"
+
+    rows = sample(time, 72)
+    model = cpg.induce([row for row in rows if row[0] not in ("wake at 12 am", "ring at 7 pm")])
+    assert [model.translate(sentence) for sentence, _ in rows] == [output for _, output in rows]

@@ -29,6 +29,7 @@ class _Prefix:
 
 class Matcher:
     def __init__(self, rules: Iterable[Rule], takes_phrases: Container[Slot]) -> None:
+        self.takes_phrases = takes_phrases
         self._trie = _Prefix()
         self._wrappers = []  # The rules of one word and nothing else.
         for rule in rules:
@@ -77,3 +78,17 @@ class Matcher:
                         for stop in ends[end] if phrases else [end + 1] if is_child[end] else ():
                             active[stop].append((after, (*spans, (end, stop))))
         return found
+
+
+def opposite_slot(slot: Slot, inner: Rule, takes_phrases: Container[Slot]) -> Slot | None:
+    """Where the slot's rule would stand in the inner one, if the two grouped the other way."""
+    outer, at = slot
+    if len(outer.pattern) == 1 or len(inner.pattern) == 1:
+        return None
+    if at == outer.arity - 1 and not outer.pattern[-1] and not inner.pattern[0]:
+        opposite = inner, 0
+    elif at == 0 and not outer.pattern[0] and not inner.pattern[-1]:
+        opposite = inner, inner.arity - 1
+    else:
+        return None
+    return opposite if opposite in takes_phrases else None

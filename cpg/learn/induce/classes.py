@@ -31,15 +31,13 @@ Senses = dict[tuple[Slot | None, str], Counter[tuple[str, str]]]
 
 
 class WordClass(NamedTuple):
-    words: tuple[tuple[str, str | None], ...]  # Commonest first, each with its lemma if it has one.
+    words: tuple[
+        tuple[str, str | None], ...
+    ]  # Commonest first, each with its token if it has only one.
     pattern: str = ""
     name: str = ""  # If it is not to be named after its first word.
     in_lexicon: bool = False
     entry: Entry | None = None
-
-    @property
-    def is_one_word(self) -> bool:
-        return len(self.words) == 1 and not self.pattern and not self.in_lexicon
 
 
 def senses_of(analyses: list[Analysis]) -> Senses:
@@ -75,8 +73,7 @@ def describe(
     if len(copied) >= max(_FEWEST_NAMES, _NEARLY_ALL * len(lemmas)):
         name, pattern = _narrowest(_NAME_PATTERNS, copied, _NEARLY_ALL)
     in_lexicon = has_variables or bool(pattern) or len(lemmas) > _MOST_LISTED
-    words = tuple((word, lemma if in_lexicon else None) for word, lemma in lemmas.items())
-    return [*classes, WordClass(words, pattern, name, in_lexicon)]
+    return [*classes, WordClass(tuple(lemmas.items()), pattern, name, in_lexicon)]
 
 
 def _lemma(tokens: Counter[str]) -> str | None:

@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 
 from cpg import limits
 from cpg.deduction.hypergraph import collector_paused
-from cpg.errors import CPGError, LearningError
+from cpg.errors import CPGError, LearningError, NoGrammarError
 from cpg.example import Example, examples_of
 from cpg.learn.cases import quote
-from cpg.learn.induce import dependencies
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import Analysis, Row, tokenize
+from cpg.learn.induce.rows import Row, tokenize
 from cpg.learn.induce.search import Search
-from cpg.learn.induce.types import generalise, witnesses
-from cpg.learn.induce.writing import Draft, write
+from cpg.learn.induce.writing import Draft
 from cpg.learn.train import learn
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
-from cpg.programs.substitution.kind import Substitution
+from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
+_FEW_ROWS = 50  # Among so few, those that are held out may be what the rules rest on.
+_STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
 
 
@@ -37,6 +37,7 @@ class HeldOut(NamedTuple):
 class Induction(NamedTuple):
     model: Model
     draft: Draft
+    programs: str  # Those that came with the grammar, as a programs file.
     held_out: HeldOut
     examples: list[Example]  # The rows from which the exact learner learned the programs.
     unexplained: list[Example]  # The rows that the model refuses, or translates otherwise.
@@ -73,8 +74,15 @@ def induce_grammar(
         held = set(random.Random(seed).sample(rows, size))
         verdicts: Counter[bool | None] = Counter()
         if held:
-            trial = _fit(search, [row for row in rows if row not in held], clock, progress, False)
-            verdicts.update(_is_right(trial.model, row.example) for row in held)
+            try:
+                trial = _fit(
+                    search, [row for row in rows if row not in held], clock, progress, False
+                )
+                verdicts.update(is_right(trial.model, row.example) for row in held)
+            except NoGrammarError:
+                if len(rows) > _FEW_ROWS:
+                    raise
+                verdicts[None] = len(held)
         result = _fit(search, rows, clock, progress, True)
     held_out = HeldOut(verdicts[True], verdicts[None], verdicts[False])
     signature = dict(result.model.signature, induced_from=len(rows), seed=seed)
@@ -90,50 +98,57 @@ def _fit(
 ) -> Induction:
     from cpg.grammar.from_lark import from_lark  # Translating with a saved model needs no Lark.
 
-    analyses = search.trees(rows)
-    progress(f"Finding the types of {len(analyses):,} trees")
-    accepts = generalise(analyses, clock)
-    draft = write(
-        analyses, accepts, dependencies.entries_of(list(accepts)) if search.layout else {}
-    )
-    semantics = Substitution(draft.dictionary, search.layout) if search.layout else Copy()
+    draft, semantics, explained, taught = search.find(rows)
     grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
-    taught = _teaching_rows(analyses, draft)
-    for _ in range(_ROUNDS):
+    given = {
+        m: draft.programs[r[0].alias]
+        for m, r in grammar.modules.items()
+        if r[0].alias in draft.programs
+    }
+    given |= {
+        module: draft.programs[module]
+        for module in grammar.word_modules
+        if module in draft.programs
+    }
+    programs = write_programs(grammar, Copy(), given)
+    refuted: set[Example] = set()
+    model = None
+    for round_ in range(_ROUNDS):
         clock.check()
         progress(f"Learning the programs from {len(taught):,} rows")
-        model = learn(grammar, taught, semantics=semantics, time_limit=clock.left)
-        failed = [a.row.example for a in analyses if not _is_right(model, a.row.example)]
-        new = [example for example in failed if example not in taught]
-        if not new:
+        try:
+            model = learn(
+                grammar,
+                taught,
+                semantics=semantics,
+                programs=programs,
+                time_limit=clock.left,
+                step_limit=_STEPS,
+            )
+        except LearningError as error:
+            # Trees overlook spacing and agreement, so a row with a tree may still be wrong.
+            blamed = {example for example in taught if example.line in error.lines}
+            if not blamed or round_ == _ROUNDS - 1:
+                raise NoGrammarError(
+                    f"No programs fit the grammar that was found. {error}"
+                ) from None
+            refuted |= blamed
+            taught = [example for example in taught if example not in blamed]
+            continue
+        clock.check()
+        failed = [example for example in explained if not is_right(model, example)]
+        new = [example for example in failed if example not in refuted and example not in taught]
+        if not new or round_ == _ROUNDS - 1:
             break
-        taught += new[:_ROWS_A_ROUND]
-    explained = {analysis.row for analysis in analyses}
-    others = [row.example for row in rows if row not in explained and is_final]
-    failed += [example for example in others if not _is_right(model, example)]
+        taught = taught + new[:_ROWS_A_ROUND]
+    assert model is not None
+    others = {row.example for row in rows if is_final}.difference(explained)
+    failed += [example for example in others if not is_right(model, example)]
     failed.sort(key=lambda example: example.line)
-    return Induction(model, draft, HeldOut(0, 0, 0), taught, failed)
+    return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)
 
 
-def _teaching_rows(analyses: list[Analysis], draft: Draft) -> list[Example]:
-    """Short rows that show each rule in each place, and each sense of each word to be learned."""
-    known = {word for words in draft.lexicon.values() for word, lemma in words.items() if lemma}
-    chosen = set(witnesses(analyses, rows_a_filling=1, words_a_slot=3))
-    senses: set[tuple[str, str | None]] = set()
-    for analysis in analyses:
-        row = analysis.row
-        own = {
-            (w, t)
-            for w, t, kind in zip(row.words, row.links, row.kinds)
-            if w == kind and w not in known
-        }
-        if not own <= senses:
-            chosen.add(analysis)
-            senses |= own
-    return [analysis.row.example for analysis in analyses if analysis in chosen]
-
-
-def _is_right(model: Model, example: Example) -> bool | None:
+def is_right(model: Model, example: Example) -> bool | None:
     """None if the model refuses."""
     try:
         return model.translate(example.input).split() == example.output.split()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
-from cpg.learn.induce.rows import Row, common_start, is_copy, is_number, is_punctuation
+from cpg.learn.induce.rows import PUNCTUATION, Row, common_start, is_copy, is_number
 
 _NEARLY_ALL = 0.8
 _LEAST_SCORE = 0.15  # For a token that comes with every use of the word.
@@ -37,7 +37,9 @@ def link(rows: list[Row]) -> list[Row]:
             break
     ranked = {}
     for word, own in senses.items():
-        ranked[word] = sorted(own, key=lambda token: (-scores[word, token], token))
+        # A number may be in the output by chance, so being a copy does not put it first.
+        rank = counts.correlation if is_number(word) else lambda *pair: scores[pair]
+        ranked[word] = sorted(own, key=lambda token: (-rank(word, token), token))
         if own and counts.both[word, ranked[word][0]] == counts.words[word]:
             del ranked[word][1:]
     return [replace(row, links=_assign(row, ranked)) for row in rows]
@@ -51,8 +53,15 @@ class _Counts:
         self.words = Counter(word for words, _ in self.rows for word in words)
         self.tokens = Counter(token for _, tokens in self.rows for token in tokens)
         self.both: Counter[_Pair] = Counter()
+        # The rows in which a number of the input is not in the output, and their numbers.
+        self.changed: Counter[str] = Counter()
+        self.instead: Counter[_Pair] = Counter()
+        numbers = set(filter(is_number, self.words))
         for words, tokens in self.rows:
             self.both.update(product(words, tokens))
+            changed = [word for word in words if word in numbers and word not in tokens]
+            self.changed.update(changed)
+            self.instead.update(product(changed, filter(is_number, tokens)) if changed else ())
 
     def correlation(self, word: str, token: str) -> float:
         total = len(self.rows) + 1  # An imagined empty row gives a variance to what is in all rows.
@@ -69,10 +78,13 @@ class _Counts:
             score = self.correlation(*pair)
             if is_copy(*pair):
                 scores[pair] = score + 1
+            elif all(map(is_number, pair)):
+                if self.instead[pair] > _NEARLY_ALL * self.changed[pair[0]]:
+                    scores[pair] = score
             elif self.implies(*pair):
                 if score >= _LEAST_SCORE or self.words[pair[0]] < _FEW_ROWS:
                     scores[pair] = score + _likeness(*pair) / 2
-            elif score >= _LEAST_SENSE_SCORE or all(map(is_number, pair)):
+            elif score >= _LEAST_SENSE_SCORE:
                 scores[pair] = score
         return scores
 
@@ -112,7 +124,7 @@ class _Counts:
 
 
 def _content(tokens: tuple[str, ...]) -> list[str]:
-    return [token for token in dict.fromkeys(tokens) if not is_punctuation(token)]
+    return [token for token in dict.fromkeys(tokens) if token not in PUNCTUATION]
 
 
 def _likeness(word: str, token: str) -> float:

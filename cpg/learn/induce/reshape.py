@@ -50,7 +50,10 @@ def inline(analyses: list[Analysis]) -> list[Analysis]:
                 if isinstance(filler, Rule):
                     homes[filler].append(slot)
         only = [
-            (r, s) for r, slots in homes.items() for s in slots if len(seen[s]) == 1 and s != ROOT
+            (r, s)
+            for r, slots in homes.items()
+            for s in slots
+            if len(seen[s]) == 1 and s != ROOT and all(parent != r for parent, _ in slots)
         ]
         if only:
             analyses = _inlined_in(analyses, only[0][0], [only[0][1]])

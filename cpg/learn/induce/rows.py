@@ -17,6 +17,7 @@ _TOKEN = rf"{NUMBER}|\w+|\S"
 _INPUT_TOKEN = re.compile(f"{QUOTED}|{_TOKEN}")
 _OUTPUT_TOKEN = re.compile(_TOKEN)
 ANY_NUMBER, COMPUTED_NUMBER = "<number>", "<computed number>"
+PUNCTUATION = frozenset(string.punctuation)
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 Pattern = tuple[str | None, ...]  # Literal words, and None for each child.
@@ -115,7 +116,7 @@ def is_number(word: str) -> bool:
 
 
 def is_punctuation(word: str) -> bool:
-    return len(word) == 1 and word in string.punctuation
+    return word in PUNCTUATION
 
 
 def kind_of(word: str, token: str | None) -> str:

@@ -6,14 +6,14 @@ test keeps clauses apart from noun phrases, and gives operators their precedence
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from cpg.errors import LimitError
-from cpg.learn.induce.chart import Match, Matcher, Span
+from cpg.learn.induce.chart import Match, Matcher, Span, opposite_slot
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, is_child
+from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, child, is_child
 
 Accepts = dict[Slot, dict[Filler, None]]  # Ordered sets, so that no hash decides anything.
 
@@ -54,19 +54,27 @@ def witnesses(
 class Sentences:
     """Training sentences with all their parses by untyped rules, to count typed ones quickly."""
 
-    def __init__(self, rows: Iterable[Row], accepts: Accepts) -> None:
+    def __init__(self, rows: Iterable[Row], accepts: Accepts, may_grow: bool) -> None:
         self.accepts = accepts
-        rules = dict.fromkeys(rule for rule, _ in accepts if rule != ROOT[0])
-        rules |= {f: None for fillers in accepts.values() for f in fillers if isinstance(f, Rule)}
-        matcher = Matcher(rules, {slot for slot in accepts if takes_phrases(accepts[slot])})
+        matcher = matcher_of(accepts)
+        word_slots = {slot for slot in accepts if not takes_phrases(accepts[slot])}
         known = {filler for fillers in accepts.values() for filler in fillers}
         self._charts: list[tuple[tuple[str, ...], list[Match]]] = []
         self._rows_with: dict[tuple[Slot, Filler], list[int]] = defaultdict(list)
         for row in rows:
             kinds = row.kinds
+
+            def is_possible(match: Match, kinds: tuple[str, ...] = kinds) -> bool:
+                return may_grow or all(
+                    kinds[start] in accepts[match.rule, k]
+                    for k, (start, _) in enumerate(match.children)
+                    if (match.rule, k) in word_slots
+                )
+
             with suppress(LimitError):
-                matches = matcher.matches(row.words, [k in known for k in kinds], lambda _: True)
-                self._add(kinds, matches)
+                self._add(
+                    kinds, matcher.matches(row.words, [k in known for k in kinds], is_possible)
+                )
         self.parses = [self.count(number) for number in range(len(self._charts))]
 
     def _add(self, kinds: tuple[str, ...], matches: list[Match]) -> None:
@@ -126,22 +134,33 @@ def takes_phrases(fillers: Iterable[Filler]) -> bool:
     return any(isinstance(filler, Rule) for filler in fillers)
 
 
-def as_seen(analyses: list[Analysis]) -> Sentences:
+def matcher_of(accepts: Mapping[Slot, Iterable[Filler]]) -> Matcher:
+    rules = dict.fromkeys(f for fillers in accepts.values() for f in fillers if isinstance(f, Rule))
+    return Matcher(rules, {slot for slot in accepts if takes_phrases(accepts[slot])})
+
+
+def as_seen(analyses: list[Analysis], may_grow: bool = False) -> Sentences:
     accepts = {slot: dict.fromkeys(counts) for slot, counts in observed(analyses).items()}
-    return Sentences([analysis.row for analysis in witnesses(analyses)], accepts)
+    return Sentences([analysis.row for analysis in witnesses(analyses)], accepts, may_grow)
 
 
 def generalise(analyses: list[Analysis], clock: Clock) -> Accepts:
-    sentences, seen = as_seen(analyses), observed(analyses)
+    sentences, seen = as_seen(analyses, may_grow=True), observed(analyses)
     accepts = sentences.accepts
+    phrase_slots = {slot for slot in seen if takes_phrases(seen[slot])}
     tried: set[tuple[Slot, frozenset[Filler]]] = set()
 
-    def include(slot: Slot, source: Slot, with_rules: bool) -> bool:
+    def include(pair: _Likeness, with_operators: bool) -> bool:
         """The source's words come all together or not at all, and its rules one by one."""
-        new = [filler for filler in accepts[source] if filler not in accepts[slot]]
+        slot = pair.slot
+        new = [filler for filler in accepts[pair.source] if filler not in accepts[slot]]
         steps: list[list[Filler]] = [[filler for filler in new if isinstance(filler, str)]]
-        if with_rules and (takes_phrases(seen[slot]) or slot == ROOT):
-            steps += [[filler] for filler in new if isinstance(filler, Rule)]
+        if pair.with_rules and (slot in phrase_slots or slot == ROOT):
+            for rule in new:
+                if isinstance(rule, Rule):
+                    opposite = opposite_slot(slot, rule, phrase_slots)
+                    if not opposite or (with_operators and _may_nest(slot, opposite, seen)):
+                        steps.append([rule])
         changed = False
         for step in steps:
             if step and (slot, frozenset(step)) not in tried:
@@ -149,14 +168,33 @@ def generalise(analyses: list[Analysis], clock: Clock) -> Accepts:
                 changed |= sentences.allow([(slot, filler) for filler in step])
         return changed
 
-    changed = True
-    while changed:
-        changed = False
-        for _, slot, source, with_rules in _alike(seen, accepts):
-            clock.check()
-            changed |= include(slot, source, with_rules)
-        changed = changed or _place_rare_words(sentences, seen)
+    # Operators come last, as one that no sentence objects to could keep out a plain operand.
+    for with_operators in False, True:
+        changed = True
+        while changed:
+            changed = False
+            for pair in _alike(seen, accepts):
+                clock.check()
+                changed |= include(pair, with_operators)
+            changed = changed or _place_rare_words(sentences, seen)
     return accepts
+
+
+def _may_nest(slot: Slot, opposite: Slot, seen: dict[Slot, Counter[Filler]]) -> bool:
+    """Where no row shows how two operators group, both ways are allowed, and so refused.
+
+    If they only put their operands in a row, it makes no difference, and they group to the left.
+    """
+    (outer, at), (inner, _) = slot, opposite
+    if outer in seen[opposite]:
+        return False
+    return at == 0 or not all(
+        rule.output[0] == child(0)
+        and rule.output[-1] == child(rule.arity - 1)
+        and rule.arity > 1
+        and sum(map(is_child, rule.output)) == rule.arity
+        for rule in (outer, inner)
+    )
 
 
 class _Likeness(NamedTuple):

@@ -1,17 +1,19 @@
 """The grammar as a Lark file and a lexicon, with types and rules named after their words."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.induce.classes import WordClass, describe, senses_of
+from cpg.learn.induce.naming import Names, identifier, quoted
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot
+from cpg.learn.induce.templates import programs_of
 from cpg.learn.induce.types import Accepts, word_classes
+from cpg.programs.copy.program import Program, Template
 from cpg.programs.substitution.program import LEMMA, Entry
 
+IGNORE_SPACES = "%import common.WS\n%ignore WS\n"
 _WIDTH = 100
 _Member = Rule | WordClass
 _Type = frozenset[_Member]
@@ -21,6 +23,7 @@ class Draft(NamedTuple):
     grammar: str
     lexicon: Lexicon
     dictionary: dict[str, Entry]  # Empty unless the outputs have variables.
+    programs: dict[str, Program]  # By a rule's alias, or the name of a word's module.
 
 
 def write(analyses: list[Analysis], accepts: Accepts, entries: Mapping[Slot, Entry]) -> Draft:
@@ -47,8 +50,11 @@ class _Writer:
         self._slots = {slot: frozenset(own) for slot, own in members.items()}
         self._order = {m: k for k, m in enumerate(m for own in members.values() for m in own)}
         self._parts = self._hierarchy()
+        literal = {slot for slot, own in self._slots.items() if _only_word(own)}
+        self._templates = {} if entries else programs_of(analyses, literal)
+        self._programs: dict[str, Program] = {}
         self._names: dict[_Type | WordClass, str] = {self._slots[ROOT]: "start"}
-        self._taken = {"start", "WS"}
+        self._symbols, self._aliases = Names(), Names()
 
     def _classes(
         self, words: Iterable[Filler], slots: Iterable[Slot], entry: Entry
@@ -100,7 +106,10 @@ class _Writer:
         for name, each in classes.items():
             if each.in_lexicon:
                 lexicon[name] = dict(each.words)
-            choices = [] if each.in_lexicon else [_quoted(word) for word, _ in each.words]
+            for word, token in () if each.in_lexicon else each.words:
+                if token:
+                    self._programs[f'{name} "{word}"'] = Template((token,))
+            choices = [] if each.in_lexicon else [quoted(word) for word, _ in each.words]
             if choices := choices + ([f"/{each.pattern}/"] if each.pattern else []):
                 lines.append(_wrapped(f"{name}:", choices, " | ", f"{' ' * len(name)}| "))
             else:
@@ -109,51 +118,69 @@ class _Writer:
             lines.append("\n// The lexicon lists the words of the larger classes.")
         if declared:
             lines.append(_wrapped("%declare", declared, " ", "%declare "))
-        text = "\n\n".join([*blocks, "\n".join(lines).strip(), "%import common.WS\n%ignore WS\n"])
+        text = "\n\n".join([*blocks, "\n".join(lines).strip(), IGNORE_SPACES])
         dictionary = {name: each.entry for name, each in classes.items() if each.entry}
-        return Draft(text.replace("\n\n\n\n", "\n\n"), lexicon, dictionary)
+        return Draft(text.replace("\n\n\n\n", "\n\n"), lexicon, dictionary, self._programs)
 
     def _block(self, whole: _Type) -> str:
-        """Rules that differ only in one literal word are written as one."""
         name, lines = self._names[whole], []
-        rules: list[tuple[str, list[list[str]], Rule]] = []
         for part in self._parts[whole]:
-            if not isinstance(part, Rule):
-                lines.append((self._symbol(part), ""))
+            if isinstance(part, Rule):
                 continue
-            symbols = self._body(part)
-            for output, choices, _ in rules:
-                if output == part.output and not part.variant and len(choices) == len(symbols):
-                    differ = [k for k, each in enumerate(symbols) if [each] != choices[k]]
-                    if (
-                        len(differ) == 1
-                        and part.pattern[differ[0]]
-                        and choices[differ[0]][0][0] == '"'
-                    ):
-                        choices[differ[0]].append(symbols[differ[0]])
-                        break
+            if word := _only_word(part):
+                text, token = word
+                template = Template((token,)) if token else None
+                lines.append((quoted(text), self._alias(identifier([text]) or "word", template)))
             else:
-                rules.append((part.output, [[symbol] for symbol in symbols], part))
-        for _, choices, rule in rules:
+                lines.append((self._symbol(part), ""))
+        for rule, choices in self._alternatives(whole):
             body = [own[0] if len(own) == 1 else f"({' | '.join(own)})" for own in choices]
-            lines.append((" ".join(body), self._fresh(self._rule_name(rule), "rule ")))
+            alias = self._alias(self._rule_name(rule), self._templates.get(rule))
+            lines.append((" ".join(body), alias))
         width = max((len(body) for body, alias in lines if alias), default=0)
         texts = [f"{body:{width}}  -> {alias}" if alias else body for body, alias in lines]
         return f"{name}: " + f"\n{' ' * len(name)}| ".join(texts)
 
+    def _alternatives(self, whole: _Type) -> list[tuple[Rule, list[list[str]]]]:
+        """The type's own rules. Those that differ only in one literal word are written as one."""
+        found: list[tuple[Rule, list[list[str]]]] = []
+        for rule in (part for part in self._parts[whole] if isinstance(part, Rule)):
+            symbols = self._body(rule)
+            for other, choices in found:
+                differ = [k for k, (a, b) in enumerate(zip(symbols, choices)) if [a] != b]
+                if len(differ) != 1 or len(choices) != len(symbols) or not self._same(rule, other):
+                    continue
+                if symbols[at := differ[0]][0] == choices[at][0][0] == '"':
+                    choices[at].append(symbols[at])
+                    break
+            else:
+                found.append((rule, [[symbol] for symbol in symbols]))
+        return found
+
+    def _same(self, rule: Rule, other: Rule) -> bool:
+        if self._has_variables:
+            return rule.output == other.output
+        return rule in self._templates and self._templates[rule] == self._templates.get(other)
+
+    def _alias(self, name: str, template: Program | None) -> str:
+        alias = self._aliases.fresh(name)
+        if template:
+            self._programs[alias] = template
+        return alias
+
     def _body(self, rule: Rule) -> list[str]:
         slots = (self._slots[rule, k] for k in range(rule.arity))
-        return [_quoted(word) if word else self._symbol(next(slots)) for word in rule.pattern]
+        return [quoted(word) if word else self._symbol(next(slots)) for word in rule.pattern]
 
     def _symbol(self, part: _Type | WordClass) -> str:
         if isinstance(part, frozenset) and len(part) == 1:
             (member,) = part
             part = member if isinstance(member, WordClass) else part
-        if isinstance(part, WordClass) and part.is_one_word:
-            return _quoted(part.words[0][0])
+        if word := _only_word(part):
+            return quoted(word[0])
         if part not in self._names:
             name = self._type_name(part) if isinstance(part, frozenset) else _class_name(part)
-            self._names[part] = self._fresh(name)
+            self._names[part] = self._symbols.fresh(name)
         return self._names[part]
 
     def _type_name(self, whole: _Type) -> str:
@@ -177,39 +204,23 @@ class _Writer:
                 largest = max(classes, key=self._class_rank)
                 if largest.words or not literals:
                     return _word_name(largest)
-        return _identifier(words or literals) or "pair"
+        return identifier(words or literals) or "pair"
 
-    def _fresh(self, name: str, kind: str = "") -> str:
-        number = 1
-        while kind + (found := f"{name}_{number}" if number > 1 else name) in self._taken:
-            number += 1
-        self._taken.add(kind + found)
-        return found
+
+def _only_word(part: _Type | WordClass) -> tuple[str, str | None] | None:
+    """A class of one listed word is written as a literal."""
+    member, *others = part if isinstance(part, frozenset) else [part]
+    if others or isinstance(member, Rule) or member.pattern or member.in_lexicon:
+        return None
+    return member.words[0] if len(member.words) == 1 else None
 
 
 def _word_name(word_class: WordClass) -> str:
-    return word_class.name or _identifier([word_class.words[0][0]]) or "word"
+    return word_class.name or identifier([word_class.words[0][0]]) or "word"
 
 
 def _class_name(word_class: WordClass) -> str:
     return (word_class.name or f"like_{_word_name(word_class)}").upper()
-
-
-def _identifier(words: list[str]) -> str:
-    """Lark's names are in ASCII. A sign goes by its name in Unicode."""
-    signs = {"(": "parentheses", "[": "brackets", "{": "braces", "-": "minus", "/": "slash"}
-    parts = []
-    for word in words[:3]:
-        if len(word) == 1 and not word.isalnum():
-            word = signs.get(word) or unicodedata.name(word, "").removesuffix(" SIGN")
-        plain = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
-        parts += re.findall("[a-z0-9]+", plain)
-    name = "_".join(parts)
-    return f"n{name}" if name[:1].isdigit() else name
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _wrapped(start: str, items: list[str], separator: str, continuation: str) -> str:

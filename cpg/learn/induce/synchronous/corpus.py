@@ -2,19 +2,29 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Container, Hashable
+from functools import cache
 
-from cpg.learn.induce.chart import Matcher
+from cpg.learn.induce.chart import Matcher, opposite_slot
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import ANY_NUMBER, COMPUTED_NUMBER, Analysis, Row
+from cpg.learn.induce.rows import (
+    ANY_NUMBER,
+    COMPUTED_NUMBER,
+    ROOT,
+    Analysis,
+    Filler,
+    Row,
+    Rule,
+    Slot,
+)
 from cpg.learn.induce.synchronous import derive
 from cpg.learn.induce.synchronous.estimate import Events
 from cpg.learn.induce.synchronous.finder import Finder
 from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes
-from cpg.learn.induce.types import observed, takes_phrases
+from cpg.learn.induce.synchronous.inventory import Inventory
+from cpg.learn.induce.types import matcher_of, observed
 
 _ROWS_A_SHAPE = 3
-_RIGHTWARD = (0.8, 0.02)
 _UNSEEN = 1e-3  # What a filler counts for in a slot that has not held it.
 
 
@@ -24,50 +34,69 @@ class Corpus:
     def __init__(self, rows: list[Row], codes: Codes, clock: Clock) -> None:
         self._alphabet, self._clock = Alphabet(rows, codes), clock
         self._coded = {row: self._alphabet.encode(row) for row in rows}
-        self._shape = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
+        self.shapes = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
 
     def varied(self, rows: list[Row]) -> list[Row]:
         """The first few rows of each shape."""
         kept = {row for group in self._groups(rows) for row in group[:_ROWS_A_SHAPE]}
         return [row for row in rows if row in kept]
 
-    def alike(self, sample: list[Row], rows: list[Row]) -> list[Row]:
-        shapes = {self._shape[row] for row in sample}
-        return [row for row in rows if self._shape[row] in shapes]
-
     def _groups(self, rows: list[Row], distinct: Container[str] = ()) -> list[list[Row]]:
         groups: dict[Hashable, list[Row]] = defaultdict(list)
         for row in rows:
-            groups[self._shape[row], *(w for w in row.words if w in distinct)].append(row)
+            groups[self.shapes[row], *(w for w in row.words if w in distinct)].append(row)
         return list(groups.values())
 
     def _chart(self, row: Row, matcher: Matcher) -> derive.Chart:
         self._clock.check()
         return derive.chart_of(self._coded[row], matcher)
 
-    def analyse(self, rows: list[Row], seed: int) -> Iterator[list[Analysis]]:
-        """Find rules, and yield the rows' trees under each way of grouping operators."""
-        finder = Finder(
-            [self._coded[row] for row in self.varied(rows)], self._alphabet, seed, self._clock
-        )
-        matcher, groups = finder.find(), self._groups(rows)
-        charts = [self._chart(group[0], matcher) for group in groups]
-        for rightward in _RIGHTWARD:
-            events, graphs, derived = Events(), [], []
-            for group, chart in zip(groups, charts):
-                if graph := derive.graph_of(self._coded[group[0]], chart, events, rightward):
-                    graphs.append(graph)
-                    derived.append(group)
-            self._clock.check()
-            trees = derive.choose(graphs, events, seed) if graphs else []
-            tree_of = {row: tree for group, tree in zip(derived, trees) for row in group}
-            yield [Analysis(row, tree_of[row]) for row in rows if row in tree_of]
+    def find_rules(
+        self, rows: list[Row], seed: int, known: list[Analysis]
+    ) -> tuple[list[Rule], set[Slot]]:
+        """The rules, starting from those of the known trees, and their slots that hold phrases."""
+        inventory = Inventory()
+        for (rule, at), counts in observed(known).items():
+            if rule != ROOT[0]:
+                fillers: list[set[Filler]] = [set() for _ in range(rule.arity)]
+                fillers[at] = {f._replace(variant=()) if isinstance(f, Rule) else f for f in counts}
+                # Negative numbers stand for the rows of those trees.
+                inventory.add(rule._replace(variant=()), fillers, set(range(-counts.total(), 0)))
+        coded = [self._coded[row] for row in self.varied(rows)]
+        inventory = Finder(coded, self._alphabet, inventory, seed, self._clock).find()
+        return list(inventory), inventory.phrase_slots()
+
+    def trees(
+        self, rows: list[Row], matcher: Matcher, seed: int, rightward: float
+    ) -> list[Analysis]:
+        """Outputs often leave open how operators group. `rightward` weighs right grouping."""
+
+        @cache
+        def weigh(slot: Slot, rule: Rule) -> float:
+            opposite = opposite_slot(slot, rule, matcher.takes_phrases)
+            return (
+                rightward
+                if opposite
+                and opposite[1] == 0
+                and slot[0].pattern[-1] is None
+                and slot[1] == slot[0].arity - 1
+                else 1
+            )
+
+        events, graphs, groups = Events(), [], []
+        for group in self._groups(rows):
+            chart = self._chart(group[0], matcher)
+            if graph := derive.graph_of(self._coded[group[0]], chart, events, weigh):
+                graphs.append(graph)
+                groups.append(group)
+        trees = derive.choose(graphs, events, seed) if graphs else []
+        tree_of = {row: tree for group, tree in zip(groups, trees) for row in group}
+        return [Analysis(row, tree_of[row]) for row in rows if row in tree_of]
 
     def extend(self, known: list[Analysis], rows: list[Row]) -> list[Analysis]:
         """Give each row the tree that is most like those known, if their rules derive it."""
         seen = observed(known)
-        rules = dict.fromkeys(rule for analysis in known for rule in analysis.rules)
-        matcher = Matcher(rules, {slot for slot in seen if takes_phrases(seen[slot])})
+        matcher = matcher_of(seen)
         totals = {slot: counts.total() for slot, counts in seen.items()}
 
         def cost(filling: derive.Filling) -> float:
@@ -75,7 +104,7 @@ class Corpus:
             count = seen[slot][ANY_NUMBER if filler == COMPUTED_NUMBER else filler]
             return -math.log((count or _UNSEEN) / totals[slot])
 
-        operators = {word for rule in rules for word in rule.variant}
+        operators = {word for rule, _ in seen for word in rule.variant}
         tree_of = {}
         for group in self._groups(rows, operators):
             graph = derive.graph_of(self._coded[group[0]], self._chart(group[0], matcher), Events())

@@ -27,6 +27,7 @@ class Filling(NamedTuple):
     filler: Filler
     position: int
     events: tuple[int]
+    penalty: float
 
 
 def chart_of(row: Coded, matcher: Matcher) -> Chart:
@@ -60,11 +61,10 @@ def chart_of(row: Coded, matcher: Matcher) -> Chart:
     return chart
 
 
-def graph_of(row: Coded, chart: Chart, events: Events, rightward: float = 1) -> Hypergraph | None:
-    """The derivations of the whole row. A node is an item in a slot.
-
-    Outputs often leave open how operators group. `rightward` weighs grouping to the right.
-    """
+def graph_of(
+    row: Coded, chart: Chart, events: Events, weigh: Callable[[Slot, Rule], float] = lambda *_: 1
+) -> Hypergraph | None:
+    """The derivations of the whole row. A node is an item in a slot."""
     whole = (0, len(row.words)), row.text
     if whole not in chart:
         return None
@@ -76,10 +76,12 @@ def graph_of(row: Coded, chart: Chart, events: Events, rightward: float = 1) -> 
             edges = []
             for rule, children in chart[item]:
                 filler = rule or row.words[item[0][0]]
-                discount = rightward if rule and _groups_right(slot, rule) else 1
+                discount = weigh(slot, rule) if rule else 1
                 event = events[Event(slot, filler, 0.02, discount)]
                 tails = tuple(node(each, (rule, k)) for k, each in enumerate(children) if rule)
-                edges.append((Filling(slot, filler, item[0][0], (event,)), tails))
+                edges.append(
+                    (Filling(slot, filler, item[0][0], (event,), -math.log(discount)), tails)
+                )
             nodes[item, slot] = len(graph)
             graph.append(edges)
         return nodes[item, slot]
@@ -88,15 +90,13 @@ def graph_of(row: Coded, chart: Chart, events: Events, rightward: float = 1) -> 
     return graph
 
 
-def _groups_right(slot: Slot, inner: Rule) -> bool:
-    outer, at = slot
-    is_last = at == outer.arity - 1 and outer.pattern[-1] is None and len(outer.pattern) > 1
-    return is_last and inner.pattern[0] is None and len(inner.pattern) > 1
-
-
 class Derivation(NamedTuple):
     tree: Tree | int
     fillings: list[Filling]
+
+    @property
+    def penalty(self) -> float:
+        return sum(filling.penalty for filling in self.fillings)
 
 
 def cheapest(graph: Hypergraph, cost: Callable[[Filling], float]) -> Derivation | None:
@@ -141,15 +141,16 @@ def choose(graphs: list[Hypergraph], events: Events, seed: int) -> list[Tree | i
 
     def ban_if_shorter(candidate: Hashable) -> None:
         banned.add(candidate)
-        others, change = {}, Counter[tuple[Slot, Filler]]()
+        others, change, penalty = {}, Counter[tuple[Slot, Filler]](), 0.0
         for row in users[candidate]:
             if not (other := derive(row)):
                 banned.remove(candidate)
                 return
             others[row] = other
+            penalty += other.penalty - derivations[row].penalty
             change.update(filling[:2] for filling in other.fillings)
             change.subtract(filling[:2] for filling in derivations[row].fillings)
-        if description_length(counts + change) > description_length(+counts):
+        if description_length(counts + change) + penalty > description_length(+counts):
             banned.remove(candidate)
             return
         for row, other in others.items():

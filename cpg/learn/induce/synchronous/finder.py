@@ -21,6 +21,7 @@ from cpg.learn.induce.synchronous.inventory import Inventory
 
 _ROUNDS = 8
 _RESTARTS = 3
+_IDLE_WEIGHTS = (0.1, 0.001)  # Of a new rule that only passes on its child. Attempts take turns.
 _EDGES_A_ROUND, _EDGES_A_ROW = 20_000, 3_000
 _WORDS_A_FOREST = 14
 _FAILURES_A_ROUND = 12
@@ -40,14 +41,17 @@ class _Puzzle(NamedTuple):
 
 
 class Finder:
-    def __init__(self, rows: list[Coded], alphabet: Alphabet, seed: int, clock: Clock) -> None:
+    def __init__(
+        self, rows: list[Coded], alphabet: Alphabet, known: Inventory, seed: int, clock: Clock
+    ) -> None:
         self.rows, self.alphabet = rows, alphabet
-        self.inventory = Inventory()
+        self.inventory = known
         self._seed, self._clock = seed, clock
         self._words = Counter(w for row in rows for w, t in zip(row.words, row.links) if t)
+        self._idle = _IDLE_WEIGHTS[seed % len(_IDLE_WEIGHTS)]
         self._total = self._words.total()
 
-    def find(self) -> Matcher:
+    def find(self) -> Inventory:
         todo = list(range(len(self.rows)))
         for _ in range(_ROUNDS):
             puzzles, todo = self.puzzles(todo)
@@ -57,7 +61,7 @@ class Finder:
             unsolved = self.solve(puzzles)
             if set(self.inventory) != before:  # With the new rules they may go better.
                 todo = sorted([*todo, *unsolved])
-        return self.matcher()
+        return self.inventory
 
     def matcher(self) -> Matcher:
         return Matcher(self.inventory, self.inventory.phrase_slots())
@@ -103,7 +107,7 @@ class Finder:
             return is_new
 
         derivation = derive.cheapest(graph, cost)
-        for (rule, k), filler, _, _ in derivation.fillings if derivation else ():
+        for (rule, k), filler, *_ in derivation.fillings if derivation else ():
             if rule in self.inventory:
                 self.inventory[rule].fillers[k].add(filler)
                 self.inventory[rule].rows.add(number)
@@ -147,7 +151,9 @@ class Finder:
             events = [Event(None, rule, min(len(usage.rows), 20))]
         else:
             # Words that seem to do nothing have more often been cut off from what they do.
-            events = [Event(None, rule, math.exp(-rule.size), 0.1 if len(rule.output) == 1 else 1)]
+            events = [
+                Event(None, rule, math.exp(-rule.size), self._idle if len(rule.output) == 1 else 1)
+            ]
         for k, filler in enumerate(fillers):
             if isinstance(filler, str):
                 events.append(Event((rule, k), filler, self._words[filler] / self._total / 2))

@@ -61,8 +61,12 @@ class Inventory(dict[Rule, Usage]):
                         moves.append((rank, rule, each))
             if not moves:
                 return
-            _, rule, chosen = max(moves, key=lambda move: move[0])
-            self._replace(rule, chosen)
+            moves.sort(key=lambda move: move[0], reverse=True)
+            changed: set[Rule] = set()
+            for (sureness, _), rule, each in moves:
+                if sureness == moves[0][0][0] and changed.isdisjoint([rule, *each[:2]]):
+                    self._replace(rule, each)
+                    changed.add(rule)
 
     def _groups(self) -> dict[Slot, Hashable]:
         """Slots that are connected by shared fillers are in one group."""

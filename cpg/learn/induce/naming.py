@@ -1,0 +1,38 @@
+"""Names and literals in Lark's syntax."""
+
+import re
+import unicodedata
+
+_SIGNS = {"(": "parentheses", "[": "brackets", "{": "braces", "-": "minus", "/": "slash"}
+_SIGNS |= {"*": "star", "^": "caret", ".": "dot"}
+
+
+class Names:
+    """Numbers a name that is taken."""
+
+    def __init__(self) -> None:
+        self._taken = {"start", "WS"}
+
+    def fresh(self, name: str) -> str:
+        found, number = name, 1
+        while found in self._taken:
+            number += 1
+            found = f"{name}_{number}"
+        self._taken.add(found)
+        return found
+
+
+def identifier(words: list[str]) -> str:
+    """A name from the first few words. It is empty if they have no letters that Lark allows."""
+    parts = []
+    for word in words[:3]:
+        if len(word) == 1 and not word.isalnum():
+            word = _SIGNS.get(word) or unicodedata.name(word, "").removesuffix(" SIGN")
+        plain = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
+        parts += re.findall("[a-z0-9]+", plain)
+    name = "_".join(parts)
+    return f"n{name}" if name[:1].isdigit() else name
+
+
+def quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
