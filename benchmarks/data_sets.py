@@ -1,4 +1,4 @@
-"""Splitting, sampling and comparing. (A file called datasets.py would hide the library.)"""
+"""Splitting, sampling, comparing and ReCOGS. (A file called datasets.py would hide the library.)"""
 
 import json
 import os
@@ -9,6 +9,7 @@ from commands import SEEDS
 from synthetic import synthetic
 from timing import process
 
+MIRROR = Path(os.environ.get("CPG_MIRROR", "raw")).resolve()
 ROWS = 100_000
 SAMPLED = 200_000
 
@@ -29,9 +30,23 @@ def _published_divergence(root, task):
     return json.loads(printed)["compared"]["train"]["test"]["compound_divergence"]
 
 
+def _recogs(root):
+    """With its grammar and with none, from the rebuilt training file if the mirror has it."""
+    rebuilt = MIRROR / "recogs-train-rebuilt.tsv"
+    process(
+        "cpg-data build recogs" + (f" --split train={rebuilt}" if rebuilt.exists() else ""), root
+    )
+    for command, least in ("cpg train recogs", 100), ("cpg induce recogs", 99.5):
+        row = process(f"{command} --out recogs.json", root, f"`{command}`")
+        printed = process("cpg eval recogs --model recogs.json --split gen --json", root)["output"]
+        accuracy = json.loads(printed)["splits"]["gen"]["accuracy"]
+        row["name"] += f"{', from the rebuilt file' if rebuilt.exists() else ''}: gen {accuracy:g}%"
+        yield row | {"target": f"{least}%", "met": accuracy >= least}
+
+
 def measure():
     with tempfile.TemporaryDirectory() as root:
-        geoquery = Path(os.environ.get("CPG_MIRROR", "raw"), "geoquery-anonymised/tmcd").resolve()
+        geoquery = MIRROR / "geoquery-anonymised/tmcd"
         if geoquery.is_dir():
             arguments = f"{geoquery}/*.tsv --by tmcd --test-share 0.5"
             yield _split(root, arguments, "`tmcd` on GeoQuery, 440 and 440 rows", 10, 0.4)
@@ -53,3 +68,4 @@ def measure():
             lines = ("wrong\n" if at % period == 0 else each for at, each in enumerate(outputs))
             Path(root, f"{name}.txt").write_text("".join(lines))
         yield process("cpg compare rows.tsv a.txt b.txt", root, f"`compare`, {len(rows):,} rows")
+        yield from _recogs(root)

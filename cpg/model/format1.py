@@ -1,7 +1,6 @@
 """Model files of format 1 (release 0.1.0), brought up to format 2."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -26,14 +25,21 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
     new |= {"start_is_assumed": False, "written": {}}
     settings = new["semantics"] = dict(old["semantics"])
     spaced = settings.pop("spaced", None)  # Only copy programs have it.
-    if settings.get("dictionary"):
-        settings["dictionary"] = {name: _entry(e) for name, e in settings["dictionary"].items()}
+    layout = settings.get("layout", {})
+    if layout:
+        others = [layout["front_separator"]] if layout["front"] else []
+        settings["layout"] = {key: layout[key] for key in ("variable", "separator")}
+        settings["layout"]["other_separators"] = others
+    if entries := settings.get("dictionary"):
+        settings["dictionary"] = {name: _entry(entry, layout) for name, entry in entries.items()}
     parts = {"start": new["start"], "rules": new["rules"], "terminals": new["lexicon"]}
     grammar = msgspec.convert(parts | {"ignore": new["ignore"]}, Grammar)
     semantics = msgspec.convert(settings, KINDS[settings["kind"]])
 
     def read(programs: dict[str, Any]) -> dict[str, Any]:
-        convert = _substitution if spaced is None else partial(_template, spaced=spaced)
+        def convert(program: Any) -> Any:
+            return _substitution(program, layout) if spaced is None else _template(program, spaced)
+
         return {module: p if p is None else convert(p) for module, p in programs.items()}
 
     def shown(programs: Programs) -> dict[str, str | None]:
@@ -55,13 +61,16 @@ def _rule(rule: dict[str, Any]) -> dict[str, Any]:
     return rule | {"alias": alias, "is_repetition": "+@" in rule["head"]}
 
 
-def _entry(entry: dict[str, Any]) -> Entry:
-    return msgspec.convert([entry["terms"], entry["objects"]], Entry)
+def _entry(old: dict[str, Any], layout: dict[str, Any]) -> Entry:
+    entry = msgspec.convert([old["terms"], old["objects"]], Entry)
+    if not layout["front"]:
+        return entry
+    return entry.with_front(layout["front"], layout["front_separator"], layout["separator"])
 
 
-def _substitution(program: Any) -> Entry | Fillings:
+def _substitution(program: Any, layout: dict[str, Any]) -> Entry | Fillings:
     if isinstance(program, dict):
-        return _entry(program)
+        return _entry(program, layout)
     return Fillings.of({f.slot: f.object for f in msgspec.convert(program, list[_Filling])})
 
 

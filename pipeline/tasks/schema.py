@@ -37,6 +37,7 @@ class SubstitutionTable(Table):
     gaps: tuple[str, ...] = ()
     variable: Variable = "x{}"
     separator: Text = " AND "
+    other_separators: tuple[Text, ...] = ()
     front: str = ""
     front_separator: Text = " ; "
 

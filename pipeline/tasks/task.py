@@ -107,7 +107,12 @@ class Task:
             case table:
                 files = self._dictionary_files
                 entries = {name: entry for file in files for name, entry in _entries(file).items()}
-                layout = Layout(table.variable, table.separator, table.front, table.front_separator)
+                others = table.other_separators
+                if table.front:
+                    order = table.front, table.front_separator, table.separator
+                    entries = {name: entry.with_front(*order) for name, entry in entries.items()}
+                    others += (table.front_separator,)
+                layout = Layout(table.variable, table.separator, others)
                 return Substitution(entries if files else None, layout, table.gaps)
 
     @cached_property

@@ -45,7 +45,7 @@ def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path)
         if isinstance(semantics, Substitution):
             tables = [
                 f"[{name}]\n{toml_line('terms', terms)}\n{toml_line('objects', objects)}\n"
-                for name, (terms, objects) in draft.dictionary.items()
+                for name, (terms, objects, _) in draft.dictionary.items()
             ]
             write_text(folder / "dictionary.toml", "\n".join(tables))
             keys = {"kind": "substitution", "dictionary": "dictionary.toml"}

@@ -8,7 +8,7 @@ from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 from cpg.programs.substitution.program import Layout
 
-LOGIC = Substitution(layout=Layout(variable="x _ {}", front="*"))
+LOGIC = Substitution(layout=Layout(variable="x _ {}"))
 TARGET = "* cat ( x _ 1 ) ; see . agent ( x _ 2 , x _ 1 ) AND see . theme ( x _ 2 , Emma )"
 
 

@@ -14,8 +14,6 @@ from cpg_data.tasks.lexicon import derive_lexicon
 from cpg_data.tasks.task import TRAIN, load_task
 from cpg_data.workspace.build import build
 
-SLOG_TRAIN = "slog-train-rebuilt.tsv"
-
 
 class Benchmark:
     def __init__(self, name, space, files):
@@ -33,8 +31,8 @@ class Benchmark:
 def benchmark(space, mirror):
     @cache
     def load(name):
-        rebuilt = name.startswith("slog") and (mirror / SLOG_TRAIN).exists()
-        return Benchmark(name, space, {TRAIN: mirror / SLOG_TRAIN} if rebuilt else None)
+        rebuilt = mirror / f"{name.partition('-')[0]}-train-rebuilt.tsv"
+        return Benchmark(name, space, {TRAIN: rebuilt} if rebuilt.exists() else None)
 
     return load
 
@@ -83,6 +81,13 @@ def test_a_few_taught_examples_give_every_row(benchmark, name, most, sizes):
     assert subset.cover_is_smallest
     assert {split: len(rows) for split, rows in each.rows.items() if split != TRAIN} == sizes
     assert errors(each.learn(subset.examples), each.held_out) == {}
+
+
+def test_recogs_from_examples_that_were_chosen_without_their_labels(benchmark):
+    recogs = benchmark("recogs")
+    examples = recogs.select("new-types").examples
+    assert (len(examples), len(recogs.rows["gen"])) == (22, 21000)
+    assert errors(recogs.learn(examples), recogs.held_out) == {}
 
 
 def test_slog_is_wrong_only_where_another_parse_is_right(benchmark):

@@ -1,40 +1,38 @@
 """Learning substitution programs, and their dictionary, as a problem for the search.
 
-The words write their terms in order, so each word class takes the next few terms of a label. That
-fixes all of the label but its slots. Each slot's filler is then read off the label, and the search
-is only for the child that it came from.
+The words write their terms in order, so each word class takes the next few terms of each of a
+label's sections. That fixes all of the label but its slots. Each slot's filler is then read off the
+label, and the search is only for the child that it came from.
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from cpg.grammar.grammar import Grammar, Node
 from cpg.learn.cases import Case
+from cpg.learn.exact.entries import Sentence, Writing
 from cpg.learn.exact.problem import MARGIN, Cursor, Fit, Need, Option, Problem, Subproblem, Variable
+from cpg.learn.exact.sections import divisions, likely_sections, with_two_sections_merged
 from cpg.learn.slots import Reading, read_slots
 from cpg.programs.semantics import Untaught
 from cpg.programs.substitution.kind import Substitution
 from cpg.programs.substitution.program import (
     GAP,
     HOLE,
-    LEMMA,
-    SLOT,
-    VARIABLE,
     Entry,
     Fillings,
     Place,
+    Section,
     Table,
 )
-from cpg.programs.substitution.run import Interpreter, module_of, token_text
+from cpg.programs.substitution.run import Interpreter, module_of
 
-MOST_TERMS = 6  # Of one word class.
-_UNIT = MARGIN + 1  # Any more terms, slots or delays than needed make a fit no rival.
+_UNIT = MARGIN + 1  # Any more terms, sections, slots or delays than needed make a fit no rival.
+_TERM_PROGRESS = 8  # Slots fit anything, so a term that starts with one earns none.
 _DICTIONARY_DONE: Need = "", None  # Slots are filled once no row waits for an entry.
-
-_Terms = list[list[str]]
 
 
 class Draft(NamedTuple):
@@ -46,24 +44,8 @@ class Draft(NamedTuple):
 _Table = dict[Variable, Draft]
 
 
-class _Sentence(NamedTuple):
-    nodes: list[Node]
-    words: list[Node]
-    label: str
-    terms: tuple[_Terms, _Terms]  # Those not at the front, and those at the front.
-    references: set[str]  # The words' lemmas and variables.
-
-
-class _Writing(NamedTuple):
-    """A cursor's state while entries are chosen."""
-
-    sentence: _Sentence
-    word: int
-    taken: tuple[int, int]  # How many terms of each sort.
-
-
 class _Filling(NamedTuple):
-    """A cursor's state while slots are filled."""
+    """A cursor's state while slots are filled. Before that, it is a `Writing`."""
 
     interpreter: Interpreter
     reading: Reading
@@ -79,33 +61,38 @@ class SubstitutionProblem(Problem[Draft]):
     proof_width = 500
 
     def __init__(
-        self, grammar: Grammar, semantics: Substitution, cases: Sequence[Case], given: Table
+        self,
+        grammar: Grammar,
+        semantics: Substitution,
+        cases: Sequence[Case],
+        given: Table,
+        sections: tuple[Section, ...] = (),
     ) -> None:
+        """With `sections`, it is learned in which of them each term stands."""
         self.grammar, self.semantics, self.cases, self.given = grammar, semantics, cases, given
-        self.entries = {
-            m: p for m, p in {**semantics.supplied(), **given}.items() if type(p) is Entry
-        }
+        self.sections, self.supplied = sections, semantics.supplied()
+        self.learns_entries = semantics.dictionary is None or bool(sections)
+        self.entries = {m: e for m, e in self.supplied.items() if not (sections and e.terms)}
+        self.entries |= {m: p for m, p in given.items() if type(p) is Entry}
         self.fillings = {m: dict(p.slots) for m, p in given.items() if isinstance(p, Fillings)}
-        self.sentences = [[self._sentence(case, nodes) for nodes in case.trees] for case in cases]
+        self.starts = [list(self._starts(case)) for case in cases]
         self.interpreter = cache(self._interpreter)
         self.readings: dict[tuple[int, Interpreter], Reading | None] = {}
         self.constants = {
             token
-            for sentence, *_ in self.sentences
-            for term in itertools.chain(*sentence.terms)
-            for token in term
-            if token not in sentence.references
+            for start, *_ in self.starts
+            for token in semantics.layout.token.findall(start.sentence.label)
+            if token not in start.sentence.references
         }
 
-    def _sentence(self, case: Case, nodes: list[Node]) -> _Sentence:
+    def _starts(self, case: Case) -> Iterator[Writing]:
         layout, label = self.semantics.layout, " ".join(case.label.split())
-        words = sorted((node for node in nodes if node.rule is None), key=lambda node: node.start)
-        terms: tuple[_Terms, _Terms] = [], []
-        if self.semantics.dictionary is None:
-            for term in layout.split(label):
-                terms[layout.is_front(term)].append(layout.token.findall(term))
-        references = {text for node in words for text in (node.lemma, layout.name(node.start))}
-        return _Sentence(nodes, words, label, terms, references)
+        ways = list(divisions(layout, label, self.sections)) if self.learns_entries else []
+        for nodes in case.trees:
+            words = sorted((n for n in nodes if n.rule is None), key=lambda node: node.start)
+            references = {text for node in words for text in (node.lemma, layout.name(node.start))}
+            known = layout, self.sections, self.supplied
+            yield Writing(Sentence(nodes, words, label, references, *known), ways)
 
     def _interpreter(self, learned: frozenset[tuple[str, Entry]]) -> Interpreter:
         return self.semantics.interpreter(self.grammar, self.entries | dict(learned))
@@ -139,6 +126,22 @@ class SubstitutionProblem(Problem[Draft]):
     def cost(self, table: _Table) -> int:
         return sum(draft.cost for draft in table.values())
 
+    def may_memorise(self, fit: Fit[Draft]) -> bool:
+        """Whether two sections could be one. A search with fewer has then missed its fit."""
+        learned = {str(name): draft.entry for name, draft in fit.table.items() if draft.entry}
+        rows = [starts for row, starts in enumerate(self.starts) if row not in fit.left_out]
+        for entries in with_two_sections_merged(learned, self.sections):
+            interpreter = self.interpreter(frozenset(entries.items()))
+            if all(any(self.reading(s.sentence, interpreter) for s in starts) for starts in rows):
+                return True
+        return False
+
+    def reading(self, sentence: Sentence, interpreter: Interpreter) -> Reading | None:
+        key = id(sentence), interpreter
+        if key not in self.readings:
+            self.readings[key] = read_slots(interpreter, sentence.nodes, sentence.label)
+        return self.readings[key]
+
     def programs(self, fit: Fit[Draft]) -> dict[str, Any]:
         programs = dict(self.given)
         for row, variables in enumerate(self.variables_of):
@@ -156,62 +159,55 @@ class SubstitutionProblem(Problem[Draft]):
 
 def substitution_problems(
     grammar: Grammar, semantics: Substitution, cases: Sequence[Case], given: Table, trusting: bool
-) -> list[SubstitutionProblem]:
-    return [SubstitutionProblem(grammar, semantics, cases, given)]
+) -> Iterator[SubstitutionProblem]:
+    """Yield the problem with the order that is known, and then with more and more sections."""
+    yield SubstitutionProblem(grammar, semantics, cases, given)
+    if any(entry.sections for entry in semantics.supplied().values()):
+        return
+    labels = [" ".join(case.label.split()) for case in cases]
+    layout = semantics.layout.with_separators_of(labels)
+    entries = [entry for entry in given.values() if isinstance(entry, Entry)]
+    for sections in likely_sections(layout, labels, entries):
+        yield SubstitutionProblem(
+            grammar, replace(semantics, layout=layout), cases, given, sections
+        )
 
 
 class _Restricted(Subproblem[Draft]):
     def __init__(self, problem: SubstitutionProblem, fixed: _Table) -> None:
-        self._problem, self._fixed, self._layout = problem, fixed, problem.semantics.layout
+        self._problem, self._fixed = problem, fixed
         self.consulted: set[tuple[str, Place]] = set()
 
     def starts(self, row: int) -> list[Cursor]:
-        return [Cursor(row, None, _Writing(s, 0, (0, 0))) for s in self._problem.sentences[row]]
+        return [Cursor(row, None, start) for start in self._problem.starts[row]]
 
     def advance(self, cursor: Cursor, table: _Table) -> Cursor | None:
         table = self._fixed | table
         if isinstance(cursor.state, _Filling):
             return self._fill(cursor, cursor.state.interpreter, cursor.state.reading, table)
         problem, sentence = self._problem, cursor.state.sentence
-        if problem.semantics.dictionary is None:
+        if problem.learns_entries:
             written = self._write(cursor, table)
             if not written or written.need != _DICTIONARY_DONE or "" not in table:
                 return written
             cursor = written
         learned = frozenset((str(m), draft.entry) for m, draft in table.items() if draft.entry)
         interpreter = problem.interpreter(learned)
-        key = id(sentence), interpreter
-        if key not in problem.readings:
-            problem.readings[key] = read_slots(interpreter, sentence.nodes, sentence.label)
-        reading = problem.readings[key]
+        reading = problem.reading(sentence, interpreter)
         return reading and self._fill(cursor, interpreter, reading, table)
 
     def _write(self, cursor: Cursor, table: _Table) -> Cursor | None:
-        sentence, first, (rest, front) = cursor.state
-        taken = [rest, front]
-        for index, word in enumerate(sentence.words[first:], first):
-            entry = self._problem.entries.get(word.type) or table.get(word.type, Draft()).entry
+        state: Writing = cursor.state
+        while state.ways and state.position < len(state.sentence.words):
+            name = state.word.type
+            entry = self._problem.entries.get(name) or table.get(name, Draft()).entry
             if entry is None:
-                state = _Writing(sentence, index, (taken[0], taken[1]))
-                return Cursor(cursor.row, (word.type, None), state, 8 * sum(taken))
-            for term in entry.terms:
-                sort = int(self._layout.is_front(term))
-                actual = sentence.terms[sort][taken[sort] :][:1]
-                if not actual or not self._matches(sentence, word, term.split(), actual[0]):
-                    return None
-                taken[sort] += 1
-        if taken != [len(terms) for terms in sentence.terms]:
+                return Cursor(cursor.row, (name, None), state, _TERM_PROGRESS * state.own_terms)
+            state = state.after(entry)
+        if not state.is_complete:
             return None
-        state = _Writing(sentence, len(sentence.words), (taken[0], taken[1]))
-        return Cursor(cursor.row, _DICTIONARY_DONE, state, 8 * sum(taken), passive=True)
-
-    def _matches(self, sentence: _Sentence, word: Node, term: list[str], actual: list[str]) -> bool:
-        return len(term) == len(actual) and all(
-            text in sentence.references
-            if token == SLOT
-            else text == token_text(self._layout, word, token)
-            for token, text in zip(term, actual)
-        )
+        progress = _TERM_PROGRESS * state.own_terms
+        return Cursor(cursor.row, _DICTIONARY_DONE, state, progress, passive=True)
 
     def _fill(
         self, cursor: Cursor, interpreter: Interpreter, reading: Reading, table: _Table
@@ -249,38 +245,17 @@ class _Restricted(Subproblem[Draft]):
                 new = Draft(None, (*draft.slots, (slot, source, cost)), draft.cost + cost)
                 yield Option(new, cost, cost, False, source)
         else:
-            sources = cursors[: min(spare, 2) + 1]
-            for entry, cost in dict(
-                e for each in sources for e in self._entries(each.state)
-            ).items():
-                yield Option(Draft(entry, (), _UNIT * cost), _UNIT * cost, cost, True, entry)
-
-    def _entries(self, state: _Writing) -> Iterator[tuple[Entry, int]]:
-        """A token that is the word's own lemma or variable becomes that; another word's, a slot."""
-        sentence, word = state.sentence, state.sentence.words[state.word]
-        own = {token: token_text(self._layout, word, token) for token in (VARIABLE, LEMMA)}
-        written = {token for term in itertools.chain(*sentence.terms) for token in term}
-        objects = tuple(token for token, text in own.items() if text in written)
-        shared = sum(other.lemma == word.lemma for other in sentence.words) > 1
-
-        def readings(text: str) -> list[str]:
-            found = [token for token in own if own[token] == text]
-            if text in sentence.references and (not found or (shared and LEMMA in found)):
-                found.append(SLOT)
-            return [*found, text] if text in self._problem.constants else found
-
-        rest, front = (
-            terms[at : at + MOST_TERMS] for terms, at in zip(sentence.terms, state.taken)
-        )
-        for some, others in itertools.product(range(len(front) + 1), range(len(rest) + 1)):
-            choices = [
-                [" ".join(tokens) for tokens in itertools.product(*map(readings, term))]
-                for term in front[:some] + rest[:others]
-            ]
-            for terms in itertools.product(*choices):
-                tokens = " ".join(terms).split()
-                taken_as_is = sum(token in sentence.references for token in tokens)
-                yield Entry(terms, objects), len(terms) + tokens.count(SLOT) + 2 * taken_as_is
+            problem, sizes = self._problem, dict[Entry, int]()
+            for cursor in cursors[: min(spare, 2) + 1]:
+                if supplied := problem.supplied.get(str(module)):
+                    sizes |= dict.fromkeys(cursor.state.placements(supplied), 0)
+                else:
+                    sizes.update(cursor.state.entries(problem.constants))
+            for entry, size in sizes.items():
+                # It is simpler to have few sections, and to keep a word's terms in one.
+                guide = size + len(set(entry.sections[1:]) - set(entry.sections[:1]))
+                cost = _UNIT * (guide + len(problem.sections))
+                yield Option(Draft(entry, (), cost), cost, guide, True, entry)
 
 
 def _sources(slot: Place, states: list[_Filling], spare: int) -> Iterator[tuple[Place | None, int]]:

@@ -9,6 +9,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import (
@@ -36,7 +37,7 @@ def find_layout(rows: list[Row]) -> Layout | None:
     rows = [row for row in rows if len(row.words) > 1]
     rows = rows[:: len(rows) // _SAMPLE + 1]
     prefixes: list[list[str]] = []
-    separators: dict[str, Counter[str]] = defaultdict(Counter)
+    separators: Counter[str] = Counter()
     fitting = 0
     for row in rows:
         tokens = row.example.output.split()
@@ -50,21 +51,12 @@ def find_layout(rows: list[Row]) -> Layout | None:
         if all(int(match[2]) < len(row.words) for match in numbered.values()):
             fitting += 1
             prefixes += [[match[1], *reversed(tokens[:at])][:4] for at, match in numbered.items()]
-            first = tokens[0]
-            for at in range(len(tokens) - 2):
-                if tokens[at] == ")":
-                    separators[tokens[at + 1]][first] += 1
-                    first = tokens[at + 2]
+            separators.update(f" {b} " for a, b in pairwise(tokens[:-1]) if a == ")")
     if not separators or fitting < _NEARLY_ALL * len(rows):
         return None
     shared = [token for token in common_start(prefixes) if token not in ("(", ",")] or [""]
-    layout = Layout(" ".join(reversed(shared)) + "{}")
-    for separator, firsts in sorted(separators.items(), key=lambda each: len(each[1])):
-        if len(firsts) == 1 and len(separators) > 1 and not layout.front:
-            layout = replace(layout, front=next(iter(firsts)), front_separator=f" {separator} ")
-        else:
-            layout = replace(layout, separator=f" {separator} ")
-    return layout
+    separator, *others = (each for each, _ in separators.most_common())
+    return Layout(" ".join(reversed(shared)) + "{}", separator, tuple(others))
 
 
 def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:

@@ -15,6 +15,7 @@ def same_but_for_form(layout: Layout, prediction: str, target: str) -> bool:
     prediction, target = " ".join(prediction.split()), " ".join(target.split())
     if prediction == target:
         return True
+    layout = layout.with_separators_of([target])
     left, right = (_terms(layout, text) for text in (prediction, target))
     if sorted(text for text, _ in left) != sorted(text for text, _ in right):
         return False
@@ -26,30 +27,14 @@ def same_but_for_form(layout: Layout, prediction: str, target: str) -> bool:
 
 
 @cache
-def _patterns(layout: Layout) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    def literal(text: str) -> str:
-        return re.escape(re.sub(r"\s+", " ", text))
-
-    separators = [layout.separator, layout.front_separator] if layout.front else [layout.separator]
-    variable = r"\d+".join(map(literal, layout.variable.split("{}")))
-    return (
-        re.compile(f"({'|'.join(map(literal, separators))})"),
-        re.compile(rf"(?<!\S)({variable})(?!\S)"),
-    )
+def _variable(written: str) -> re.Pattern[str]:
+    parts = (re.escape(re.sub(r"\s+", " ", part)) for part in written.split("{}"))
+    return re.compile(r"(?<!\S)(" + r"\d+".join(parts) + r")(?!\S)")
 
 
 def _terms(layout: Layout, output: str) -> list[_Term]:
-    separator, variable = _patterns(layout)
-    pieces = separator.split(output)
-    terms: list[str] = []
-    depth = 0
-    for before, piece in zip(["", *pieces[1::2]], pieces[::2]):
-        if depth:  # Inside brackets, a separator stands between arguments, whose order matters.
-            terms[-1] += before + piece
-        else:
-            terms.append(piece)
-        depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
-    return [(tuple(parts[::2]), tuple(parts[1::2])) for parts in map(variable.split, terms)]
+    pieces = map(_variable(layout.variable).split, layout.split(output))
+    return [(tuple(parts[::2]), tuple(parts[1::2])) for parts in pieces]
 
 
 def _renumbered(terms: list[_Term]) -> list[int]:

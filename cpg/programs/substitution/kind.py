@@ -1,6 +1,6 @@
 """Substitution programs, as a kind of program."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from cpg.errors import GrammarError
@@ -16,7 +16,8 @@ from cpg.programs.substitution.run import Interpreter, module_of
 class Substitution(Semantics[Program]):
     """Each rule fills its children's slots with their objects.
 
-    With no `dictionary`, the entries are learned. The empty rule of a type in `gaps` gives a hole.
+    With no `dictionary`, the entries are learned. So are their sections, unless it has those. The
+    empty rule of a type in `gaps` gives a hole.
     """
 
     name = "substitution"
@@ -70,9 +71,16 @@ class Substitution(Semantics[Program]):
     def read(self, grammar: Grammar, module: str, text: str) -> Program:
         return notation.read(grammar, module, text)
 
+    def is_final(self, program: Program) -> bool:
+        return not isinstance(program, Entry)  # More examples may show that there are sections.
+
+    def computations(self, program: Program) -> set[Hashable]:
+        """A change of section may show only in a long sentence, so no sample can rule it out."""
+        return set(enumerate(program.sections)) if isinstance(program, Entry) else set()
+
     @property
     def separators(self) -> list[str]:
-        return [self.layout.separator, self.layout.front_separator]
+        return list(self.layout.separators)
 
     def same_but_for_form(self, one: str, other: str) -> bool:
         return same_but_for_form(self.layout, one, other)
@@ -81,7 +89,7 @@ class Substitution(Semantics[Program]):
         return self.layout.token.findall(output)
 
     def terms(self, output: str) -> list[str]:
-        return self.layout.split(output)
+        return self.layout.with_separators_of([output]).split(output)
 
 
 def _classes(grammar: Grammar) -> list[str]:

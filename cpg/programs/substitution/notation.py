@@ -2,20 +2,25 @@
 
 LINK ID -> LINK.slot1 = open, LINK.slot2 = ID.object1    A rule.
 LINK -> '{lemma} ( {y} , {y} )' ['{x}']                  A word class: its terms and its objects.
+THE -> section 1 ' ; ': '* {y} ( {y} )'                  The same, if outputs have sections.
 """
 
 import re
 
 from cpg.grammar.grammar import Grammar
 from cpg.programs.notation import NotationError, Scanner, name_or_quoted
-from cpg.programs.substitution.program import GAP, Entry, Fillings, Place, Program
+from cpg.programs.substitution.program import GAP, Entry, Fillings, Place, Program, Section
 
 _NO_TERM, _NO_SLOT = "(no term)", "passes on"
 
 
 def show(grammar: Grammar, module: str, program: Program) -> str:
     if isinstance(program, Entry):
-        text = ", ".join(map(repr, program.terms)) or _NO_TERM
+        terms = list(map(repr, program.terms))
+        for at, section in enumerate(program.sections):
+            if at == 0 or section != program.sections[at - 1]:
+                terms[at] = f"section {section.number} {section.separator!r}: {terms[at]}"
+        text = ", ".join(terms) or _NO_TERM
         if program.objects:
             text += f" [{', '.join(map(repr, program.objects))}]"
         return f"{name_or_quoted(module)} -> {text}"
@@ -51,15 +56,27 @@ def read(grammar: Grammar, module: str, text: str) -> Program:
 
 
 def _read_entry(scanner: Scanner) -> Entry:
-    def texts() -> tuple[str, ...]:
-        return tuple(scanner.several(lambda: scanner.text("text in quotes", "(?!)"), ","))
+    sections: list[Section] = []
 
-    entry = Entry(() if scanner.take(re.escape(_NO_TERM)) else texts())
+    def text() -> str:
+        return scanner.text("text in quotes", "(?!)")
+
+    def term() -> str:
+        if scanner.take("section"):
+            sections.append(Section(int(scanner.expect("[0-9]{1,6}", "its number")), text()))
+            scanner.expect(":", "`:`")
+        elif sections:
+            sections.append(sections[-1])
+        return text()
+
+    terms = [] if scanner.take(re.escape(_NO_TERM)) else scanner.several(term, ",")
+    objects = []
     if scanner.take(r"\["):
-        entry = entry._replace(objects=texts())
+        objects = scanner.several(text, ",")
         scanner.expect(r"\]", "`]`")
-    if not "".join(entry.terms + entry.objects).isprintable():
+    if not "".join(terms + objects).isprintable():
         raise NotationError("the entry has a control character")
+    entry = Entry(tuple(terms), tuple(objects), tuple(sections))
     if fault := entry.fault():
         raise NotationError(f"the entry {fault}")
     return entry

@@ -43,6 +43,10 @@ class Interpreter:
         self.entries = {name: p for name, p in programs.items() if isinstance(p, Entry)}
         self._fillings = {m: dict(p.slots) for m, p in programs.items() if isinstance(p, Fillings)}
         self._widths = self._least_objects()
+        # If any term has a section, then one that has none cannot be written.
+        self._unplaced: set[str] = set()
+        if any(entry.sections for entry in self.entries.values()):
+            self._unplaced = {n for n, e in self.entries.items() if e.terms and not e.sections}
 
     def _least_objects(self) -> Mapping[str, int]:
         """The fewest objects that each type can have. Cut to it, they keep their positions."""
@@ -74,7 +78,7 @@ class Interpreter:
             slots: list[Place] = []
             gapped: list[Place] = []
             if node.rule is None:
-                if node.type not in self.entries:
+                if node.type not in self.entries or node.type in self._unplaced:
                     raise Untaught(node.type)
                 entry = self.entries[node.type]
                 slots = [(node.start, k) for k in range(" ".join(entry.terms).split().count(SLOT))]
@@ -104,7 +108,7 @@ class Interpreter:
             yield fillers
 
     def write(self, words: list[Node], text: Callable[[Node, str, int], str]) -> str:
-        """The words' terms in order. `text` writes a token; its number counts the word's slots."""
+        """The words' terms, joined. `text` writes a token; its number counts the word's slots."""
         terms = []
         for node in words:
             slot = 0
@@ -115,7 +119,8 @@ class Interpreter:
                     if token == SLOT:
                         slot += 1
                 terms.append(" ".join(tokens))
-        return self.layout.join(terms)
+        sections = [section for node in words for section in self.entries[node.type].sections]
+        return self.layout.join(terms, sections)
 
     def _follow(
         self, module: str, slot: Place, _: list[Place], offered: list[list[Place]]
