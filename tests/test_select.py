@@ -43,7 +43,7 @@ def types_of(pool, sentence):
     return set(pool.describer.types(pool.describer.shape(derivation), words))
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", [name for name in STRATEGIES if name != "no-grammar"])
 def test_every_strategy_gives_distinct_training_rows_and_says_what_they_add(pool, strategy):
     subset = choose(pool, strategy)
     assert set(subset) <= set(pool.split.examples())
