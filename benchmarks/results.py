@@ -96,6 +96,7 @@ def swapped_files(task, swaps):
 
 def main(space, swaps):
     tasks = [load_task(name) for name in [*(n for n in built_in_names() if n not in SLOG), *SLOG]]
+    tasks = [task for task in tasks if task.has_grammar]
     rows, notes = [], ""
     for task in tasks:
         files = swapped_files(task, swaps)

@@ -16,24 +16,29 @@ from cpg.errors import (
     NoGrammarError,
     ParseError,
     UnsettledError,
+    UnsureError,
 )
 from cpg.example import Example
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar, parse_grammar
 from cpg.grammar.parsing.parser import Parser
-from cpg.learn.induce.learner import induce
+from cpg.learn.choice import induce
 from cpg.learn.train import learn
-from cpg.model.model import Model, load
+from cpg.loading import load
+from cpg.model.interface import AnyModel, Guess
+from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
 from cpg.version import VERSION as __version__
 
 __all__ = [
+    "AnyModel",
     "CPGError",
     "Copy",
     "DataError",
     "Example",
     "Grammar",
     "GrammarError",
+    "Guess",
     "LearningError",
     "LimitError",
     "Model",
@@ -42,6 +47,7 @@ __all__ = [
     "ParseError",
     "Parser",
     "UnsettledError",
+    "UnsureError",
     "__version__",
     "induce",
     "learn",

@@ -61,6 +61,10 @@ class UntaughtError(UnsettledError):
     """No example has a rule or a word that the sentence needs, or none has it in this way."""
 
 
+class UnsureError(CPGError):
+    """A weighted model is not sure enough of its best translation."""
+
+
 class LearningError(CPGError):
     """A learner found no model for the examples."""
 

@@ -10,7 +10,8 @@ from cpg.errors import DataError
 from cpg.example import examples_of
 from cpg.files import StrPath
 from cpg.grammar.grammar import Grammar
-from cpg.model.model import Model
+from cpg.model.interface import AnyModel
+from cpg.model.model import exact_part
 from cpg.programs.copy.kind import Copy
 from cpg.programs.semantics import AnySemantics
 
@@ -51,14 +52,15 @@ def select(
     """A few rows to learn from: of a task's training split, or of rows with their `grammar`."""
     from .selection.subset import select
 
-    with _opened(data, root, grammar, Copy(), "train") as (task, space):
+    with _opened(data, root, grammar, Copy() if grammar else None, "train") as (task, space):
         return select(task, space, strategy, size=size, seed=seed, query=query)
 
 
 def train(
     task: StrPath, examples: Iterable[Any] | None = None, *, root: StrPath = ".", **options: Any
-) -> Model:
+) -> AnyModel:
     """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
+    from cpg.learn.choice import induce
     from cpg.learn.train import learn
 
     from .selection.subset import select
@@ -68,17 +70,23 @@ def train(
         if examples is None:
             chosen = select(opened, space, opened.strategy).examples
             examples = training_split(opened, space).with_contradictions(chosen)
+        if opened.induces(options.setdefault("learner", opened.learner)):
+            return induce(examples, **{"lexicon": opened.names_file, **options})
         options.setdefault("programs", opened.programs_file or "")
         return learn(opened.grammar, examples, semantics=opened.semantics, **options)
 
 
 def evaluate(
-    model: Model, data: Data, splits: list[str] | None = None, *, root: StrPath = "."
+    model: AnyModel, data: Data, splits: list[str] | None = None, *, root: StrPath = "."
 ) -> "Report":
     """Strict match on every row of a task's test splits, or of rows, whose split is `test`."""
     from .scoring.evaluate import evaluate
 
-    with _opened(data, root, model.grammar, model.semantics, "test") as (task, space):
+    exact = exact_part(model)
+    with _opened(data, root, exact.grammar if exact else None, model.semantics, "test") as (
+        task,
+        space,
+    ):
         return evaluate(task, space, model, splits)
 
 
@@ -167,7 +175,7 @@ def stats(
 
 
 def sample(
-    model: Model, size: int, *, seed: int = 0, exclude: Data = (), **bounds: Any
+    model: AnyModel, size: int, *, seed: int = 0, exclude: Data = (), **bounds: Any
 ) -> "pl.DataFrame":
     """Distinct rows that the model labels. There are fewer than `size` if no more are found.
 
@@ -178,7 +186,9 @@ def sample(
     from .io.export import frame_of
     from .splits.sample import inputs_in, sampled_rows
 
-    return frame_of(sampled_rows(model, size, Bounds(**bounds), seed, inputs_in(exclude)))
+    if not (exact := exact_part(model)):
+        raise DataError("Rows are drawn from a grammar, and a weighted model has none.")
+    return frame_of(sampled_rows(exact, size, Bounds(**bounds), seed, inputs_in(exclude)))
 
 
 @contextmanager
@@ -197,7 +207,7 @@ def _opened(
     if isinstance(data, str | os.PathLike):
         yield load_task(data), Workspace(Path(root))
         return
-    if grammar is None or semantics is None:
+    if semantics is None:
         raise DataError("Rows need their grammar: pass grammar=, or the name of a task.")
     splits = data if isinstance(data, dict) else {split: data}
     sources = {name: Rows(tuple(examples_of(rows))) for name, rows in splits.items()}

@@ -32,6 +32,7 @@ class Explanation:
     reason: str  # Why there is no output.
     parses: float
     parts: tuple[Part, ...]  # Each parent before its children.
+    probability: float | None = None  # A weighted model gives one.
 
     def __str__(self) -> str:
         lines = []
@@ -41,6 +42,8 @@ class Explanation:
             lines += [f"{indent}  | {line}" for line in part.program.splitlines()]
             if part.taught_by and part.program:
                 lines[-1] += f"  (taught by: {part.taught_by})"
+        if self.probability is not None and not self.reason:
+            lines.append(f"Probability: {self.probability:.4g}")
         return "\n".join([*lines, self.reason or f"= {self.output}"])
 
 

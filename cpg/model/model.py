@@ -1,6 +1,6 @@
 """A learned translator, as users hold it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from cpg.errors import CPGError, UnsettledError
@@ -8,14 +8,15 @@ from cpg.example import clipped
 from cpg.files import StrPath
 from cpg.model import store
 from cpg.model.explain import Explanation, explain
+from cpg.model.interface import AnyModel, Guess
 from cpg.model.questions import Examiner, Question
 from cpg.model.translator import Translator
 from cpg.programs.notation import write_programs
 
 
-class Model(Translator):
-    def translate(self, sentence: str) -> str:
-        """Raises ParseError or UnsettledError, with the reason, rather than guess."""
+class Model(Translator, AnyModel):
+    def translate(self, sentence: str, best_guess: bool = False) -> str:
+        """Raises ParseError or UnsettledError, with the reason. An exact model never guesses."""
         try:
             return self.decide(sentence)
         except UnsettledError as error:
@@ -26,18 +27,15 @@ class Model(Translator):
             error.args = (f"{error} To settle it, add an example for: {quoted}",)
             raise
 
-    def translate_many(self, sentences: Iterable[str]) -> list[str | CPGError]:
-        """For each sentence, its output or else the error that `translate` would raise."""
-        if isinstance(sentences, str):
-            raise CPGError("translate_many takes a list of sentences. For one, use translate.")
-        return list(self._translations(sentences))
-
-    def _translations(self, sentences: Iterable[str]) -> Iterator[str | CPGError]:
+    def guesses(self, sentences: Iterable[str], advise: bool = True) -> list[Guess]:
+        translate = self.translate if advise else self.decide
+        found = []
         for sentence in sentences:
             try:
-                yield self.translate(sentence)
+                found.append(Guess(translate(sentence), None, None))
             except CPGError as error:
-                yield error.with_traceback(None)
+                found.append(Guess(None, None, error.with_traceback(None)))
+        return found
 
     def explain(self, sentence: str) -> Explanation:
         """The parse, with each rule's program and its output so far."""
@@ -60,5 +58,10 @@ class Model(Translator):
 
 
 def load(path: StrPath) -> Model:
-    """Open a model that `Model.save` or `cpg train` wrote."""
+    """Open an exact model, for work that needs its grammar. `cpg.load` opens either kind."""
     return store.load(path, Model)
+
+
+def exact_part(model: AnyModel) -> Model | None:
+    """Return the model if it has programs to show, and None if it is a weighted one."""
+    return model if isinstance(model, Model) else None

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Annotated, Any, TypeVar
 
@@ -19,6 +20,10 @@ from cpg.programs.kinds import KINDS
 from cpg.programs.semantics import Programs
 
 FORMAT = 2
+WEIGHTED = "weighted"  # The `kind` of a file that cpg/weighted/store.py reads.
+NOT_EXACT = (
+    "is a weighted model, with no grammar or programs. Use it with predict, explain or eval."
+)
 _LARGEST = 1e100  # Of a weight or a priority, so that their sums stay finite.
 
 _Model = TypeVar("_Model", bound=Translator)
@@ -86,11 +91,23 @@ def save(model: Translator, path: StrPath) -> None:
         grammar.ignore,
         grammar.written,
     )
-    data = msgspec.to_builtins(file)
+    write_document(path, msgspec.to_builtins(file))
+
+
+def write_document(path: StrPath, data: dict[str, Any]) -> None:
     write_text(path, _readable(data | {"checksum": digest(data)}))
 
 
 def load(path: StrPath, cls: type[_Model]) -> _Model:
+    data = read_document(path)
+    if data.get("kind") == WEIGHTED:
+        raise ModelError(f"{path} {NOT_EXACT}")
+    with blaming(path):
+        return model_of(data, cls)
+
+
+def read_document(path: StrPath) -> dict[str, Any]:
+    """The JSON of a model of either kind, once its format and its checksum are checked."""
     try:
         with open_binary(path) as file:
             data = json.loads(file.read())
@@ -113,8 +130,14 @@ def load(path: StrPath, cls: type[_Model]) -> _Model:
             f"{path} is damaged or was edited: its checksum does not match. To change a program, "
             "use `cpg show` and `cpg train --programs`."
         )
+    return dict(data)
+
+
+@contextmanager
+def blaming(path: StrPath) -> Iterator[None]:
+    """Report whatever goes wrong in building a model as damage to its file."""
     try:
-        return _model(msgspec.convert(format1.upgraded(data) if version == 1 else data, _File), cls)
+        yield
     except (
         ValueError,
         LookupError,
@@ -145,7 +168,8 @@ def _readable(data: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(f" {text(key)}: {block(data[key])}" for key in data) + "\n}\n"
 
 
-def _model(file: _File, cls: type[_Model]) -> _Model:
+def model_of(data: dict[str, Any], cls: type[_Model]) -> _Model:
+    file = msgspec.convert(format1.upgraded(data) if data["format"] == 1 else data, _File)
     grammar = Grammar(
         file.start, file.rules, file.lexicon, file.ignore, file.start_is_assumed, file.written
     )
@@ -154,7 +178,7 @@ def _model(file: _File, cls: type[_Model]) -> _Model:
     semantics.check(grammar.unsplit)
 
     modules = set(semantics.learnable(grammar.unsplit))
-    _require(modules.issuperset(chain(file.programs, *file.rivals)), "programs")
+    require(modules.issuperset(chain(file.programs, *file.rivals)), "programs")
 
     def read(texts: dict[str, str] | dict[str, str | None]) -> Programs:
         return {
@@ -178,20 +202,20 @@ def _model(file: _File, cls: type[_Model]) -> _Model:
     return model
 
 
-def _require(holds: bool, what: str) -> None:
+def require(holds: bool, what: str) -> None:
     if not holds:
         raise ValueError(f"bad {what}")
 
 
 def _check_grammar(grammar: Grammar) -> None:
     names = [*grammar.rules_of, *(terminal.name for terminal in grammar.terminals)]
-    _require(all(names) and len(set(names)) == len(names), "names")
-    _require(grammar.start in grammar.rules_of, "start")
-    _require(all(abs(t.priority) < _LARGEST for t in grammar.terminals), "lexicon")
+    require(all(names) and len(set(names)) == len(names), "names")
+    require(grammar.start in grammar.rules_of, "start")
+    require(all(abs(t.priority) < _LARGEST for t in grammar.terminals), "lexicon")
     for rule in grammar.rules:
         places = sorted(set(rule.arguments).intersection(range(len(rule.body))))
         sharing = grammar.modules[rule.module][0]
-        _require(list(rule.arguments) == places and abs(rule.priority) < _LARGEST, rule.name)
-        _require(bool(rule.module.strip()) and len(sharing.arguments) == len(places), rule.name)
-        _require(not rule.family or len(rule.places) == len(rule.body), rule.name)
-        _require(not rule.unit or len(rule.body) == len(places) == 1, rule.name)
+        require(list(rule.arguments) == places and abs(rule.priority) < _LARGEST, rule.name)
+        require(bool(rule.module.strip()) and len(sharing.arguments) == len(places), rule.name)
+        require(not rule.family or len(rule.places) == len(rule.body), rule.name)
+        require(not rule.unit or len(rule.body) == len(places) == 1, rule.name)

@@ -17,6 +17,7 @@ from cpg.tables import without_sheet
 from cpg.version import VERSION
 
 if TYPE_CHECKING:
+    from cpg.model.interface import AnyModel
     from cpg.model.model import Model
 
     from ..tasks.task import Task
@@ -89,9 +90,9 @@ def open_task(
     return task, space
 
 
-def open_model(path: Path | None) -> "Model":
+def open_model(path: Path | None) -> "AnyModel":
     """By default the model trained last. A task's own is first brought up to date."""
-    from cpg.model.model import load
+    from cpg.loading import load
 
     if path is not None:
         return load(path)
@@ -107,6 +108,16 @@ def open_model(path: Path | None) -> "Model":
     trained = current_model(last, space, tell=note)
     note(f"Model: {trained.path} (trained last)")
     return trained.model
+
+
+def open_exact_model(path: Path | None) -> "Model":
+    from cpg.errors import ModelError
+    from cpg.model.model import exact_part
+    from cpg.model.store import NOT_EXACT
+
+    if model := exact_part(open_model(path)):
+        return model
+    raise ModelError(f"{path or 'The model trained last'} {NOT_EXACT}")
 
 
 def claim_output(out: Path | None, inputs: Iterable[Path | str | None]) -> None:

@@ -2,17 +2,15 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from cpg.errors import CPGError, DataError
+from cpg.errors import DataError
 from cpg.files import NOT_TEXT, STDIN, STRAY_RETURN
+from cpg.model.interface import AnyModel, Guess
 
 from .common import AsJson, InputColumn, Jobs, ModelFile, note, open_model
-
-if TYPE_CHECKING:
-    from cpg.model.model import Model
 
 
 def predict(
@@ -23,6 +21,9 @@ def predict(
         ),
     ] = None,
     model: ModelFile = None,
+    best_guess: Annotated[
+        bool, typer.Option("--best-guess", help="Also answer where a weighted model is unsure.")
+    ] = False,
     input_column: InputColumn = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -30,7 +31,8 @@ def predict(
     """Translate sentences: one line in, one line out.
 
     A sentence that cannot be translated gives an empty line, the reason on standard error, and
-    exit status 1 at the end. With --json, each line is an object.
+    exit status 1 at the end. With --json, each line is an object, with a weighted model's
+    probability.
 
     Example: echo "jump twice" | cpg predict --model derived/scan/model.json
     """
@@ -39,10 +41,11 @@ def predict(
     from ..io.sentences import sentence_batches
 
     opened = open_model(model)
+    shared = opened, best_guess, as_json
     failed = False
     with progress("Translating", unit="lines", shown=not sys.stdout.isatty()) as advance:
         for batch in sentence_batches(STDIN if file in (None, "-") else str(file), input_column):
-            for text, reasons in Workers(jobs).map(_translate, batch, shared=(opened, as_json)):
+            for text, reasons in Workers(jobs).map(_translate, batch, shared=shared):
                 if reasons:
                     failed = True
                     note("\n".join(reasons))
@@ -52,23 +55,35 @@ def predict(
         raise typer.Exit(1)
 
 
-def _translate(shared: tuple["Model", bool], lines: list[tuple[int, str]]) -> tuple[str, list[str]]:
-    model, as_json = shared
+def _translate(
+    shared: tuple[AnyModel, bool, bool], lines: list[tuple[int, str]]
+) -> tuple[str, list[str]]:
+    model, best_guess, as_json = shared
+    guesses = iter(model.guesses(sentence for _, sentence in lines if not _fault(sentence)))
     outputs, reasons = [], []
     for number, sentence in lines:
+        fault = _fault(sentence)
+        guess = Guess(None, None, DataError(fault)) if fault else next(guesses)
+        outcome = guess.outcome(best_guess)
         output, reason = "", None
-        try:
-            if "\0" in sentence:
-                raise DataError(NOT_TEXT)
-            if "\r" in sentence.strip().replace("\r\n", ""):  # A table's cell may have lines.
-                raise DataError(STRAY_RETURN)
-            output = model.translate(sentence)
-        except CPGError as error:
-            if sentence.strip():  # An empty line that is no sentence stays an empty line.
-                reason = str(error)
-                reasons.append(f"line {number}: {reason}")
+        if isinstance(outcome, str):
+            output = outcome
+        elif sentence.strip():  # An empty line that is no sentence stays an empty line.
+            reason = str(outcome)
+            reasons.append(f"line {number}: {reason}")
         if as_json:
-            record = {"input": sentence, "output": None if reason else output, "error": reason}
+            record: dict[str, object] = {"input": sentence, "output": None if reason else output}
+            record["error"] = reason
+            if guess.probability is not None:
+                record["probability"] = guess.probability
             output = json.dumps(record, ensure_ascii=False)
         outputs.append(output)
     return "\n".join(outputs), reasons
+
+
+def _fault(sentence: str) -> str:
+    if "\0" in sentence:
+        return NOT_TEXT
+    if "\r" in sentence and "\r" in sentence.strip().replace("\r\n", ""):  # A cell may have lines.
+        return STRAY_RETURN
+    return ""

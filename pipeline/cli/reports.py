@@ -203,7 +203,8 @@ def show_evaluation(
 def _on_rows(
     file: Path, examples: str, columns: dict[str, str | None], workers: "Workers"
 ) -> "Comparison":
-    from cpg.model.model import load
+    from cpg.loading import load
+    from cpg.model.model import exact_part
 
     from ..report.tables import Comparison
     from ..scoring.evaluate import evaluate
@@ -212,7 +213,8 @@ def _on_rows(
     from ..workspace.workspace import temporary_workspace
 
     model, splits = load(file), {"test": named_source(examples, **columns)}
-    task = given_task(Path(examples).name, model.grammar, model.semantics, splits)
+    grammar = exact.grammar if (exact := exact_part(model)) else None
+    task = given_task(Path(examples).name, grammar, model.semantics, splits)
     with temporary_workspace(workers) as space:
         return Comparison([evaluate(task, space, model)])
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from .common import AsJson, open_model, option, print_json
+from .common import AsJson, open_exact_model, option, print_json
 
 
 def show(
@@ -14,7 +14,7 @@ def show(
 
     Example: cpg show --model robot.json > programs.txt
     """
-    opened = open_model(model)
+    opened = open_exact_model(model)
     if as_json:
         programs = {module: opened.show(module) for module in opened.programs}
         print_json({"programs": programs, "open": sorted(opened.doubtful)})

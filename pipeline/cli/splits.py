@@ -22,7 +22,7 @@ from .common import (
     check_task_or_grammar,
     claim_output,
     note,
-    open_model,
+    open_exact_model,
     open_task,
     option,
     plural,
@@ -210,7 +210,9 @@ def sample(
         for file in exclude or []
         for row in read_examples(file, unlabelled=True, input_column=input_column)
     ]
-    written, record = write_sample(open_model(model), size, bounds, seed, excluded, out, format)
+    written, record = write_sample(
+        open_exact_model(model), size, bounds, seed, excluded, out, format
+    )
     if as_json:
         print_json({"written": written} | record)
     else:

@@ -39,9 +39,11 @@ def sweep(
         ),
     ] = "own,random:10,random:30,random:100,random:300",
     seeds: Annotated[
-        int, option("N", "How many seeds, for random and for gumbel.", min=1, max=10_000)
+        int, option("N", "How many seeds, for random, gumbel and weighted.", min=1, max=10_000)
     ] = 5,
-    learners: Annotated[str, option("A,B", "exact, gumbel or both.")] = "exact",
+    learners: Annotated[
+        str | None, option("A,B", "Of exact, gumbel and weighted. By default the task's.")
+    ] = None,
     split: Annotated[str | None, option("NAME", "To score on. By default the task's last.")] = None,
     time_limit: Annotated[
         float, option("SECONDS", "For each of the exact learner's searches.", min=0)
@@ -76,12 +78,15 @@ def sweep(
     for path in out or []:
         claim_output(path, space.inputs(opened))
     names = _items(strategies or f"{opened.strategy},random")
-    runs = plan({name: _sizes(sizes, name) for name in names}, _items(learners), seeds)
+    chosen = _items(learners or opened.learner)
+    runs = plan({name: _sizes(sizes, name) for name in names}, chosen, seeds)
     split = split or held_out(opened, space)[-1]
     outcomes, kept = sweep(opened, space, runs, split, time_limit)
     title, swapped = f"Accuracy on {opened.name} {split}", swapped_files(opened, space, [split])
     summary, notes = summarise(outcomes), swap_notes(swapped)
     table = sweep_table(title, summary)
+    if {"weighted", "auto"}.intersection(chosen):
+        notes.append("A weighted model is scored by its best guesses.")
     if failed := [outcome for outcome in outcomes if outcome.error]:
         notes.append(f"{plural(len(failed), 'run')} gave no model, and scored 0.")
     record = {

@@ -1,6 +1,7 @@
 """The `cpg train` and `cpg run` commands."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,13 +30,21 @@ from .common import (
     plural,
     print_json,
 )
+from .induce import show_weighted
 
 if TYPE_CHECKING:
     from cpg.model.model import Model
 
     from ..training.recipe import Trained
 
-Learner = Annotated[str, option("exact|gumbel", "Search, or the paper's gradient trainer.")]
+Learner = Annotated[
+    str | None,
+    option(
+        "exact|gumbel|weighted",
+        "Search, the paper's gradient trainer, or the model for free wording. By default as the "
+        "task says, or exact.",
+    ),
+]
 Seed = Annotated[int, option("N", "For the Gumbel trainer and random selection.", min=0, max=2**32)]
 _SHOWN = 60
 
@@ -54,7 +63,7 @@ def train(
     programs: Annotated[
         str | None, option("FILE", "Take these programs as given. `cpg show` prints such a file.")
     ] = None,
-    learner: Learner = "exact",
+    learner: Learner = None,
     seed: Seed = 0,
     resume: Annotated[
         str | None, option("MODEL", "Keep this model's programs, and learn only what is new.")
@@ -88,7 +97,7 @@ def train(
     claim_output(out, [grammar, lexicon, examples, targets, validation, programs])
     columns = {"input_column": input_column, "output_column": output_column}
     recipe = training.Recipe(
-        learner,
+        learner or "exact",
         seed,
         examples,
         columns | {"targets": targets},
@@ -128,6 +137,7 @@ def train(
                 f"`cpg induce {shlex.quote(examples)}`."
             ) from None
         claim_output(out, space.inputs(opened))
+        recipe = replace(recipe, learner=learner or opened.learner)
         trained = train_task(opened, space, recipe, out)
     _show(trained, as_json)
 
@@ -137,7 +147,7 @@ def run(
     strategy: Annotated[
         str | None, option("NAME", "How to select. By default as the task says.")
     ] = None,
-    learner: Learner = "exact",
+    learner: Learner = None,
     seed: Seed = 0,
     split: Swaps = None,
     input_column: InputColumn = None,
@@ -150,6 +160,8 @@ def run(
 
     Example: cpg run cogs
     """
+    from cpg.model.model import exact_part
+
     from ..selection.current import fewshot
     from ..selection.subset import check_strategy
     from ..training.current import train_task
@@ -167,8 +179,10 @@ def run(
     note("Built " + ", ".join(f"{name} ({_rows(each.record)})" for name, each in splits.items()))
     subset = fewshot(opened, space, strategy, seed=seed)
     note(summary(subset))
-    trained = train_task(opened, space, Recipe(learner, seed))
-    note(f"Learned {plural(len(trained.model.programs), 'program')}, saved in {trained.path}\n")
+    trained = train_task(opened, space, Recipe(learner or opened.learner, seed))
+    exact = exact_part(trained.model)
+    learned = plural(len(exact.programs), "program") if exact else "a weighted model"
+    note(f"Learned {learned}, saved in {trained.path}\n")
     show_evaluation(opened, space, trained, as_json)
 
 
@@ -179,10 +193,13 @@ def _rows(record: dict[str, Any]) -> str:
 
 def _show(trained: "Trained", as_json: bool) -> None:
     from cpg.learn.ask import computes_with_numbers
+    from cpg.model.model import exact_part
 
     from ..training.recipe import curve_path
 
-    model = trained.model
+    if not (model := exact_part(trained.model)):
+        show_weighted(trained.model, trained.path, as_json)
+        return
     programs = {module: model.show(module) for module in model.programs}
     questions, left_out = model.questions(), model.signature.get("left_out", [])
     scores = [

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from cpg.model.explain import Explanation, Part
-from cpg.model.model import Model
+from cpg.model.interface import AnyModel
 
 from .render import render
 
@@ -35,7 +35,7 @@ class Box:
         return _PADDING + _LINE * (len(self.lines) + 1) + 8
 
 
-def derivation_svg(model: Model, explanation: Explanation) -> str:
+def derivation_svg(model: AnyModel, explanation: Explanation) -> str:
     boxes = [_box(model, part) for part in explanation.parts]
     _place(boxes)
     width = max(boxes[0].span + 2 * _MARGIN, 360)
@@ -54,7 +54,7 @@ def derivation_svg(model: Model, explanation: Explanation) -> str:
     )
 
 
-def _box(model: Model, part: Part) -> Box:
+def _box(model: AnyModel, part: Part) -> Box:
     breaks = ["-> ", ", ", *model.semantics.separators]
     # A supplied entry is what the output shows already, with the word put in.
     program = "" if part.module in model.semantics.supplied() else part.program

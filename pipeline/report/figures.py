@@ -51,6 +51,24 @@ def by_size(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
     return charts
 
 
+def by_coverage(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
+    """Accuracy against the share answered, as the threshold falls. A mark shows the model's own."""
+    series, marks = [], []
+    for name, split in shown.first.splits.items():
+        if found := split.coverage:
+            shares = [(c.answered / found.rows, c.right / c.answered) for c in found.curve]
+            series.append(Series(name, [_mean(100 * x, [100 * y]) for x, y in shares]))
+            own = 100 * found.answered / found.rows
+            marks.append(Mark(own, own, "by default"))
+    if not series:
+        return {}
+    title, marks = "Accuracy against the share answered", sorted([Mark(0, 0, ""), *marks])
+    chart = line_chart(
+        title, "Rows answered %", series, y_label="Answers right %", marks=marks, notes=notes
+    )
+    return {"coverage-curve": chart}
+
+
 def over_training(curve: Sequence[Progress], notes: Sequence[str] = ()) -> dict[str, str]:
     """The paper's Figure 6: a dashed line stands where each stage that needed training begins."""
     # In a curve saved by release 0.1.0, each stage ends with a record that repeats its last step.

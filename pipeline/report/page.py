@@ -51,6 +51,7 @@ def page(shown: Comparison) -> str:
         protected=[name for name, split in report.splits.items() if split.protected],
         breakdowns=[each for name in report.splits for each in shown.breakdowns(name)],
         by_size=figures.by_size(shown).values(),
+        by_coverage=figures.by_coverage(shown).values(),
         training=figures.over_training(report.curve).values(),
         failing=failing,
         most_failures=max(1, _MOST_FAILURES // max(1, len(failing))),

@@ -28,6 +28,7 @@ def export(shown: Comparison, folder: Path) -> None:
         for suffix, write in FORMATS.items():
             write_text(folder / f"{table.name}{suffix}", write(table, notes))
     charts = figures.by_size(shown, notes) | figures.over_training(report.curve, notes)
+    charts |= figures.by_coverage(shown, notes)
     for name in report.splits:
         for breakdown in shown.breakdowns(name):
             charts[breakdown.name] = figures.by_phenomenon(shown, breakdown, notes)

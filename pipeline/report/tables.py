@@ -89,7 +89,22 @@ class Comparison:
             tables += [self.table(breakdown) for breakdown in self.breakdowns(name)]
         if not self.is_single:
             return tables
+        tables += filter(None, [self.coverage()])
         return tables + [_blame(split) for split in self.first.splits.values() if split.failures]
+
+    def coverage(self) -> Table | None:
+        """Both ways to use a model that gives probabilities."""
+        rows: list[list[str | int]] = []
+        for name, split in self.first.splits.items():
+            if found := split.coverage:
+                shares = (
+                    Score(found.rows, found.best_guess_right, 0),
+                    Score(found.rows, found.answered, 0),
+                    Score(found.answered, found.right, 0),
+                )
+                rows.append([name, found.rows, *(per_cent(share.accuracy) for share in shares)])
+        header = ["Split", "Rows", "Best guess right %", "Answered %", "Answers right %"]
+        return Table("coverage", "With and without refusals", header, rows) if rows else None
 
     def summary(self) -> Table:
         if self.is_single:

@@ -36,7 +36,7 @@ def swap_notes(swapped: dict[str, str]) -> list[str]:
 def notes(report: Report) -> list[str]:
     """What a reader must know before comparing these figures with others."""
     found = swap_notes(report.swapped)
-    among = "the training examples" if report.model else "the training split"
+    among = "the training examples" if report.model or report.examples else "the training split"
     for name, split in report.splits.items():
         if split.overlap:
             found.append(

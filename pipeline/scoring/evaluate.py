@@ -11,7 +11,8 @@ import polars as pl
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
 from cpg.files import StrPath
-from cpg.model.model import Model
+from cpg.model.interface import AnyModel
+from cpg.model.model import Model, exact_part
 from cpg.model.store import digest, grammar_digest
 from cpg.version import VERSION
 
@@ -23,6 +24,7 @@ from ..workspace.build import Split, build, training_split
 from ..workspace.describe import Describer
 from ..workspace.workspace import Workspace
 from .blame import Answer, failures
+from .coverage import coverage
 from .judge import CAUSES, RIGHT, judge
 from .predictions import INPUT_KEY, input_keys, matched, respelled
 from .result import Report, SplitReport
@@ -30,7 +32,7 @@ from .tally import tally, total
 
 
 def evaluate(
-    task: Task, space: Workspace, model: Model | Trained, splits: Iterable[str] | None = None
+    task: Task, space: Workspace, model: AnyModel | Trained, splits: Iterable[str] | None = None
 ) -> Report:
     """Score the model, by default on every split but train. A row with no output is wrong."""
     examples = model.examples
@@ -56,15 +58,16 @@ def evaluate(
     for key, name in ("strategy", "strategy"), ("resumed", "resumed"), ("data", "train"):
         if key in made:
             signature[name] = made[key]
+    exact = exact_part(opened)
     return Report(
         task,
         "CPG",
         reports,
         signature,
-        _knowledge(task, opened),
+        _knowledge(task, exact) if exact else _weighted_knowledge(opened),
         swapped_files(task, space, names),
-        _ranges(_lengths_and_depths(opened, examples)),
-        opened,
+        _ranges(_lengths_and_depths(exact, examples)) if exact else {},
+        exact,
         examples,
         tuple(curve),
     )
@@ -187,6 +190,7 @@ def _split_report(
         split.record["source"],
         split.record["swapped"],
         isinstance(source, Files) and bool(source.password),
+        coverage(verdicts),
     )
 
 
@@ -216,6 +220,14 @@ def _knowledge(task: Task, model: Model) -> dict[str, str]:
         "derived": task.settings.derived,
         "learned": task.settings.learned or learned,
     }
+
+
+def _weighted_knowledge(model: AnyModel) -> dict[str, str]:
+    supplied = (
+        "the pairs and a lexicon of names" if model.signature.get("lexicon") else "only the pairs"
+    )
+    learned = "a weighted model: its modules, their types and weights, and when to refuse"
+    return {"supplied": supplied, "derived": "", "learned": learned}
 
 
 def _lengths_and_depths(model: Model, examples: tuple[Example, ...]) -> pl.LazyFrame:

@@ -10,6 +10,7 @@ from cpg.learn.curriculum import Progress
 from cpg.model.model import Model
 
 from ..tasks.task import Task
+from .coverage import Coverage
 
 _Z = 1.96  # The normal quantile of a 95% interval.
 
@@ -85,6 +86,7 @@ class SplitReport:
     source: str
     swapped: bool
     protected: bool  # Its authors want its rows kept off the web.
+    coverage: Coverage | None  # Of a system that gives probabilities.
 
     def with_and_without(self, module: str) -> tuple[Score, Score]:
         """The rows that use the module, and the others."""
@@ -103,6 +105,7 @@ class SplitReport:
 
         return {
             **self.total.to_dict(),
+            **(self.coverage.to_dict() if self.coverage else {}),
             "overlap": self.overlap,
             "source": self.source,
             "swapped": self.swapped,
@@ -124,7 +127,7 @@ class Report:
     knowledge: dict[str, str]  # What was supplied, derived and learned.
     swapped: dict[str, str]  # The local file of train, or of a split that was scored.
     seen: dict[str, tuple[int, int]]  # The range of lengths and of depths in training.
-    model: Model | None = None
+    model: Model | None = None  # If it is an exact one, whose programs can be shown.
     examples: tuple[Example, ...] = ()
     curve: tuple[Progress, ...] = ()
 

@@ -1,12 +1,14 @@
 """Train and score many models, each from its own subset, keeping each result as it comes."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import cpg
 from cpg import limits
 from cpg.errors import CPGError
+from cpg.learn.choice import INDUCERS
 from cpg.learn.train import LEARNERS
 from cpg.model.store import digest
 
@@ -14,11 +16,11 @@ from ..execution.progress import progress
 from ..selection.pool import Pool
 from ..selection.subset import check_strategy, choose
 from ..tasks.task import Task
+from ..training.recipe import induction_limit
 from ..workspace.build import Split, build
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 from ..workspace.workspace import Workspace
 from .judge import judge_frame
-from .tally import total
 
 
 class Run(NamedTuple):
@@ -31,7 +33,7 @@ class Run(NamedTuple):
 class Outcome(NamedTuple):
     run: Run
     examples: int
-    right: int
+    right: int  # For a weighted model, with its best guesses.
     rows: int
     error: str  # Why the learner gave no model. Every row is then wrong.
 
@@ -47,14 +49,15 @@ class Outcome(NamedTuple):
 
 def plan(sizes: dict[str, list[int | None]], learners: list[str], seeds: int) -> list[Run]:
     """Each strategy at its sizes, with one seed only where nothing is drawn at random."""
+    known = dict.fromkeys([*LEARNERS, *INDUCERS])
     for learner in learners:
-        if learner not in LEARNERS:
-            raise CPGError(f"There is no learner {learner!r}. Choose from {', '.join(LEARNERS)}.")
+        if learner not in known:
+            raise CPGError(f"There is no learner {learner!r}. Choose from {', '.join(known)}.")
     runs = []
     for strategy, some in sizes.items():
         check_strategy(strategy)
         for size, learner in dict.fromkeys(itertools.product(some, learners)):
-            count = seeds if strategy == "random" or learner == "gumbel" else 1
+            count = seeds if strategy == "random" or learner != "exact" else 1
             runs += [Run(strategy, size, learner, seed) for seed in range(count)]
     return runs
 
@@ -85,20 +88,34 @@ def sweep(
 
 def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
     pool, test, time_limit = shared
-    grammar, semantics = pool.describer.grammar, pool.describer.semantics
     examples = choose(pool, run.strategy, size=run.size, seed=run.seed).examples
     record = {"examples": len(examples), "rows": test.record["rows"]}
     try:
-        model = cpg.learn(
-            grammar,
-            examples,
-            semantics=semantics,
-            programs=pool.task.programs_file or "",
-            learner=run.learner,
-            seed=run.seed,
-            time_limit=time_limit,
-        )
+        model = _learn(pool.task, examples, run, time_limit)
     except cpg.LearningError as error:
         return record | {"right": 0, "error": str(error).partition("\n")[0]}
-    verdicts = (judge_frame((model, semantics), frame) for frame in test.frames("input", "output"))
-    return record | {"right": sum(total(each).right for each in verdicts), "error": ""}
+    frames = test.frames("input", "output")
+    verdicts = (judge_frame((model, pool.task.semantics), frame) for frame in frames)
+    return record | {"right": sum(int(v["guess_is_right"].sum()) for v in verdicts), "error": ""}
+
+
+def _learn(
+    task: Task, examples: Sequence[cpg.Example], run: Run, time_limit: float
+) -> cpg.AnyModel:
+    if task.induces(run.learner):
+        return cpg.induce(
+            examples,
+            learner=run.learner,
+            lexicon=task.names_file,
+            seed=run.seed,
+            time_limit=induction_limit(time_limit),
+        )
+    return cpg.learn(
+        task.grammar,
+        examples,
+        semantics=task.semantics,
+        programs=task.programs_file or "",
+        learner=run.learner,
+        seed=run.seed,
+        time_limit=time_limit,
+    )

@@ -108,6 +108,7 @@ class TaskFile(Table):
     lexicon: FileName = ""
     programs_file: FileName = ""
     strategy: Strategy | None = None
+    learner: Literal["auto", "exact", "gumbel", "weighted"] | None = None
     programs: dict[str, Any] = {}  # Its `kind` decides which of the tables above it is.
     download: Download = field(default_factory=Download)
     splits: dict[str, FileName | SplitTable] = {}

@@ -58,6 +58,16 @@ class Task:
         return self.settings.strategy or ("new-types" if self.is_built_in else "all")
 
     @property
+    def learner(self) -> str:
+        """How to learn when the user has not said."""
+        return self.settings.learner or ("exact" if self.has_grammar else "auto")
+
+    @property
+    def names_file(self) -> Path | None:
+        """With no grammar, the lexicon lists names for the weighted learner."""
+        return None if self.has_grammar else self.lexicon_file
+
+    @property
     def inputs(self) -> list[Path]:
         """The files that the task names. It loads no grammar, whose lexicon may not exist yet."""
         names = [name for split in self._splits.values() for name in (split.file, split.targets)]
@@ -119,7 +129,12 @@ class Task:
     def digest(self) -> str:
         """It changes with the grammar, the lexicon, the dictionary and the programs."""
         parts = [self.has_grammar and grammar_digest(self.grammar), repr(self.semantics)]
-        return digest([*parts, read_text(self.programs_file)] if self.programs_file else parts)
+        files = self.programs_file, self.names_file
+        return digest([*parts, *(read_text(file) for file in files if file)])
+
+    def induces(self, learner: str) -> bool:
+        """Whether this learner would work from the pairs alone."""
+        return not self.has_grammar or learner in ("auto", "weighted")
 
     @cached_property
     def splits(self) -> dict[str, Source]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from cpg.errors import DataError
 from cpg.example import Example
 from cpg.files import is_stream, read_text
-from cpg.model.model import load
+from cpg.loading import load
 from cpg.model.store import digest, subset_digest
 
 from ..selection.current import current_subset, saved_examples
@@ -16,7 +16,7 @@ from ..tasks.task import Task
 from ..workspace.build import training_split
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 from ..workspace.workspace import Workspace
-from .recipe import Recipe, Trained, examples_in, train
+from .recipe import Recipe, Trained, examples_in, train, train_without_grammar
 
 _PIPE = "read from a pipe"  # It stands in a recipe for examples that cannot be read again.
 
@@ -24,9 +24,13 @@ _PIPE = "read from a pipe"  # It stands in a recipe for examples that cannot be 
 def train_task(task: Task, space: Workspace, recipe: Recipe, out: Path | None = None) -> Trained:
     examples, provenance = _examples(task, space, recipe)
     own = space.folder(task) / "model.json"
-    trained = train(
-        task.grammar, task.semantics, examples, recipe, out or own, provenance, task.programs_file
-    )
+    path = out or own
+    if task.induces(recipe.learner):
+        trained = train_without_grammar(examples, recipe, path, provenance, task.names_file)
+    else:
+        trained = train(
+            task.grammar, task.semantics, examples, recipe, path, provenance, task.programs_file
+        )
     if recipe.examples and is_stream(Path(recipe.examples)):
         recipe = replace(recipe, examples=_PIPE)
     with space.lock(task) as folder:
@@ -52,7 +56,8 @@ def current_model(
         is_of_subset = model.signature.get("subset") == subset_digest(subset)
         return Trained.of_file(model, path, subset if is_of_subset else model.examples)
     record = read_record(space.folder(task) / "training.json")
-    recipe, path = Recipe(**record.get("recipe", {})), space.folder(task) / "model.json"
+    recipe = Recipe(**record.get("recipe", {"learner": task.learner}))
+    path = space.folder(task) / "model.json"
     if recipe.examples and not os.path.exists(recipe.examples):
         if not is_fresh(record, [task.digest, record.get("rows")], path):
             raise DataError(

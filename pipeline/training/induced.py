@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpg.example import Example
 from cpg.files import new_folder, write_text
-from cpg.grammar.lexicon import format_lexicon
+from cpg.grammar.lexicon import format_lexicon, read_lexicon
 from cpg.learn.induce.learner import Induction
 from cpg.programs.substitution.kind import Substitution
 
@@ -57,4 +57,18 @@ def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path)
         if result.unexplained:
             file = write_rows(result.unexplained, folder / "unexplained")
             lines.append(f"# The rows that no general rule explains are in {file}.")
+        write_text(folder / "task.toml", "\n".join(lines) + "\n")
+
+
+def write_weighted_task(
+    rows: Sequence[Example], lexicon: Path | None, name: str, out: Path
+) -> None:
+    """A weighted model has no grammar to write, so this is its rows and its names."""
+    with new_folder(out, last="task.toml") as folder:
+        lines = [f"format = {FORMAT}", toml_line("description", f"The rows of {name}.")]
+        lines.append(toml_line("learner", "weighted"))
+        if lexicon:
+            write_text(folder / "lexicon.tsv", format_lexicon(read_lexicon(lexicon)))
+            lines.append(toml_line("lexicon", "lexicon.tsv"))
+        lines += ["", "[splits]", toml_line(TRAIN, write_rows(list(rows), folder / TRAIN))]
         write_text(folder / "task.toml", "\n".join(lines) + "\n")

@@ -1,18 +1,20 @@
 """Train a model by a recipe, and save it with its training curve."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cpg import limits
-from cpg.errors import DataError
+from cpg.errors import CPGError, DataError
 from cpg.example import Example
 from cpg.files import is_stream
 from cpg.grammar.grammar import Grammar
+from cpg.learn.choice import choose_model
 from cpg.learn.curriculum import Progress
 from cpg.learn.train import learn
-from cpg.model.model import Model, load
+from cpg.model.interface import AnyModel
+from cpg.model.model import load
 from cpg.programs.semantics import AnySemantics
 
 from ..execution.progress import progress
@@ -39,13 +41,13 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Trained:
-    model: Model
+    model: AnyModel
     path: Path
     examples: tuple[Example, ...]
     curve: list[Progress]  # Only the Gumbel trainer has one.
 
     @classmethod
-    def of_file(cls, model: Model, path: Path, examples: tuple[Example, ...]) -> "Trained":
+    def of_file(cls, model: AnyModel, path: Path, examples: tuple[Example, ...]) -> "Trained":
         """A model that was loaded from the path, with the curve beside it if that is its own."""
         record = read_record(curve_path(path))
         steps = record["steps"] if record and is_fresh(record, None, path) else []
@@ -97,8 +99,43 @@ def train(
             validation=read_examples(recipe.validation, **columns) if recipe.validation else (),
             progress=record,
         )
-    model = replace(model, signature={**model.signature, **(provenance or {})})
-    trained = Trained(model, path, examples, curve)
+    return _saved(model, path, examples, curve, provenance or {})
+
+
+def train_without_grammar(
+    examples: tuple[Example, ...],
+    recipe: Recipe,
+    path: Path,
+    provenance: dict[str, str],
+    lexicon: Path | None,
+) -> Trained:
+    if recipe.resume or recipe.programs or recipe.validation or recipe.allow_errors:
+        raise CPGError("--resume, --programs, --validation and --allow-errors need a grammar.")
+    with progress("Training", unit="stages") as advance:
+        choice = choose_model(
+            examples,
+            learner=recipe.learner,
+            lexicon=lexicon,
+            seed=recipe.seed,
+            time_limit=induction_limit(recipe.time_limit),
+            progress=lambda _: advance(1),
+        )
+    return _saved(choice.model, path, examples, [], provenance)
+
+
+def induction_limit(time_limit: float) -> float | None:
+    """The default limit is meant for a search with a grammar. Induction has its own."""
+    return None if time_limit == limits.SEARCH_SECONDS else time_limit
+
+
+def _saved(
+    model: AnyModel,
+    path: Path,
+    examples: tuple[Example, ...],
+    curve: list[Progress],
+    provenance: dict[str, str],
+) -> Trained:
+    trained = Trained(model.signed(provenance), path, examples, curve)
     trained.save()
     return trained
 

@@ -1,0 +1,232 @@
+"""Train a conditional random field whose alignment of words to symbols is latent.
+
+The loss of a row is the log of the inside weight of all trees, less that of the row's own tree.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from cpg.grammar.lexicon import Lexicon
+from cpg.learn.weighted.habits import find_habits
+from cpg.learn.weighted.inventory import Inventory, take_inventory
+from cpg.learn.weighted.network import Network, find_prior
+from cpg.trees import Tree
+from cpg.weighted.automaton import Automaton, Trees
+from cpg.weighted.chart import SUM, Array, fill_chart
+from cpg.weighted.decoder import Decoder
+from cpg.weighted.factors import Plan, factors_of, may_own, plan
+from cpg.weighted.names import Names
+from cpg.weighted.scores import Weights, encode, score_words
+from cpg.weighted.words import Phrase, Sentence, describe, is_name_feature, split_words
+
+_BATCH_ROWS = 16
+_BATCH_WORDS = 22  # A batch of longer sentences has fewer, as memory grows with the cube.
+_DROPOUT = 0.3
+_FORGETTING = 0.5  # A word that was seen this often is hidden half of the time.
+_NEW_NAMES = 0.12  # The share of rows whose names are hidden, so that new names are copied too.
+_FEW_MODULES, _RIVALS = 100, 30
+_SMALLEST = 1e-250  # Of a weight whose logarithm has a usable gradient.
+
+
+class Effort(NamedTuple):
+    epochs: int
+    fewest_steps: int
+    most_steps: int
+
+
+FULL, TRIAL = Effort(9, 100, 1600), Effort(6, 60, 400)
+
+
+class _Batch(NamedTuple):
+    rows: list[int]
+    features: torch.Tensor  # The distinct features of the batch.
+    places: torch.Tensor  # (word, sentence, feature): an index into those.
+    of_names: torch.Tensor  # Whether each of them helps to recognise a copied name.
+    last_words: torch.Tensor
+    may_own: torch.Tensor
+    modules: Array  # Those of the rows' trees.
+    given: Plan
+    given_may_own: torch.Tensor
+    roots: torch.Tensor
+
+
+def train(
+    sentences: Sequence[Sentence],
+    outputs: Sequence[Tree],
+    lexicon: Lexicon,
+    seed: int,
+    effort: Effort,
+    on_step: Callable[[int, int], None],
+) -> tuple[Decoder, set[int]]:
+    """Return the model, and the rows for which it has no derivation."""
+    inventory = take_inventory(sentences, outputs, lexicon)
+    with _one_thread():
+        trainer = _Trainer(sentences, inventory, lexicon, seed)
+        weights = trainer.run(effort, on_step)
+    habits = find_habits(inventory)
+    modules, fillers = inventory.modules, inventory.fillers
+    return Decoder(modules, fillers, habits, trainer.features, trainer.names, weights), trainer.lost
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The tensors are too small to gain from more, and sums then have the same order anywhere."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+class _Trainer:
+    def __init__(
+        self, sentences: Sequence[Sentence], inventory: Inventory, lexicon: Lexicon, seed: int
+    ) -> None:
+        self.sentences, self.outputs = sentences, inventory.trees
+        self.trees = Trees(inventory.modules, inventory.fillers)
+        self.order, self.random = Random(seed), torch.Generator().manual_seed(seed)
+        self.names, self.described = _find_names(sentences, inventory, lexicon)
+        prior = find_prior(sentences, inventory, self.trees)
+        counts = Counter(feature for row in self.described for word in row for feature in word)
+        self.features = {f: n for n, f in enumerate(dict.fromkeys(["", *counts, *prior.lexical]))}
+        self.is_name = np.array([is_name_feature(feature) for feature in self.features])
+        self.is_lexical = np.array([feature in prior.lexical for feature in self.features])
+        self.forgetting = torch.tensor(
+            [_FORGETTING / (_FORGETTING + counts[f]) * (f in prior.lexical) for f in self.features]
+        )
+        self.network = Network(self.trees, self.features, prior, self.random)
+        self.everything = _in_torch(plan(self.trees, self.trees.all))
+        self.lost: set[int] = set()
+
+    def run(self, effort: Effort, on_step: Callable[[int, int], None]) -> Weights:
+        groups = self._groups()
+        steps = min(max(effort.epochs * len(groups), effort.fewest_steps), effort.most_steps)
+        optimizer = self.network.optimizer(len(self.sentences))
+        rates = [group["lr"] for group in optimizer.param_groups]
+        parameters = [each for group in optimizer.param_groups for each in group["params"]]
+        batches: dict[int, _Batch] = {}
+        waiting: list[int] = []
+        for step in range(steps):
+            on_step(step, steps)
+            waiting = waiting or self.order.sample(range(len(groups)), len(groups))
+            if (number := waiting.pop()) not in batches:
+                batches[number] = self._batch(groups[number])
+            for group, rate in zip(optimizer.param_groups, rates):
+                group["lr"] = rate * min(1, 2 * (1 - step / steps))
+            optimizer.zero_grad()
+            torch.autograd.backward(self._loss(batches[number]))
+            if torch.nn.utils.clip_grad_norm_(parameters, 5.0).isfinite():
+                optimizer.step()
+        weights = self.network.weights(torch.arange(len(self.features)))
+        arrays = Weights(*(each.detach().numpy().astype(np.float16) for each in weights))
+        arrays.lexical[0] = arrays.embedding[0] = 0
+        return arrays
+
+    def _groups(self) -> list[list[int]]:
+        """Return the rows of each batch, which are of about the same length."""
+        rows = self.order.sample(range(len(self.sentences)), len(self.sentences))
+        groups: list[list[int]] = []
+        for row in sorted(rows, key=lambda row: len(self.sentences[row].words)):
+            room = _BATCH_ROWS * min(1, (_BATCH_WORDS / len(self.sentences[row].words)) ** 3)
+            if not groups or len(groups[-1]) >= room:
+                groups.append([])
+            groups[-1].append(row)
+        return groups
+
+    def _batch(self, rows: list[int]) -> _Batch:
+        sentences = [self.sentences[row] for row in rows]
+        features = encode([self.described[row] for row in rows], self.features)
+        is_name = self.is_name[features]
+        distinct, places = np.unique(features, return_inverse=True)
+        given = self.trees.only([self.outputs[row] for row in rows])
+
+        def allowed(automaton: Automaton) -> torch.Tensor:
+            return torch.tensor(may_own(self.trees, automaton, sentences, self.names.copy))
+
+        return _Batch(
+            rows,
+            torch.tensor(distinct),
+            torch.tensor(places.reshape(features.shape)),
+            torch.tensor(is_name.any(2, keepdims=True) & (is_name | self.is_lexical[features])),
+            torch.tensor([len(sentence.words) - 1 for sentence in sentences]),
+            allowed(self.trees.all),
+            np.unique(given.node_module),
+            _in_torch(plan(self.trees, given)),
+            allowed(given),
+            torch.tensor(given.roots),
+        )
+
+    def _loss(self, batch: _Batch) -> torch.Tensor:
+        weights = self.network.weights(batch.features)
+        features = batch.features[batch.places]
+        chance = torch.rand((*features.shape[:2], 1), generator=self.random)
+        present = (features > 0) & (chance >= self.forgetting[features])
+        is_new = torch.rand((len(batch.rows), 1), generator=self.random) < _NEW_NAMES
+        present &= ~(batch.of_names & is_new)
+        scores = score_words(torch, weights, batch.places, present, self._dropout)
+
+        def inside(plan: Plan, allowed: torch.Tensor) -> torch.Tensor:
+            rows = fill_chart(torch, SUM, factors_of(torch, SUM, weights, plan, scores, allowed))
+            return torch.stack([row.state[0, 0] for row in rows])
+
+        total = inside(*self._rivals(batch, scores))[batch.last_words, range(len(batch.rows)), 0]
+        own = inside(batch.given, batch.given_may_own)[batch.last_words, 0, batch.roots]
+        usable = own > _SMALLEST
+        self.lost.update(row for row, weight in zip(batch.rows, own.tolist()) if not weight)
+        return (total[usable].log() - own[usable].log()).sum() / _BATCH_ROWS
+
+    def _rivals(self, batch: _Batch, scores: torch.Tensor) -> tuple[Plan, torch.Tensor]:
+        """Of many modules, keep those of the batch and those that its words most suggest."""
+        count = len(self.trees.modules)
+        if count <= _FEW_MODULES:
+            return self.everything, batch.may_own
+        suggested = scores.detach()[..., :count].amax((0, 1))
+        suggested += 4 * torch.randn(count, generator=self.random)
+        suggested[batch.modules] = math.inf
+        chosen = suggested.topk(min(count, len(batch.modules) + _RIVALS)).indices.sort().values
+        some = plan(self.trees, self.trees.some(chosen.tolist()))
+        return _in_torch(some), batch.may_own[..., chosen]
+
+    def _dropout(self, values: torch.Tensor) -> torch.Tensor:
+        kept = torch.rand(values.shape, generator=self.random) > _DROPOUT
+        return values * kept / (1 - _DROPOUT)
+
+
+def _in_torch(plan: Plan) -> Plan:
+    return Plan._make(each if isinstance(each, list) else torch.tensor(each) for each in plan)
+
+
+def _find_names(
+    sentences: Sequence[Sentence], inventory: Inventory, lexicon: Lexicon
+) -> tuple[Names, list[list[list[str]]]]:
+    """Return the known names, and the features of each row's words.
+
+    A row does not know the names that it alone has, so that it teaches how to treat a new one.
+    """
+    counts = Counter(name for row in inventory.names for name in row)
+    classes: dict[Phrase, dict[str, str | None]] = {}
+    for words, name in counts:
+        classes.setdefault(words, {})[name] = None
+    for name, entries in lexicon.items():
+        for text, lemma in entries.items():
+            words = split_words(text).words
+            classes.setdefault(words, {})[name] = lemma
+            counts[words, name] += 2
+    names = Names(classes)
+
+    def features(sentence: Sentence, own: list[tuple[Phrase, str]]) -> list[list[str]]:
+        def known(words: Phrase) -> list[str]:
+            return [c for c in names.classes_of(words) if counts[words, c] > own.count((words, c))]
+
+        return describe(sentence, known)
+
+    return names, [features(*row) for row in zip(sentences, inventory.names)]

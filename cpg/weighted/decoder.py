@@ -1,0 +1,134 @@
+"""Find each sentence's best tree, and the probability of that tree over all its derivations."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cpg.weighted.automaton import Automaton, Trees
+from cpg.weighted.backtrace import Backtrace
+from cpg.weighted.chart import MAX, SUM, Array, fill_chart
+from cpg.weighted.factors import Plan, factors_of, may_own, plan
+from cpg.weighted.lists import Habit
+from cpg.weighted.modules import Module, Node
+from cpg.weighted.names import Names
+from cpg.weighted.scores import Weights, encode, score_words
+from cpg.weighted.words import Sentence, describe, is_name_feature
+
+_PUNCTUATION = set('.,;:?!¿¡"“”„«»…。，、？！؟،।')
+_BATCH_SENTENCES, _BATCH_CELLS = 12, 1_000_000
+
+
+class Reading(NamedTuple):
+    sentence: Sentence
+    tree: Node
+    probability: float
+    unknown: list[str]  # The words that no training row has, other than those copied.
+    new_words: int  # How many such words were copied.
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder:
+    modules: list[Module]
+    fillers: list[list[int]]  # For each slot of each module in turn, the modules of its type.
+    habits: dict[int, Habit]  # For each list.
+    features: dict[str, int]
+    names: Names
+    weights: Weights
+
+    @cached_property
+    def trees(self) -> Trees:
+        return Trees(self.modules, self.fillers)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan(self.trees, self.trees.all)
+
+    @cached_property
+    def _doubles(self) -> Weights:
+        """With these, rounding is too small for a result to depend on the rest of its batch."""
+        return Weights(*(array.astype(float) for array in self.weights))
+
+    def read(self, sentences: Sequence[Sentence]) -> list[Reading | None]:
+        """Return None for a sentence that has no tree. Those of one length are read together."""
+        sentences = [self._without_new_marks(sentence) for sentence in sentences]
+        by_length = defaultdict(list)
+        for index, sentence in enumerate(sentences):
+            by_length[len(sentence.words)].append(index)
+        readings: dict[int, Reading | None] = {}
+        for length, indices in by_length.items():
+            size = min(_BATCH_SENTENCES, 1 + _BATCH_CELLS // (length * self._plan.links.size))
+            for first in range(0, len(indices), size):
+                batch = indices[first : first + size]
+                readings.update(zip(batch, self._read([sentences[index] for index in batch])))
+        return [readings[index] for index in range(len(sentences))]
+
+    def write(self, node: Node) -> str:
+        return node.value or self.modules[node.module].write([*map(self.write, node.children)])
+
+    def _without_new_marks(self, sentence: Sentence) -> Sentence:
+        """A final `?` says nothing to a model that never saw one. Signs such as `<` stay."""
+        kept = [
+            (word, place)
+            for word, place in zip(sentence.words, sentence.places)
+            if word not in _PUNCTUATION or f"word {word}" in self.features
+        ]
+        return Sentence(sentence.text, *zip(*kept)) if kept else sentence
+
+    def _read(self, sentences: list[Sentence]) -> Iterator[Reading | None]:
+        described = [describe(sentence, self.names.classes_of) for sentence in sentences]
+        features = encode(described, self.features)
+        present = features > 0
+        present[..., 0] = True  # A word with no known feature is still not padding.
+        scores = score_words(np, self._doubles, features, present)
+        everything = self.trees.all
+        allowed = may_own(self.trees, everything, sentences, self.names.copy)
+        factors = factors_of(np, MAX, self._doubles, self._plan, scores, allowed)
+        rows = fill_chart(np, MAX, factors)
+        totals = self._inside(everything, self._plan, scores, allowed)[:, 0]
+        trees = [
+            self._finish(Backtrace(everything, factors, rows, index).best(), sentence)
+            if 0 < totals[index] < np.inf
+            else Node(0, (Node(0),))
+            for index, sentence in enumerate(sentences)
+        ]
+        given = self.trees.only([tree.bare() for tree in trees])
+        allowed = may_own(self.trees, given, sentences, self.names.copy)
+        (weights,) = self._inside(given, plan(self.trees, given), scores, allowed)
+        for index, tree in enumerate(trees):
+            if not tree.end:
+                yield None
+                continue
+            copied = {i for node in tree.nodes() if node.value for i in range(node.start, node.end)}
+            is_known = features[:, index, :2].any(1)  # As a word, or by its stem.
+            new = set(np.flatnonzero(~is_known).tolist())
+            unknown = [sentences[index].between(i, i + 1) for i in sorted(new - copied)]
+            unlisted = [
+                i for i in new & copied if not any(map(is_name_feature, described[index][i]))
+            ]
+            yield Reading(
+                sentences[index],
+                tree,
+                min(1.0, weights[index] / totals[index]),
+                unknown,
+                len(unlisted),
+            )
+
+    def _inside(self, automaton: Automaton, plan: Plan, scores: Array, allowed: Array) -> Array:
+        rows = fill_chart(np, SUM, factors_of(np, SUM, self._doubles, plan, scores, allowed))
+        return rows[-1].state[0, 0][:, automaton.roots]
+
+    def _finish(self, node: Node, sentence: Sentence) -> Node:
+        """Copy the values, and arrange the lists."""
+        module = self.modules[node.module]
+        if module.spelling:
+            return node._replace(
+                value=self.names.copy(module, sentence, node.start, node.end) or ""
+            )
+        children = [self._finish(child, sentence) for child in node.children]
+        if habit := self.habits.get(node.module):
+            children = habit.arrange(children, self.modules)
+        return node._replace(children=tuple(children))
