@@ -17,6 +17,7 @@ from cpg.errors import (
     ParseError,
     UnsettledError,
     UnsureError,
+    UntaughtError,
 )
 from cpg.example import Example
 from cpg.grammar.grammar import Grammar
@@ -48,6 +49,7 @@ __all__ = [
     "Parser",
     "UnsettledError",
     "UnsureError",
+    "UntaughtError",
     "__version__",
     "induce",
     "learn",

@@ -135,6 +135,19 @@ def test_a_program_that_does_not_suit_its_rule_is_refused(program, folder):
         load_edited(folder, data)
 
 
+@pytest.mark.parametrize("separator", [" { ", " }{0} ", " \0 ", " \1 "])
+def test_a_separator_is_written_as_it_is_or_refused(separator, folder):
+    data = json.loads((folder / "substitution").read_bytes())
+    data["semantics"]["layout"]["separator"] = separator
+    data["semantics"]["dictionary"]["N"][0] = ["n ( {lemma} )"]
+    if separator.isprintable():
+        output = load_edited(folder, data).translate("ann sleeps")
+        assert output == f"n ( ann ){separator}sleeps ( ann )"
+    else:
+        with pytest.raises(ModelError, match="control character"):
+            load_edited(folder, data)
+
+
 @given(st.integers(0, 10_000), st.binary(max_size=3), st.integers(0, 3))
 def test_changed_bytes_are_refused_or_change_nothing(models, folder, at, new, cut):
     saved = (folder / "copy").read_bytes()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cpg.errors import UnsettledError
-from cpg.example import clipped
+from cpg.example import Example, clipped
 from cpg.model.translator import Translator
 
 _WORDS_SHOWN = 40
@@ -22,7 +22,7 @@ class Part:
     module: str
     program: str  # Empty for a word that stands for itself.
     output: str  # So far.
-    taught_by: str  # The example's input, or empty if the part is supplied or untaught.
+    taught_by: str  # The example's input, or empty if the part is given or untaught.
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ def explain(model: Translator, sentence: str, translate: Callable[[str], str]) -
     nodes = model.grammar.nodes(derivation, words)
     programs = model.table
     so_far = dict(zip(nodes, model.semantics.trace(model.grammar.unsplit, programs, nodes, words)))
+    cases = model.semantics.cases_used(programs, nodes, words)
+    teachers = _teachers_of_cases(model) if cases else {}
     parts = []
     stack = [(nodes[-1], 0)]
     while stack:
@@ -68,17 +70,30 @@ def explain(model: Translator, sentence: str, translate: Callable[[str], str]) -
         shown = words[node.start : min(node.end, node.start + _WORDS_SHOWN)]
         if node.end - node.start > _WORDS_SHOWN:
             shown.append("...")
-        example = model.taught_by.get(module or "")
+        program, example = model.show(module) if module else "", model.taught_by.get(module or "")
+        if module and node in cases:
+            program = model.semantics.show(model.grammar.unsplit, module, cases[node])
+            example = example and teachers.get((module, cases[node]), example)
         parts.append(
             Part(
                 depth,
                 node.type,
                 " ".join(shown),
                 module or "",
-                model.show(module) if module else "",
+                program,
                 clipped(so_far[node], _CHARACTERS_SHOWN),
                 example.input if example else "",
             )
         )
         stack += [(child, depth + 1) for child in reversed(node.children)]
     return Explanation(sentence, output, reason, parses, tuple(parts))
+
+
+def _teachers_of_cases(model: Translator) -> dict[tuple[str | None, object], Example]:
+    """For each module and case of its program, the shortest example that uses it."""
+    found: dict[tuple[str | None, object], Example] = {}
+    for example, (words, derivation, _) in model.parsed_examples.items():
+        nodes = model.grammar.nodes(derivation, words)
+        for node, case in model.semantics.cases_used(model.table, nodes, words).items():
+            found.setdefault((node.module, case), example)
+    return found

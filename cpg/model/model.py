@@ -12,6 +12,7 @@ from cpg.model.interface import AnyModel, Guess
 from cpg.model.questions import Examiner, Question
 from cpg.model.translator import Translator
 from cpg.programs.notation import write_programs
+from cpg.programs.semantics import Untaught
 
 
 class Model(Translator, AnyModel):
@@ -24,7 +25,8 @@ class Model(Translator, AnyModel):
             is_shorter = shorter is not None and len(shorter.split()) < len(sentence.split())
             error.example = shorter if shorter and is_shorter else sentence.strip()
             quoted = clipped(error.example) or "(the empty sentence)"
-            error.args = (f"{error} To settle it, add an example for: {quoted}",)
+            remedy = "extend the program" if error.module in self.given else "add an example"
+            error.args = (f"{error} To settle it, {remedy} for: {quoted}",)
             raise
 
     def guesses(self, sentences: Iterable[str], advise: bool = True) -> list[Guess]:
@@ -51,7 +53,26 @@ class Model(Translator, AnyModel):
 
     def show_all(self) -> str:
         """Every program under its module's name, as `learn(programs=...)` reads them."""
-        return write_programs(self.grammar.unsplit, self.semantics, self.programs, self.doubtful)
+        return write_programs(
+            self.grammar.unsplit, self.semantics, self.programs, self.open_modules
+        )
+
+    @cached_property
+    def open_modules(self) -> set[str]:
+        """Those whose programs cannot be taken as given.
+
+        A rival counts only if some sentence is known to depend on it. A program is also open if
+        it has no output for an example, which the model then knows only by heart.
+        """
+        asked = {question.module for question in self.questions()} if self.rivals else set()
+        rivals = [rival for rival in self.rivals if not asked.isdisjoint(rival)]
+        found = set(self.undecided).union(*rivals)
+        for words, derivation, _ in self.parsed_examples.values():
+            try:
+                self.run(derivation, words)
+            except Untaught as missing:
+                found.add(missing.module)
+        return found - self.given
 
     def save(self, path: StrPath) -> None:
         store.save(self, path)

@@ -131,6 +131,9 @@ class Translator:
             return UnsettledError(f"The examples leave {what} open: many programs may fit.", module)
         if missing.when:
             what += f" {missing.when}"
+        if module in self.given:
+            message = f"The given program has no output for {what}."
+            return UntaughtError(message, module, missing.gap)
         return UntaughtError(f"No example taught {what}.", module, missing.gap)
 
     @cached_property

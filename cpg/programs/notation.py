@@ -98,18 +98,24 @@ def write_programs(
 
     A doubtful program is a comment, so that reading it back does not make it certain.
     """
+
+    def is_alike(one: str, other: str) -> bool:
+        arities = {len(grammar.modules[module][0].arguments) for module in (one, other)}
+        return len(arities) == 1 and programs.get(one) == programs[other]
+
     blocks: dict[str, str] = {}
     for module, program in programs.items():
         name, modules = module, [module]
         if rules := grammar.modules.get(module):
             forms = grammar.families.get(rules[0].family, [])
-            if len(forms) > 1 and all(programs.get(form) == program for form in forms):
+            if len(forms) > 1 and all(is_alike(form, module) for form in forms):
                 name, modules = rules[0].family, forms
         if name in blocks:
             continue
-        block = f"{name}\n{textwrap.indent(semantics.show(grammar, module, program), '    ')}\n"
+        shown = textwrap.indent(semantics.show(grammar, module, program), "    ")
+        block = f"{_heading(name)}\n{shown}\n"
         if any(each in doubtful for each in modules):
-            block = f"# Open, as another program fits too:\n{textwrap.indent(block, '# ')}"
+            block = f"# The examples leave this open:\n{textwrap.indent(block, '# ')}"
         blocks[name] = block
     return "".join(blocks.values())
 
@@ -120,25 +126,43 @@ def read_programs(
     if len(text) > limits.PROGRAMS_CHARACTERS:
         raise LimitError(f"{source} may have {limits.PROGRAMS_CHARACTERS:,} characters.")
     modules_of = grammar.families | {name: [name] for name in semantics.learnable(grammar)}
-    names = {" ".join(name.split()): modules for name, modules in modules_of.items()}
+    names = {_heading(name): modules for name, modules in modules_of.items()}
     given: dict[str, Given] = {}
     for (number, name), *lines in _blocks(text, source):
         place = f"{source}, line {number}"
         if name not in names:
-            near = get_close_matches(name[:200], names, 1)
-            hint = f" Did you mean {near[0]}?" if near else " A program is indented under its name."
-            raise GrammarError(f"{place}: the grammar has no rule or word {name[:200]}.{hint}")
+            name = " ".join(name.split())
+        if name not in names:
+            hint = _hint(name[:200], names)
+            raise GrammarError(f"{place}: the grammar has no rule or word {name[:200]}. {hint}")
         if not lines:
             raise GrammarError(f"{place}: {name} has no program indented under it.")
         for module in names[name]:
             if module in given:
                 raise GrammarError(f"{place}: {name} has a program in {given[module].place} too.")
             try:
-                program = semantics.read(grammar, module, "\n".join(line for _, line in lines))
+                program = semantics.read_given(
+                    grammar, module, "\n".join(line for _, line in lines)
+                )
             except NotationError as error:
-                raise GrammarError(f"{source}, line {lines[error.line][0]}: {error}.") from None
+                form = f", in the form {module}" if _heading(module) != name else ""
+                place = f"{source}, line {lines[error.line][0]}"
+                raise GrammarError(f"{place}{form}: {error}.") from None
             given[module] = Given(program, f"{source}, line {lines[0][0]}")
     return given
+
+
+def _heading(name: str) -> str:
+    """A name on one line, even if its word has a line break or another control character."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in name)
+
+
+def _hint(name: str, names: Collection[str]) -> str:
+    if near := get_close_matches(name, names, 1):
+        return f"Did you mean {near[0]}?"
+    if re.fullmatch(r"\S+\.\w+", name):
+        return "In Python, give the name of a file as a `Path`."
+    return "A program is indented under its name, as `cpg show` prints it."
 
 
 def _blocks(text: str, source: str) -> list[list[tuple[int, str]]]:
@@ -148,7 +172,7 @@ def _blocks(text: str, source: str) -> list[list[tuple[int, str]]]:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         if not line[0].isspace():
-            blocks.append([(number, " ".join(line.split()))])
+            blocks.append([(number, line.rstrip())])
         elif blocks:
             blocks[-1].append((number, line))
         else:

@@ -73,6 +73,16 @@ class Semantics(ABC, Generic[Program]):
     def read(self, grammar: Grammar, module: str, text: str) -> Program:
         """Raises a NotationError if the text is not a program for this module."""
 
+    def cases_used(
+        self, programs: Mapping[str, Program | None], nodes: list[Node], words: list[str]
+    ) -> Mapping[Node, Program]:
+        """For each node whose program has several cases, the program with only the one in use."""
+        return {}
+
+    def read_given(self, grammar: Grammar, module: str, text: str) -> Program:
+        """Like `read`, but it also refuses what can be run and a user cannot have meant."""
+        return self.read(grammar, module, text)
+
     def without_defaults(self, grammar: Grammar, programs: "Programs") -> "Programs":
         """Without the programs that say only what their rules would do anyway."""
         return programs

@@ -17,6 +17,6 @@ def show(
     opened = open_exact_model(model)
     if as_json:
         programs = {module: opened.show(module) for module in opened.programs}
-        print_json({"programs": programs, "open": sorted(opened.doubtful)})
+        print_json({"programs": programs, "open": sorted(opened.open_modules)})
     else:
         print(opened.show_all(), end="")

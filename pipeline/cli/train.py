@@ -34,6 +34,7 @@ from .induce import show_weighted
 
 if TYPE_CHECKING:
     from cpg.model.model import Model
+    from cpg.model.questions import Question
 
     from ..training.recipe import Trained
 
@@ -225,12 +226,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print(*(f"  {row}" for row in left_out), sep="\n")
     if questions:
         print(f"\nStill open ({len(questions)}). Sentences that need these get no output:")
-        _print_list(
-            [
-                f"{q.reason}\n    To settle it, add: {q.sentence or '(the empty sentence)'}"
-                for q in questions
-            ]
-        )
+        _print_list([_question(model, question) for question in questions])
     elif computes_with_numbers(model):
         print(
             "\nEvery rule is settled, but arithmetic may have exceptions that no example shows.\n"
@@ -240,6 +236,12 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print("\nNothing is left open.")
     curve = f", and its training curve in {curve_path(trained.path)}" * trained.saves_curve
     print(f"Saved the model in {trained.path}{curve}")
+
+
+def _question(model: "Model", question: "Question") -> str:
+    remedy = "extend it for" if question.module in model.given else "add"
+    sentence = question.sentence or "(the empty sentence)"
+    return f"{question.reason}\n    To settle it, {remedy}: {sentence}"
 
 
 def _lines(model: "Model", module: str) -> list[str]:

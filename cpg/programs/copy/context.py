@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from cpg.grammar.grammar import Node
+from cpg.grammar.grammar import Grammar, Node, Rule
 from cpg.programs.copy.program import Selector
 
 
@@ -31,10 +31,7 @@ class Context:
         """The nearest rule of this type above the node, and which of its children has the node."""
         while parent := self.parents.get(node):
             if parent.rule and parent.type == symbol:
-                at = parent.rule.arguments[parent.children.index(node)]
-                if parent.rule.family:
-                    return f"{parent.rule.family} #{parent.rule.places[at] + 1}"
-                return f"{parent.module} #{at + 1}"
+                return _place_name(parent.rule, parent.rule.arguments[parent.children.index(node)])
             node = parent
         return ""
 
@@ -60,6 +57,34 @@ class Context:
                     depth, head = min(inside, key=lambda each: each[0])
                     heads[node] = depth + 1, head
         return self._heads[symbol]
+
+
+def possible_answers(grammar: Grammar, module: str, selector: Selector) -> set[str] | None:
+    """All that `Context.answer` may give at this module, or None if that may be any text."""
+    kind, subject = selector
+    if isinstance(subject, int):
+        symbols = {rule.children[subject] for rule in grammar.modules[module]}
+    else:
+        symbols = {subject}
+    answers = {""}
+    for symbol in symbols:
+        if symbol in grammar.terminal_index:
+            terminal = grammar.terminals[grammar.terminal_index[symbol]]
+            if terminal.pattern is not None:
+                return None
+            answers |= {lemma or word.lower() for word, lemma in terminal.words.items()}
+        elif kind == "child":
+            return None
+        for rule in map(grammar.rules.__getitem__, grammar.rules_of.get(symbol, ())):
+            if kind == "place":
+                answers |= {_place_name(rule, at) for at in rule.arguments}
+            else:
+                answers.add(rule.module)
+    return answers
+
+
+def _place_name(rule: Rule, at: int) -> str:
+    return f"{rule.family} #{rule.places[at] + 1}" if rule.family else f"{rule.module} #{at + 1}"
 
 
 def _name(node: Node) -> str:

@@ -152,10 +152,10 @@ FUNCTIONS = {
     "decimals": Function(
         Stage.NUMBER,
         _numeric(lambda number, places: write_number(number, int(places))),
-        "1234",
+        list("1234"),
         _COUNT,
     ),
-    "round": Function(Stage.NUMBER, _numeric(_round), "01234", _COUNT),
+    "round": Function(Stage.NUMBER, _numeric(_round), list("01234"), _COUNT),
     **{
         name: Function(Stage.SLICE, _slicer(part), (None,), "pieces")
         for name, part in _SLICES.items()
@@ -192,9 +192,14 @@ def evaluate(formula: Formula, values: Sequence[str | None]) -> Number | None:
 
 def compute(step: Computed, values: Sequence[str | None]) -> str | None:
     """What the step writes, given what each child writes."""
-    if isinstance(step.source, int):
-        text = values[step.source]
+    source, calls = step
+    if isinstance(source, int):
+        text = values[source]
+    elif (number := evaluate(source, values)) is None:
+        return None
+    elif calls and calls[0].name == "round":
+        # A value such as a third has no digits until it is rounded.
+        text, calls = _round(number, calls[0].argument or ""), calls[1:]
     else:
-        number = evaluate(step.source, values)
-        text = None if number is None else write_number(number)
-    return None if text is None else apply(step.calls, text)
+        text = write_number(number)
+    return None if text is None else apply(calls, text)

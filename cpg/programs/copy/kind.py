@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from cpg.grammar.grammar import Grammar, Node, Rule
 from cpg.programs.copy import notation
+from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import FUNCTIONS, Stage
-from cpg.programs.copy.program import PASS, Computed, Program, Template, templates_of
+from cpg.programs.copy.program import PASS, Choice, Computed, Program, Template, templates_of
 from cpg.programs.copy.run import Table, compile_programs, evaluate, untaught_units
 from cpg.programs.semantics import Programs, Run, Semantics
 
@@ -47,11 +48,26 @@ class Copy(Semantics[Program]):
         values = evaluate(self._completed(grammar, programs), nodes, words).values()
         return [value if isinstance(value, str) else "?" for value in values]
 
+    def cases_used(
+        self, programs: Table, nodes: list[Node], words: list[str]
+    ) -> dict[Node, Program]:
+        context, used = Context(nodes, words), dict[Node, Program]()
+        for node in nodes:
+            program = programs.get(node.module or "")
+            for branch in program.branches if isinstance(program, Choice) else ():
+                if all(context.answer(s, node) in answers for s, answers in branch.conditions):
+                    used[node] = Choice((branch,))
+                    break
+        return used
+
     def show(self, grammar: Grammar, module: str, program: Program) -> str:
         return notation.show(grammar, module, program)
 
     def read(self, grammar: Grammar, module: str, text: str) -> Program:
         return notation.read(grammar, module, text)
+
+    def read_given(self, grammar: Grammar, module: str, text: str) -> Program:
+        return notation.read(grammar, module, text, strict=True)
 
     @property
     def limitation(self) -> str:

@@ -7,9 +7,11 @@ x pm -> {x + 12}                         What is computed stands in braces.
 """
 
 import re
+from difflib import get_close_matches
 from fractions import Fraction
 
 from cpg.grammar.grammar import Grammar
+from cpg.programs.copy.context import possible_answers
 from cpg.programs.copy.functions import FUNCTIONS, write_number
 from cpg.programs.copy.program import (
     UNSEEN,
@@ -32,7 +34,7 @@ _NOTHING, _UNKNOWN = "(nothing)", "(unknown)"
 _VARIABLE = r"(?:[xyz]|x[0-9]+)"
 # A token needs quotes if it could be taken for anything else in the notation.
 _BARE = re.compile(
-    rf"(?!(?:{_VARIABLE}|->|\(nothing\)|\(unknown\))(?!\S)|join\()[^\s'\"{{}}]+(?!\S)"
+    rf"(?!(?:{_VARIABLE}|->|#|\(nothing\)|\(unknown\))(?!\S)|join\()[^\s'\"{{}}]+(?!\S)"
 )
 _INSIDE = rf"\b{_VARIABLE}\b"
 _FUNCTION = re.compile(r"[a-z][a-z-]*\(")
@@ -138,12 +140,18 @@ def _show_sum(formula: Formula, names: list[str]) -> str:
     return text
 
 
-def read(grammar: Grammar, module: str, text: str) -> Program:
+def read(grammar: Grammar, module: str, text: str, strict: bool = False) -> Program:
+    """If `strict`, the words and the conditions must be the grammar's."""
     branches = []
     lines = text.split("\n")
     for number, line in enumerate(lines):
         try:
-            branches.append(_LineReader(grammar, module, line).branch())
+            words, branch = _LineReader(_arity(grammar, module), line).branch()
+            branches.append(branch)
+            if strict:
+                _check_words(grammar, module, words)
+                for condition in branch.conditions:
+                    _check_condition(grammar, module, condition)
             if number and not branches[-2].conditions:
                 raise NotationError("the line above always applies, so this one never does")
         except NotationError as error:
@@ -154,29 +162,62 @@ def read(grammar: Grammar, module: str, text: str) -> Program:
     return branches[0].template or UNSEEN
 
 
-class _LineReader(Scanner):
-    def __init__(self, grammar: Grammar, module: str, line: str) -> None:
-        super().__init__(line)
-        self._grammar = grammar
-        self._names = variable_names(_arity(grammar, module))
+def _check_words(grammar: Grammar, module: str, words: list[str]) -> None:
+    """The left side decides nothing, so a stray word there may be a misplaced condition."""
+    if rules := grammar.modules.get(module):
+        forms = grammar.families.get(rules[0].family, [])
+        rules = [rule for each in (module, *forms) for rule in grammar.modules[each]]
+        symbols = {symbol for rule in rules for symbol in rule.body}
+        own = [_spelling(grammar, each) for each in symbols if each in grammar.terminal_index]
+    else:
+        own = [grammar.word_modules[module]]
+    known = " ".join([*own, _NOTHING]).lower().split()
+    if stray := [word for word in " ".join(words).split() if word.lower() not in known]:
+        raise NotationError(
+            f"{stray[0][:40]!r} does not belong before `->`: here that side is "
+            f"`{_source(grammar, module)}`, and a condition goes first, in square brackets"
+        )
 
-    def branch(self) -> Branch:
+
+def _check_condition(grammar: Grammar, module: str, condition: Condition) -> None:
+    """A misspelt condition would never hold, and a later line would answer in its place."""
+    selector, answers = condition
+    subject = selector.subject
+    is_symbol = subject in grammar.rules_of or subject in grammar.terminal_index
+    if isinstance(subject, str) and not is_symbol:
+        raise NotationError(f"the grammar has no type or word class {subject}")
+    possible = possible_answers(grammar, module, selector)
+    if possible and (wrong := [answer for answer in answers if answer not in possible]):
+        (near,) = get_close_matches(wrong[0].lower(), possible, 1, cutoff=0)
+        raise NotationError(
+            f"{show_selector(selector, _arity(grammar, module))} is never "
+            f"{name_or_quoted(wrong[0])}. The nearest is {name_or_quoted(near)}"
+        )
+
+
+class _LineReader(Scanner):
+    def __init__(self, arity: int, line: str) -> None:
+        super().__init__(line)
+        self._names = variable_names(arity)
+
+    def branch(self) -> tuple[list[str], Branch]:
+        """The words before the arrow, and what the line says."""
         conditions = []
         if self.take(r"\[") and not self.take(r"otherwise\s*\]"):
             conditions = self.several(self._condition, ",")
             self.expect(r"\]", "`]`")
-        variables = []
+        variables, words = [], []
         while not self.take(r"->(?!\S)"):
             if name := self.take(rf"{_VARIABLE}(?!\S)"):
                 variables.append(name)
             else:
-                self.text("`->`, with a space on each side")
+                words.append(self.text("`->`, with a space on each side"))
         if variables and variables != self._names:
             raise self._bad_variable(" ".join(variables))
         template = self._template()
         if not self.at_end:
             raise self.unexpected("the end of the line")
-        return Branch(tuple(conditions), template)
+        return words, Branch(tuple(conditions), template)
 
     def _condition(self) -> Condition:
         if name := self.take(rf"{_VARIABLE}\b"):
@@ -190,15 +231,12 @@ class _LineReader(Scanner):
         return Condition(selector, tuple(answers))
 
     def _symbol(self) -> str:
-        name = self.text("a type or a word class", r"\w+")
-        if name not in self._grammar.rules_of and name not in self._grammar.terminal_index:
-            raise NotationError(f"the grammar has no type or word class {name}")
-        return name
+        return self.text("a type or a word class", r"\w+")
 
     def _template(self) -> Template | None:
-        if self.take(re.escape(_UNKNOWN)):
+        if self.take(rf"{re.escape(_UNKNOWN)}(?!\S)"):
             return None
-        if self.take(re.escape(_NOTHING)):
+        if self.take(rf"{re.escape(_NOTHING)}(?!\S)"):
             return Template(())
         steps: list[Step] = []
         if self.take(r"join\("):
@@ -220,6 +258,8 @@ class _LineReader(Scanner):
         text = self.quoted()
         if text is not None:
             return text
+        if self.take(r"#(?!\S)"):
+            raise NotationError("a comment needs a line of its own, and the constant `#` quotes")
         token = self.expect(_BARE, f"a token, text in quotes or {_NOTHING}")
         # Taken as a constant, `upper(x)` or `x,` would be a silent mistake.
         if self._names and re.search(_INSIDE, token):

@@ -38,6 +38,15 @@ class Substitution(Semantics[Program]):
         for name, entry in self.supplied().items():
             if fault := entry.fault():
                 raise GrammarError(f"The dictionary's entry {name} {fault}.")
+        texts = [
+            *vars(self.layout).values(),
+            *(e.terms + e.objects for e in self.supplied().values()),
+        ]
+        # The interpreter marks the places of lemmas with these two.
+        if not {"\0", "\1"}.isdisjoint("".join(map("".join, texts))):
+            raise GrammarError(
+                "The dictionary, a separator or the variable has a control character."
+            )
         missing = [name for name in _classes(grammar) if name not in self.supplied()]
         if missing and self.dictionary is not None:
             raise GrammarError(
