@@ -50,9 +50,12 @@ def outcomes(model: Model, pairs: Any) -> Counter[str]:
     return found
 
 
-def interview(grammar: Any, semantics: Any, answer: Callable[[str], str], pool: Any = None) -> Any:
+def interview(
+    grammar: Any, semantics: Any, answer: Callable[[str], str], pool: Any = None, first: Any = ()
+) -> Any:
     """Answer all that `ask` lists, until it lists nothing. The model, and the answers."""
-    model, answers = Model(grammar, semantics, {}), []
+    answers = [Example(*row) for row in first]
+    model = learn(grammar, first, semantics=semantics) if first else Model(grammar, semantics, {})
     while questions := worth_labelling(model, answers, pool):
         answers += [Example(question, answer(question)) for question in questions]
         model = learn(grammar, answers, semantics=semantics)

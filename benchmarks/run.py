@@ -10,7 +10,17 @@ import sys
 
 from timing import duration, hardware, markdown, publish
 
-SECTIONS = ("commands", "calls", "parsing", "learning", "deduction", "growth", "scale", "data_sets")
+SECTIONS = (
+    "commands",
+    "calls",
+    "parsing",
+    "learning",
+    "everyday",
+    "deduction",
+    "growth",
+    "scale",
+    "data_sets",
+)
 COLUMNS = ("What", "Time", "Peak MB", "Peer", "Its time", "Ratio", "Target")
 
 

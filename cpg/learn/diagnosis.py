@@ -55,11 +55,14 @@ def no_fit(
     left_out = sorted(outcome.left_out, key=lambda case: case.example.line)
     misfits = [misfit(model, case) for case in left_out[:200]]
     failing = Counter(each.module for each in misfits)
-    uses = Counter(
-        m for case in cases[:5000] for m in set(model.modules_of(case.derivation, case.words))
-    )
+    uses = Counter(module for case in cases[:5000] for module in _modules(model, case))
     causes: dict[str, list[Misfit]] = {}
     for each in misfits:
+        if suspects := outcome.suspects.get(each.case):
+            shared = set.intersection(*(_modules(model, case) for case in [each.case, suspects[0]]))
+            each = each._replace(
+                module=min(sorted(shared), key=uses.__getitem__, default=each.module)
+            )
         is_rare = failing[each.module] <= max(1, _MISTAKES * uses[each.module])
         causes.setdefault(_cause(outcome, each, places, is_rare), []).append(each)
     but = f" but {allowed}" if allowed else ""
@@ -76,6 +79,10 @@ def no_fit(
     lines.append(f"To learn from the other rows, use --allow-errors {len(left_out)}.")
     named = [*left_out, *(other for others in outcome.suspects.values() for other in others)]
     return LearningError("\n".join(lines), tuple(sorted({case.example.line for case in named})))
+
+
+def _modules(model: Model, case: Case) -> set[str]:
+    return set(model.modules_of(case.derivation, case.words))
 
 
 def _cause(outcome: Outcome, each: Misfit, places: Mapping[str, str], is_rare: bool) -> str:

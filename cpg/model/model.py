@@ -21,7 +21,7 @@ class Model(Translator, AnyModel):
         try:
             return self.decide(sentence)
         except UnsettledError as error:
-            shorter = self.examiner.settling(error)
+            shorter = self.examiner.settling(error, sentence)
             is_shorter = shorter is not None and len(shorter.split()) < len(sentence.split())
             error.example = shorter if shorter and is_shorter else sentence.strip()
             quoted = clipped(error.example) or "(the empty sentence)"

@@ -118,7 +118,7 @@ class Examiner:
                     break
         return min(found, key=lambda refusal: refusal.rank, default=None)
 
-    def settling(self, error: UnsettledError) -> str | None:
+    def settling(self, error: UnsettledError, sentence: str) -> str | None:
         """A short sentence that is refused for the same reason, if one is found."""
         gap = error.module, error.gap
         if gap not in self._settling:
@@ -126,7 +126,17 @@ class Examiner:
             if not found and error.gap is not None:
                 found = next((each for each in self.refusals if gap in each.reasons), None)
             self._settling[gap] = found.sentence if found else None
-        return self._settling[gap]
+        return self._settling[gap] or self._tie_within(sentence)
+
+    def _tie_within(self, sentence: str) -> str | None:
+        """Two parses may differ in many places, so any open tie of the sentence's rules will do."""
+        if self._model.parser.parse(sentence).parses == 1:
+            return None
+        own = self._rules(sentence)
+        return next((r.sentence for r in self._ambiguous if self._rules(r.sentence) <= own), None)
+
+    def _rules(self, sentence: str) -> set[int]:
+        return {step for step in self._model.parser.parse(sentence).derivation if step >= 0}
 
     def questions(self) -> list[Question]:
         found: dict[Gap, Question] = {}

@@ -123,13 +123,15 @@ def _sample(start: Model, cases: list[Case]) -> list[Case]:
     """The simplest few rows of each module."""
     uses: Counter[str] = Counter()
     shapes: Counter[tuple[int, ...]] = Counter()
-    sample = []
+    grammar, sample = start.grammar, []
+    # The words that have programs of their own, which the rows of one shape may differ in.
+    learned = set(start.semantics.learnable(grammar)).intersection(grammar.word_modules)
+    words = {grammar.word_modules[module] for module in learned}
     for case in cases:
         shapes[case.derivation] += 1
-        # Unless each word has a program, the rows of one shape all use the same modules.
-        if shapes[case.derivation] > _ROWS_A_MODULE and start.semantics.named_words_are_arguments:
+        if shapes[case.derivation] > _ROWS_A_MODULE and words.isdisjoint(case.words):
             continue
-        modules = {node.module or node.type for node in case.nodes}
+        modules = {start.semantics.module(node) or node.type for node in case.nodes}
         if any(uses[module] < _ROWS_A_MODULE for module in modules):
             uses.update(modules)
             sample.append(case)

@@ -5,6 +5,7 @@ programs simpler, and finds the rivals. This is known as large neighbourhood sea
 """
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
@@ -17,6 +18,8 @@ from cpg.learn.exact.search import Beam, Search
 Neighbourhood = frozenset[Variable]
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
+_RARE = 3  # Rows.
+_SMALL = 6
 _MOST_FAILURES = 12  # Of repairs in a row.
 _REPAIR_WIDTH, _RIVAL_WIDTH = 12, 20
 
@@ -30,6 +33,8 @@ class Optimiser(Generic[Draft]):
         self.best = self._adopt({})
         self._surcharge: tuple[Fit[Draft] | None, int] = None, 0
         self._estimates = True  # Whether the estimate led to the best fit.
+        self._computing = True
+        self._too_wide = math.inf  # A bound for which the fits are too many to list.
         self.proved = False
         self.rivals: list[Fit[Draft]] = []
         self.unexamined: list[Neighbourhood] = [self._everything]
@@ -56,16 +61,18 @@ class Optimiser(Generic[Draft]):
     @property
     def is_plain(self) -> bool:
         """Whether the fit is so natural that no other reading of the labels need be tried."""
-        problem = self.problem
-        return not (self.left_out or problem.may_memorise(self.best) or problem.computes(self.best))
+        doubts = self.problem.may_memorise, self.problem.is_ragged, self.problem.computes
+        return not self.left_out and not any(doubt(self.best) for doubt in doubts)
 
     def prove(self, bound: int) -> bool:
         """Find every fit of all the rows within the bound. False if they are too many to list."""
         search = Search(self.problem, {}, list(range(len(self.problem.cases))), self._budget)
         tables = search.exhaustive(bound, self.problem.proof_width)
         self._keep(map(self._checked, tables or ()))
-        if tables and self.best.objective + MARGIN <= bound:
+        if tables and self.best.objective + MARGIN <= bound and not self.problem.unshared():
             self.proved, self.unexamined = True, []
+        if tables is None:
+            self._too_wide = bound
         return tables is not None
 
     def fit_all(self, beam: Beam, bound: int) -> None:
@@ -87,14 +94,21 @@ class Optimiser(Generic[Draft]):
             self._estimates = beam.estimates
             self._repair()
 
-    def fit_some(self, rows: list[int], beam: Beam) -> None:
-        """Fit a part of the rows, in the hope that it has no odd one, and then repair the rest."""
-        before, rows = self.best, sorted(set(rows).intersection(self._rows(self._everything)))
-        tables = Search(self.problem, {}, rows, self._budget).beam(ROW - 1, beam)
-        self._keep(map(self._checked, tables[:3]))
-        if self.best is not before:
-            self._estimates = beam.estimates
-            self._repair()
+    def fit_some(self, parts: Iterable[list[int]], beam: Beam) -> None:
+        """Fit the first of these sets of rows that has no odd one, and repair the other rows."""
+        seen = set(self._rows(self._everything))
+        for rows in parts:
+            search = Search(self.problem, {}, sorted(seen.intersection(rows)), self._budget)
+            if tables := search.beam(ROW - 1, beam):
+                # It may be worse than the best fit until it has been repaired.
+                other = Optimiser(self.problem, self._budget)
+                other._estimates = beam.estimates
+                other._keep(map(other._checked, tables[:3]))
+                other._repair()
+                if other.objective < self.objective:
+                    self._estimates = beam.estimates
+                    self._keep([other.best])
+                return
 
     def _local(self, width: int) -> Beam:
         """A beam for a neighbourhood, of the kind that has worked on this problem."""
@@ -114,25 +128,49 @@ class Optimiser(Generic[Draft]):
             if len(self.left_out) < before:
                 tried, failures = {each for each in tried if each.isdisjoint(free)}, 0
 
-    def start_from(self, other: "Optimiser[Draft]") -> None:
+    def start_from(self, other: "Optimiser[Draft]", bound: int) -> None:
         """Keep what another problem's fit says. If that fit was poor, try without it too."""
         old, rows_of, beam = other.best, self.problem.rows_of, self._local(_REPAIR_WIDTH)
-        is_poor = 4 * len(old.left_out) > len(self.problem.cases) or other.problem.may_memorise(old)
         kept = {variable: draft for variable, draft in old.table.items() if variable in rows_of}
-        if is_poor:
-            self.fit_all(beam, ROW)
-        if is_poor and self.left_out:
-            self._improve(self._everything, beam)
+        if 4 * len(old.left_out) > len(self.problem.cases) or other.problem.may_memorise(old):
+            self.fit_all(beam, bound)
+            if self.left_out and bound >= ROW:
+                self._improve(self._everything, beam)
         if self.left_out:
-            self._improve(self._everything - kept.keys(), beam, kept)
-        self._repair(_MOST_FAILURES // 4)
+            free = self._everything - kept.keys()
+            most = min(bound, self.best.objective) - self.problem.cost(kept)
+            tables = Search(self.problem, kept, self._rows(free), self._budget).beam(most, beam)
+            self._keep(self._checked(kept | table) for table in tables[:3])
+        if bound >= ROW:
+            self._repair(_MOST_FAILURES // 4)
+
+    def unshared(self) -> "Optimiser[Draft]":
+        """An optimiser of the problem with no variables tied together, which starts at this fit."""
+        old, new = self.problem, self.problem.unshared()
+        if new is None:
+            return self
+        table = {
+            new.variable(row, parse, node): draft
+            for row, case in enumerate(old.cases)
+            for parse, nodes in enumerate(case.trees)
+            for node in nodes
+            if (draft := self.best.table.get(old.variable(row, parse, node))) is not None
+        }
+        other = Optimiser(new, self._budget)
+        other.best, other._estimates = other._adopt(table), self._estimates
+        return other
 
     def settle(self) -> None:
         """Simplify the best fit until no neighbourhood can, and collect its rivals."""
         rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
-        whole = Search(self.problem, {}, rows, self._budget)
+        # Steps that compute are for what plain copying does not explain.
+        self._computing = self.problem.may_memorise(self.best) or self.problem.computes(self.best)
+        whole = Search(self.problem, {}, rows, self._budget, self._computing)
         bound = self.problem.cost(self.best.table) + MARGIN
-        if (tables := whole.exhaustive(bound, self.problem.proof_width)) is not None:
+        tables = (
+            whole.exhaustive(bound, self.problem.proof_width) if bound < self._too_wide else None
+        )
+        if tables is not None:
             self._keep(map(self._checked, tables))
             self.proved, self.unexamined = True, []
             return
@@ -181,15 +219,16 @@ class Optimiser(Generic[Draft]):
                 search = Search(self.problem, fixed, rows, self._budget)
                 for table in search.beam(ROW - 1, self._local(_RIVAL_WIDTH))[:1]:
                     fit = self._checked(fixed | table)
-                    if row not in fit.left_out and len(fit.left_out) <= len(self.left_out):
+                    if (
+                        row not in fit.left_out
+                        and fit.objective <= self.best.objective + 3 * MARGIN
+                    ):
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
 
-    def _improve(
-        self, free: Neighbourhood, beam: Beam, fixed: dict[Variable, Draft] | None = None
-    ) -> bool:
+    def _improve(self, free: Neighbourhood, beam: Beam) -> bool:
         before = self.best.objective
-        self._keep(itertools.islice(self._fits(free, beam, -1, fixed=fixed), 3))
+        self._keep(itertools.islice(self._fits(free, beam, -1), 3))
         return self.best.objective < before
 
     def _fits(
@@ -199,19 +238,17 @@ class Optimiser(Generic[Draft]):
         slack: int,
         *,
         believed: bool = False,
-        fixed: dict[Variable, Draft] | None = None,
     ) -> Iterator[Fit[Draft]]:
         """Fits that differ from the best only in these variables, and cost at most `slack` more."""
         problem, best = self.problem, self.best
-        if fixed is None:
-            fixed = {v: draft for v, draft in best.table.items() if v not in free}
+        fixed = {v: draft for v, draft in best.table.items() if v not in free}
         rows = self._rows(free)
         if believed:
             rows = [row for row in rows if row not in best.left_out]
         lost = len(best.left_out.intersection(rows))
         own_cost = problem.cost(best.table) - problem.cost(fixed)
         bound = ROW * lost - 1 if lost else own_cost + slack
-        search = Search(problem, fixed, rows, self._budget)
+        search = Search(problem, fixed, rows, self._budget, self._computing)
         tables = search.exhaustive(bound, _RIVAL_WIDTH) if believed else None
         for table in search.beam(bound, beam) if tables is None else tables:
             if fixed | table != best.table:
@@ -273,6 +310,7 @@ class Optimiser(Generic[Draft]):
                 if free := own.difference(known[extra:]):
                     yield free
             if extra == 1:
+                yield from filter(None, map(self._rare_around, sorted(left_out)))
                 # A doubtful word may be held in place by other rules that it stands under.
                 doubtful = {
                     v for row in left_out for v in problem.variables_of[row] if confirmed(v) < 0.5
@@ -282,10 +320,21 @@ class Optimiser(Generic[Draft]):
                 ]
                 yield from sorted(groups, key=lambda group: -len(group & doubtful))[:4]
 
+    def _rare_around(self, row: int) -> Neighbourhood:
+        """The row's rare variables, and the rare ones that other rows have together with them."""
+        variables_of, rows_of = self.problem.variables_of, self.problem.rows_of
+        rows = {
+            other for v in variables_of[row] if len(rows_of[v]) <= _RARE for other in rows_of[v]
+        }
+        return frozenset(v for r in rows for v in variables_of[r] if len(rows_of[v]) <= _RARE)
+
     def _neighbourhoods(self) -> list[Neighbourhood]:
         known = self.best.table.keys()
         distinct = dict.fromkeys(frozenset(group & known) for group in self._groups)
-        return sorted(filter(None, distinct), key=len)
+        # A small neighbourhood is searched so well that its parts need no search of their own.
+        small = [each for each in distinct if len(each) <= _SMALL]
+        kept = [each for each in distinct if each and not any(each < other for other in small)]
+        return sorted(kept, key=len)
 
     @cached_property
     def _groups(self) -> list[Neighbourhood]:

@@ -124,7 +124,10 @@ class Problem(ABC, Generic[Draft]):
         """None if the node has nothing to learn."""
 
     @abstractmethod
-    def restricted(self, fixed: dict[Variable, Draft], rows: list[int]) -> Subproblem[Draft]: ...
+    def restricted(
+        self, fixed: dict[Variable, Draft], rows: list[int], computing: bool
+    ) -> Subproblem[Draft]:
+        """Without `computing`, the programs only copy and write constants."""
 
     @abstractmethod
     def used(self, table: dict[Variable, Draft], row: int) -> Iterable[Hashable] | None:
@@ -145,8 +148,16 @@ class Problem(ABC, Generic[Draft]):
         """Whether the fit ignores some of the input, with few rows to show that it should."""
         return False
 
+    def is_ragged(self, fit: Fit[Draft]) -> bool:
+        """Whether the fit shares the output out at odd places, as one that is not the best may."""
+        return False
+
     def computes(self, fit: Fit[Draft]) -> bool:
         return False
+
+    def unshared(self) -> "Problem[Draft] | None":
+        """The same problem with more variables, if this one ties some together to search faster."""
+        return None
 
     def refinements(self, fit: Fit[Draft]) -> Iterator["Problem[Draft]"]:
         """Problems with more variables, which might explain rows that the fit leaves out."""

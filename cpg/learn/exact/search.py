@@ -45,7 +45,7 @@ class _State(Generic[Draft]):
     complete: int  # A bit for each variable that has no decision left.
     outlook: Any
     recent: frozenset[Need | None] = frozenset()  # What the rows that moved last wait for.
-    gist: int = 0  # A hash of the gists of its decisions, in any order.
+    gist: int = 0  # A hash of the gists of its decisions.
 
 
 class _Move(NamedTuple, Generic[Draft]):
@@ -67,8 +67,9 @@ class Search(Generic[Draft]):
         fixed: dict[Variable, Draft],
         rows: list[int],
         budget: Budget,
+        computing: bool = True,
     ) -> None:
-        self._part, self._budget = problem.restricted(fixed, rows), budget
+        self._part, self._budget = problem.restricted(fixed, rows, computing), budget
         self._is_deep = False
         self._bits: dict[Variable, int] = {}
         self._scopes: dict[int, int] = {}
@@ -217,7 +218,7 @@ class Search(Generic[Draft]):
 
 
 def _gist(move: _Move[Draft]) -> int:
-    return move.parent.gist + hash((move.need, move.option and move.option.gist))
+    return hash((move.parent.gist, move.need, move.option and move.option.gist))
 
 
 def _varied(moves: list[_Move[Draft]], width: int) -> list[_Move[Draft]]:

@@ -46,7 +46,9 @@ class Strategy:
     def settle(self) -> None:
         """Settling a fit may simplify it, and so change which are the best."""
         while unsettled := [each for each in self.close_to_best() if each.unexamined]:
-            unsettled[0].settle()
+            optimiser = unsettled[0].unshared()
+            self._tried[self._tried.index(unsettled[0])] = optimiser
+            optimiser.settle()
 
     def run(self, problems: Iterable[Problem[Any]]) -> None:
         """`problems` are the readings of one set of rows."""
@@ -62,18 +64,26 @@ class Strategy:
                 if optimiser is self.best and optimiser.is_plain:
                     return
         readings = list(self._tried)
+        for problem in filter(None, [each.problem.unshared() for each in readings]):
+            optimiser = self._started(problem)
+            for beam in _STRICT[::2]:
+                optimiser.fit_all(beam, self.best.objective)
+                if optimiser is self.best and optimiser.is_plain:
+                    return
         for width in _LENIENT:
             for optimiser in readings if width > _LENIENT[0] else ():
-                if self.best.left_out:
-                    optimiser.fit_all(Beam(4 * width, deep=False, estimates=False), ROW)
+                for estimates in (False, True) if not self._is_good() else ():
+                    optimiser.fit_all(Beam(3 * width, estimates, estimates), self.best.objective)
             before = len(self.best.left_out)
             for search in _lenient_searches(readings, width):
-                if not self._is_good():
+                if not self._is_good() and (self.best.left_out or width == _LENIENT[0]):
                     search()
             plain = min(readings, key=lambda each: each.objective)
             if width > _LENIENT[0] or 2 * len(plain.left_out) <= len(plain.problem.cases):
                 self._refine(plain)
             left_out, rows = len(self.best.left_out), len(self.best.problem.cases)
+            if width == _LENIENT[0] and not self._is_good():
+                continue
             # The more rows fail, the likelier it is that the search is at fault and not they.
             if left_out * 100 <= rows * width or (
                 left_out == before and left_out * 25 <= rows * width
@@ -86,6 +96,9 @@ class Strategy:
         are_few = len(best.left_out) * 7 <= len(best.problem.cases)
         return are_few and not best.problem.may_memorise(best.best)
 
+    def _is_done(self) -> bool:
+        return not self.best.left_out and self._is_good()
+
     def _started(self, problem: Problem[Any]) -> Optimiser[Any]:
         self._tried.append(Optimiser(problem, self._budget))
         return self._tried[-1]
@@ -93,12 +106,14 @@ class Strategy:
     def _refine(self, optimiser: Optimiser[Any]) -> None:
         """Add one question about the context at a time, for as long as that pays."""
         frontier = [optimiser] if optimiser.left_out else []
-        while frontier:
+        while frontier and not self._is_done():
             refined = []
             for old in frontier:
                 for problem in old.problem.refinements(old.best):
+                    # Once a sound fit has every row, only its rivals are of interest.
+                    bound = self.best.objective if self._is_done() else ROW * len(problem.cases)
                     new = self._started(problem)
-                    new.start_from(old)
+                    new.start_from(old, bound)
                     if new.objective < old.objective or new.size < old.size:
                         refined.append(new)
             # A fit that memorises may explain more rows than one that is a step from the answer.
@@ -113,13 +128,14 @@ class Strategy:
 
 def _lenient_searches(readings: list[Optimiser[Any]], width: int) -> Iterator[Callable[[], None]]:
     cases = readings[0].problem.cases
-    # Rows are often added to a file that had a model, so its start is the first half to try.
+    # Rows are often added to a file that had a model, so its start is tried first.
     rows = sorted(range(len(cases)), key=lambda row: cases[row].example.line)
-    halves = [rows[: len(rows) // 2], Random(width).sample(rows, len(rows) // 2)]
+    starts = [rows[: len(rows) * share // 10] for share in (7, 5)]
+    halves = [Random(width + k).sample(rows, len(rows) // 2) for k in range(2)]
     beams = Beam(width, deep=True), Beam(2 * width, deep=False, estimates=False)
-    for beam, half in zip(beams, halves):
+    for beam, parts in zip(beams, (starts, halves)):
         for optimiser in readings:
             if optimiser.left_out:
                 yield partial(optimiser.fit_most, beam)
             if optimiser.left_out:
-                yield partial(optimiser.fit_some, half, beam._replace(deep=beam.estimates))
+                yield partial(optimiser.fit_some, parts, beam._replace(width=2 * width))

@@ -101,7 +101,7 @@ class SubstitutionProblem(Problem[Draft]):
         module = module_of(node)
         return None if module in self.entries else module
 
-    def restricted(self, fixed: _Table, rows: list[int]) -> "_Restricted":
+    def restricted(self, fixed: _Table, rows: list[int], computing: bool) -> "_Restricted":
         return _Restricted(self, fixed)
 
     def used(self, table: _Table, row: int) -> Iterable[Hashable] | None:

@@ -62,6 +62,8 @@ def write_number(number: Number, places: int | None = None) -> str | None:
     """In decimal digits, exactly. By default it has as few places as it needs."""
     if not -_LARGEST <= number <= _LARGEST:
         return None
+    if isinstance(number, int) and not places:
+        return str(number)
     if places is None:
         places = next((k for k in range(60) if 10**k % number.denominator == 0), 0)
     scaled = number * 10**places

@@ -12,6 +12,7 @@ from cpg.programs.copy.program import Branch, Condition, Selector, Template
 
 _OTHER = "\0other"  # In place of an answer: any value that is not an exception.
 _MOST_COLOURINGS = 2000
+_RECURRING = 100
 _UNSUPPORTED = 100 * ROW
 
 # What one answer is known to lead to, for each module and the answers to its other questions.
@@ -86,11 +87,12 @@ class Contexts:
     def _unusual(self, selector: Selector) -> list[tuple[Variant, str, Variant]]:
         """The variants whose template is not the one that most answers of their module have."""
         asking = list(self._asking(selector, self._seen))
+        # A value that comes back with many modules, as 1 does with plurals, is the special one.
+        recurring = Counter(answer for _, answer, _ in asking)
         votes: dict[Variant, Counter[Template]] = {}
-        for variant, _, blank in asking:
-            votes.setdefault(blank, Counter())[self._seen[variant]] += ROW + len(
-                self._rows[variant]
-            )
+        for variant, answer, blank in asking:
+            weight = ROW - _RECURRING * recurring[answer] + len(self._rows[variant])
+            votes.setdefault(blank, Counter())[self._seen[variant]] += weight
         return [
             each for each in asking if self._seen[each[0]] != votes[each[2]].most_common(1)[0][0]
         ]
@@ -125,6 +127,13 @@ class Contexts:
                 lone.append(answer)
         # One row can show an exception only at the end of a range, and a second must confirm it.
         if len(lone) > self._trusting or not set(lone) <= {*numbers[:1], *numbers[-1:]}:
+            self.cost += _UNSUPPORTED
+        # What is usual needs two rows as well, or it could be the mistake.
+        varying = {blank for _, _, blank in self._unusual(selector)}
+        usual = [
+            v for v, a, b in self._asking(selector, self._seen) if b in varying and a not in rows
+        ]
+        if len(set().union(*(self._rows[variant] for variant in usual))) < 2:
             self.cost += _UNSUPPORTED
         self._exceptions[selector] = sorted(rows)
         for variant, answer, blank in self._asking(selector, self.templates):

@@ -1,7 +1,8 @@
 """From a fit to programs that go no further than the examples give evidence for."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cpg.grammar.grammar import Grammar, Node
@@ -10,7 +11,7 @@ from cpg.learn.cases import Case
 from cpg.learn.exact.copy.choices import Splits, Variant
 from cpg.learn.exact.copy.classes import Contexts
 from cpg.programs.copy.context import Context
-from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute
+from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute, read_number
 from cpg.programs.copy.program import (
     UNSEEN,
     Branch,
@@ -35,7 +36,8 @@ class Solved(NamedTuple):
     outputs: Mapping[Node, str | None]
 
 
-class _Use(NamedTuple):
+@dataclass(eq=False)
+class _Use:
     row: Solved
     node: Node
 
@@ -71,6 +73,13 @@ class Evidence:
         copied = {node.lemma for row in rows for node in row.nodes if node.module is None}
         self.contexts = Contexts(splits, templates, support, copied, trusting)
         self._splits = splits
+        # The nodes whose program no other row has.
+        self._own: dict[Node, Template] = {
+            use.node: template
+            for (_, template), uses in self._uses.items()
+            if template and all(use.row is uses[0].row for use in uses)
+            for use in uses
+        }
 
     def programs(self) -> dict[str, Program]:
         found: dict[str, Program] = {}
@@ -88,7 +97,21 @@ class Evidence:
                 found[module] = branches[0].template or UNSEEN
             else:
                 found[module] = Choice(tuple(branches))
-        return found
+        return found | dict.fromkeys(self._confounded(), UNSEEN)
+
+    def _confounded(self) -> Iterator[str]:
+        """Where numbers are computed, one row cannot say how a new rule and word share a value."""
+        steps = (step for template in self._templates.values() for step in template.steps)
+        if all(isinstance(step, str) or _source(step) is not None for step in steps):
+            return
+        for row in self._rows:
+            new = [node for node in row.nodes if node in self._own]
+            words = [w for w in new if not w.rule and read_number(row.outputs[w] or "") is not None]
+            for node in new:
+                below = [word for word in words if node.start <= word.start < node.end]
+                is_number = read_number(row.outputs[node] or "") is not None
+                if below and is_number and node.rule and len(node.rule.body) > 1:
+                    yield from (str(each.module) for each in [node, *below])
 
     def _guarded(self, group: str, branch: Branch) -> list[Branch]:
         """A child that is not copied must have had two values. Until then only the one is known."""
@@ -102,13 +125,28 @@ class Evidence:
             selector = Selector("child", child)
             if child not in copied and selector not in dict(conditions):
                 values = {
-                    Context([], use.row.case.words).answer(selector, use.node) for use in uses
+                    use: Context([], use.row.case.words).answer(selector, use.node) for use in uses
                 }
-                if len(values) == 1:
-                    limits.append(Condition(selector, tuple(values)))
+                if (
+                    len({value for use, value in values.items() if self._shows_drop(use, child)})
+                    < 2
+                ):
+                    limits.append(Condition(selector, tuple(sorted(set(values.values())))))
         steps = [self._kept_as_text(template, at, uses) for at in range(len(template.steps))]
         guarded = Branch((*conditions, *limits), template._replace(steps=tuple(steps)))
         return [guarded, Branch(conditions, None)] if limits and conditions else [guarded]
+
+    def _shows_drop(self, use: _Use, child: int) -> bool:
+        """False if a module that no other row has may have memorised what the child would write."""
+        row, node = use.row, use.node.children[child]
+        steps = (step for each in row.nodes if each in self._own for step in self._own[each].steps)
+        own = [step for step in steps if isinstance(step, str)]
+        inside = [each for each in row.nodes if node.start <= each.start and each.end <= node.end]
+        if any(row.outputs[each] is None for each in inside):
+            return not own
+        return not any(
+            str(row.outputs[each]) in text for each in inside if not each.rule for text in own
+        )
 
     def _kept_as_text(self, template: Template, at: int, uses: list[_Use]) -> Step:
         """Between quotes, a quote or a backslash is refused until an example has one."""

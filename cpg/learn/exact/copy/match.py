@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from cpg.errors import LimitError
@@ -37,9 +37,7 @@ class Label:
         self.copied = copied  # The words of the input that stand for themselves.
         self.space = " " if spaced else ""
         self.text = output + self.space if output else ""
-        self.pieces: list[str] = (
-            re.findall(r"\S+ ?|\s", self.text) if spaced else PIECE.findall(output)
-        )
+        self.pieces = re.findall(r"\S+ ?|\s", self.text) if spaced else _pieces(output, copied)
         self.cuts = [0, *accumulate(map(len, self.pieces))]
         self.piece_at = [k for k, piece in enumerate(self.pieces) for _ in piece]
         self.piece_at.append(len(self.pieces))
@@ -49,6 +47,16 @@ class Label:
 
     def is_cut(self, position: int) -> bool:
         return self.cuts[self.piece_at[position]] == position
+
+
+def _pieces(output: str, copied: frozenset[str]) -> list[str]:
+    """A copied word that stands only inside a run, as `f3` does in `Nf3`, is cut out of it."""
+    cuts = {0, *accumulate(map(len, PIECE.findall(output)))}
+    for word in copied:
+        spans = [found.span() for found in re.finditer(re.escape(word), output)]
+        if len(spans) == 1 and len(word) > 1:
+            cuts.update(spans[0])
+    return [output[start:end] for start, end in pairwise(sorted(cuts))]
 
 
 label_of = lru_cache(1 << 12)(Label)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import Call, Computed, children_of
 
 _SOURCES = 4  # Where rows may be left out, constants are read off this many of them.
+_SHORT_RUN = 2
 _LONGEST_GUESS = 60  # Pieces in a constant, where nothing known follows it.
 _OUT_OF_ORDER = 0.3  # Only for the guide: of equal programs, the one in reading order is shown.
 _COMPUTED = 8.0
@@ -59,11 +61,12 @@ class Decision:
         draft: Draft,
         cursors: list[Cursor],
         table: Drafts,
-        calls_in_use: set[Call],
+        calls_in_use: set[Call] | None,
         spare: int,
     ) -> None:
+        """With None for the calls that are in use, no step that computes is offered."""
         self._semantics, self._module, self._draft, self._table = semantics, module, draft, table
-        self._calls_in_use = calls_in_use
+        self._computes, self._calls_in_use = calls_in_use is not None, calls_in_use or set()
         self._rows = [
             _Waiting(
                 label,
@@ -86,9 +89,9 @@ class Decision:
         for row in sources:
             shared = self._shared(row)
             found |= dict.fromkeys(self._copies(row, shared))
-            if self._semantics.constants:
+            if self._computes:
                 found |= dict.fromkeys(self._formulas(row, shared))
-            if self._semantics.constants or self._semantics.slices:
+            if self._computes or self._semantics.slices:
                 found |= dict.fromkeys(self._functions(row, shared))
         # Steps that write nothing could otherwise be added for ever.
         is_full = len(self._draft.pairs) > self._module.arity + len(sources[0].label.pieces)
@@ -130,6 +133,8 @@ class Decision:
         if step is None:
             is_silent = not self._module.arity and not text and self._semantics.constants
             return _SILENT if is_silent else self._dropping_guide()
+        if step in self._written and self._is_silent(step):
+            return _LOST
         skipped = isinstance(step, int) and not self._written.issuperset(range(step))
         if self._module.unit and not self._draft.pairs:
             return _UNIT
@@ -195,9 +200,9 @@ class Decision:
             first = label.piece_at[row.position] + 1
             ends = [0, *(cut - row.position for cut in label.cuts[first : first + _LONGEST_GUESS])]
             # A run of letters is cut only where the rows part, or after the word's own spelling.
-            # A number is also cut after one digit.
+            # A number or a short code is also cut after its first character.
             ends.append(len(shared))
-            if not label.space and rest[:1].isdigit():
+            if not label.space and (rest[:1].isdigit() or ends[1:2] <= [_SHORT_RUN]):
                 ends.append(1)
             spelling = self._module.spelling.lower()
             if not label.space and rest.lower().startswith(spelling):
@@ -206,15 +211,21 @@ class Decision:
 
     def _copies(self, row: _Waiting, shared: str) -> Iterator[Pair]:
         item, _, above = row.frame
+        most_silent = 2 if self._semantics.constants else 1
         for child, value in enumerate(row.values):
-            # Where repeats are free, those of a child that writes nothing would have no end.
-            is_silent = all(each.values[child] == "" for each in self._rows)
-            if child in self._written and is_silent and not self._semantics.constants:
+            # The repeats of a child that writes nothing so far would have no end.
+            if self._is_silent(child) and self._copies_of(child) >= most_silent:
                 continue
             follower = value or next_text((item.children[child], 0, _UNKNOWN), self._table)
             yield from ((text, child) for text in self._constants(row, shared, follower))
         for text in self._constants(row, shared, next_text(above, self._table)):
             yield text, None
+
+    def _is_silent(self, child: int) -> bool:
+        return all(row.values[child] == "" for row in self._rows)
+
+    def _copies_of(self, child: int) -> int:
+        return [step for _, step in self._draft.pairs].count(child)
 
     def _functions(self, row: _Waiting, shared: str) -> Iterator[Pair]:
         for child in range(self._module.arity):
@@ -238,13 +249,13 @@ class Decision:
             for call in steps.calls_of(Stage.SLICE):
                 if apply([call], value):
                     chains[(call,)] = None
-        if not self._semantics.constants:
+        if not self._computes:
             return list(chains)
         found: dict[steps.Chain, None] = {}
         for row, value in operands:
             item = row.frame[0].children[child]
             if not item.children or (item.words and value not in row.rest):
-                for output, some in steps.rewritings(value).items():
+                for output, some in _rewritings_in(row.label.text, value):
                     if output in row.rest and (output not in value or value not in row.rest):
                         found |= dict.fromkeys(some)
         # One row may show one function, and another row a second.
@@ -258,7 +269,7 @@ class Decision:
         return [*chains, *found]
 
     def _formulas(self, row: _Waiting, shared: str) -> Iterator[Pair]:
-        if not any(read_number(value or "") is not None for value in row.values):
+        if not any(value is None or read_number(value) is not None for value in row.values):
             return
         for match in NUMERAL.finditer(row.rest):
             text = row.rest[: match.start()]
@@ -294,6 +305,11 @@ class Decision:
 
 # A frame whose program is not known, so that nothing is known to follow an empty child.
 _UNKNOWN: Frame = (Item(object(), None, [], None, None), 0, None)
+
+
+@lru_cache(1 << 14)
+def _rewritings_in(label: str, value: str) -> list[tuple[str, list[steps.Chain]]]:
+    return [(text, chains) for text, chains in steps.rewritings(value).items() if text in label]
 
 
 def _is_new(step: Computed, row: _Waiting) -> bool:

@@ -1,5 +1,6 @@
 """Learning copy programs, as a problem for the search."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -11,7 +12,7 @@ from cpg.errors import LimitError
 from cpg.grammar.grammar import Grammar, Node
 from cpg.learn.cases import Case
 from cpg.learn.exact.copy import choices, costs, evidence, forms, match
-from cpg.learn.exact.copy.choices import Splits, Variant
+from cpg.learn.exact.copy.choices import FORM, Splits, Variant
 from cpg.learn.exact.copy.estimate import Estimate, Estimator, Row, pieces_of
 from cpg.learn.exact.copy.lookahead import Lookahead
 from cpg.learn.exact.copy.match import Draft, Item, Label
@@ -34,6 +35,7 @@ from cpg.programs.copy.run import chosen, write
 
 _Table = dict[Variable, Draft]
 _NEVER = Template(("\0",))  # No label has this, so it stands for a given program that refuses.
+_DIGITS = re.compile(r"\d+")
 _FEW_WORDS = 8
 _ABSENT = 8.0
 
@@ -62,8 +64,9 @@ class CopyProblem(Problem[Draft]):
         self.grammar, self.semantics, self.cases, self.given = grammar, semantics, cases, given
         self.spaced, self.trusting, self.splits = spaced, trusting, splits or {}
         self.targets = [" ".join(c.label.split()) if spaced else c.label for c in cases]
-        self.proof_width = 64 if semantics.constants else 2000
-        if not semantics.constants:
+        self.proof_width = 64
+        if not semantics.constants and not semantics.slices:
+            self.proof_width = 1500
             self.low_bounds = [step * costs.DROP + MARGIN for step in (0, 1, 2, 4)]
         self.modules: dict[str, Module] = {}
         self.occurrences: dict[tuple[int, int], dict[Node, Variant]] = {}
@@ -132,7 +135,10 @@ class CopyProblem(Problem[Draft]):
     def unexplained(self, table: _Table, row: int) -> Row:
         """A row for the estimate, in which the programs that are not in the table copy once."""
         parts = self.parts[row][0]
-        outputs, pieces = self.outputs(table, parts), Counter(pieces_of(self.targets[row]))
+        outputs, pieces = (
+            self.outputs(table, parts),
+            Counter(pieces_of(" ".join(self.labels[row].pieces))),
+        )
         uses: Counter[Variable] = Counter()
         times = Counter({len(parts) - 1: 1})
         for at in reversed(range(len(parts))):
@@ -151,8 +157,8 @@ class CopyProblem(Problem[Draft]):
                     times[children[step]] += times[at]
         return Row(+pieces, +uses)
 
-    def restricted(self, fixed: _Table, rows: list[int]) -> "_Restricted":
-        return _Restricted(self, fixed, rows)
+    def restricted(self, fixed: _Table, rows: list[int], computing: bool) -> "_Restricted":
+        return _Restricted(self, fixed, rows, computing and self.semantics.constants)
 
     def outputs(self, table: _Table, parts: list[_Part]) -> list[str | None]:
         outputs: list[str | None] = []
@@ -190,11 +196,16 @@ class CopyProblem(Problem[Draft]):
         return {variable: draft for variable, draft in table.items() if variable in used}
 
     def cost(self, table: _Table) -> int:
-        distinct: dict[str, dict[Template | None, int]] = {}
+        distinct: dict[tuple[str, str], dict[Template | None, int]] = {}
         for variable, draft in table.items():
             assert isinstance(variable, Variant)
-            distinct.setdefault(variable.group, {}).setdefault(draft.template, draft.cost)
-        programs = sum(sum(v.values()) + costs.VARIANT * (len(v) - 1) for v in distinct.values())
+            distinct.setdefault((variable.group, variable.scope), {}).setdefault(
+                draft.template, draft.cost
+            )
+        programs = sum(
+            sum(own.values()) + self.variant_cost(scope) * (len(own) - 1)
+            for (_, scope), own in distinct.items()
+        )
         return programs + costs.NEW_FUNCTION * len(calls_in(table.values()))
 
     def _evidence(self, fit: Fit[Draft]) -> evidence.Evidence:
@@ -225,9 +236,22 @@ class CopyProblem(Problem[Draft]):
                 return True
         return False
 
+    def is_ragged(self, fit: Fit[Draft]) -> bool:
+        pairs = (draft.pairs for draft in fit.table.values())
+        return not self.spaced and any(p[0][0][:1] == " " or p[-1][0][-1:] == " " for p in pairs)
+
     def computes(self, fit: Fit[Draft]) -> bool:
-        steps = (step for draft in fit.table.values() for _, step in draft.pairs)
-        return self.semantics.constants and any(isinstance(step, Computed) for step in steps)
+        """Joining digits counts too, as arithmetic may be what was meant."""
+        pairs = [pair for draft in fit.table.values() for pair in draft.pairs]
+        if not self.semantics.constants or any(isinstance(step, Computed) for _, step in pairs):
+            return self.semantics.constants
+        written = set(_DIGITS.findall(" ".join(text for text, _ in pairs)))
+        return any(
+            set(_DIGITS.findall(label.text))
+            - written
+            - set(_DIGITS.findall(" ".join(label.copied)))
+            for label in self.labels
+        )
 
     def _is_confirmed(self, variable: Variant, draft: Draft) -> bool:
         """Whether several rows show the program, with no module of their own to memorise in."""
@@ -241,15 +265,26 @@ class CopyProblem(Problem[Draft]):
         for splits in choices.promising(
             self.splits, self.cases, self.given, fit.left_out, self.semantics.constants
         ):
-            yield CopyProblem(
-                self.grammar,
-                self.semantics,
-                self.cases,
-                self.given,
-                self.spaced,
-                self.trusting,
-                splits,
-            )
+            yield self._with(splits)
+
+    def unshared(self) -> "CopyProblem | None":
+        forms: dict[Variant, set[str | None]] = {}
+        for variables in self.occurrences.values():
+            for node, variable in variables.items():
+                forms.setdefault(variable._replace(answers=()), set()).add(node.module)
+        scopes = {variable.scope for variable, modules in forms.items() if len(modules) > 1}
+        asked = {scope: self.splits.get(scope, ()) for scope in sorted(scopes)}
+        more = {scope: (*own, FORM) for scope, own in asked.items() if FORM not in own}
+        return self._with({**self.splits, **more}) if more else None
+
+    def _with(self, splits: Splits) -> "CopyProblem":
+        return CopyProblem(
+            self.grammar, self.semantics, self.cases, self.given, self.spaced, self.trusting, splits
+        )
+
+    def variant_cost(self, scope: str) -> int:
+        """The forms of a rule are rules of their own, so it costs nothing that they differ."""
+        return costs.VARIANT if set(self.splits.get(scope, ())) - {FORM} else 0
 
     def surcharge(self, fit: Fit[Draft]) -> int:
         return self._evidence(fit).contexts.cost if self.splits else 0
@@ -268,7 +303,10 @@ def calls_in(drafts: Iterable[Draft]) -> set[Call]:
 
 
 class _Restricted(Subproblem[Draft]):
-    def __init__(self, problem: CopyProblem, fixed: _Table, rows: list[int]) -> None:
+    def __init__(
+        self, problem: CopyProblem, fixed: _Table, rows: list[int], computing: bool
+    ) -> None:
+        self._computing = computing
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
         self._absence = cache(self._absence_cost)
@@ -359,8 +397,9 @@ class _Restricted(Subproblem[Draft]):
             if new.template in variants:  # It is paid for already.
                 return Option(variants[new.template], -draft.cost, bias - draft.cost, True, gist)
             if new.template and variants:
-                cost += costs.VARIANT
-                bias -= 0.7 * costs.VARIANT  # The split was made so that there could be variants.
+                extra = problem.variant_cost(variable.scope)
+                cost += extra
+                bias -= 0.7 * extra  # The split was made so that there could be variants.
             return Option(new, cost, cost + bias, new.template is not None, gist)
 
         if not draft.pairs:
@@ -369,7 +408,15 @@ class _Restricted(Subproblem[Draft]):
                 yield option(
                     match.draft_of(PASS._replace(spaced=problem.spaced), problem.spaced), 0, -1
                 )
-        decision = Decision(problem.semantics, module, draft, cursors, table, calls, spare)
+        decision = Decision(
+            problem.semantics,
+            module,
+            draft,
+            cursors,
+            table,
+            calls if self._computing else None,
+            spare,
+        )
         if all(cursor.passive for cursor in cursors):
             if not draft.pairs and not module.unit:
                 yield option(self._literal(module), 0, 0)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 
+from cpg.learn.exact.copy.costs import FORMULA, RUN, formula_cost
+from cpg.learn.exact.problem import MARGIN
 from cpg.programs.copy.functions import FUNCTIONS, Stage, evaluate, read_number, write_number
 from cpg.programs.copy.program import Call, Formula, Number, Term
 
@@ -82,11 +84,24 @@ def formulas(equations: tuple[Equation, ...]) -> list[Formula]:
         unknown = [sum(values[child] is None for child in children) for values, _ in equations]
         known = [equation for equation, count in zip(equations, unknown) if not count]
         if known:
-            found |= dict.fromkeys(_fitted(products, known))
+            # A few rows fit some odd formula by chance, and it would cost more than their labels.
+            most = FORMULA + MARGIN + RUN * len(set(known))
+            found |= dict.fromkeys(f for f in _fitted(products, known) if formula_cost(f) <= most)
         elif len(children) > 1 and 1 in unknown:
             # The rows will give the unknown child its value, so they cannot give coefficients too.
             found[tuple(Term(1, product) for product in products)] = None
+        elif len(children) == 1:
+            found |= dict.fromkeys(_by_base(products[0], [wanted for _, wanted in equations]))
     return list(found)
+
+
+def _by_base(child: tuple[int, ...], wanted: list[Number]) -> Iterator[Formula]:
+    """Of a child that is not known, a round multiple or the sum with a round number."""
+    for base in _BASES:
+        if all(value and value % base == 0 for value in wanted):
+            yield (Term(base, child),)
+        if all(base < value < 2 * base for value in wanted):
+            yield Term(1, child), Term(base, ())
 
 
 @cache
@@ -164,4 +179,7 @@ def missing_operand(
     )
     if at_zero is None or at_one is None or at_zero == at_one:
         return None
-    return write_number(Fraction(wanted - at_zero, at_one - at_zero))
+    quotient, remainder = divmod(wanted - at_zero, at_one - at_zero)
+    return write_number(
+        Fraction(wanted - at_zero, at_one - at_zero) if remainder else int(quotient)
+    )
