@@ -30,6 +30,20 @@ def _published_divergence(root, task):
     return json.loads(printed)["compared"]["train"]["test"]["compound_divergence"]
 
 
+def _published_geoquery(root, folder):
+    for name, published in {
+        "standard": 0.03,
+        "template": 0.07,
+        "length": 0.17,
+        "tmcd": 0.19,
+    }.items():
+        train, test = folder / name / "train.tsv", folder / name / "test.tsv"
+        row = process(f"cpg-data stats --examples {train} --against {test} --json", root)
+        found = json.loads(row["output"])["compared"][str(train)][str(test)]["compound_divergence"]
+        row["name"] = f"`stats` on GeoQuery's {name} split: compound divergence {found:.3f}"
+        yield row | {"target": f"{published}, as published", "met": round(found, 2) == published}
+
+
 def _recogs(root):
     """With its grammar and with none, from the rebuilt training file if the mirror has it."""
     rebuilt = MIRROR / "recogs-train-rebuilt.tsv"
@@ -48,6 +62,7 @@ def measure():
     with tempfile.TemporaryDirectory() as root:
         geoquery = MIRROR / "geoquery-anonymised/tmcd"
         if geoquery.is_dir():
+            yield from _published_geoquery(root, geoquery.parent)
             arguments = f"{geoquery}/*.tsv --by tmcd --test-share 0.5"
             yield _split(root, arguments, "`tmcd` on GeoQuery, 440 and 440 rows", 10, 0.4)
         best = max(_published_divergence(root, f"scan-mcd{number}") for number in (1, 2, 3))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpg.errors import DataError
 from cpg.example import examples_of
-from cpg.files import StrPath
+from cpg.files import StrPath, require_new_folder
 from cpg.grammar.grammar import Grammar
 from cpg.model.interface import AnyModel
 from cpg.model.model import exact_part
@@ -152,6 +152,8 @@ def split(
     from .splits.split import split
     from .workspace.workspace import Workspace
 
+    if out is not None:
+        require_new_folder(Path(out))  # Before work that may be long.
     space = Workspace(Path(root))
     corpus = open_corpus([data], space, grammar, lexicon)
     made = split(corpus, by, test_share, test_size, seed, Settings(**settings), space.workers)

@@ -64,7 +64,7 @@ def _grammar_keys(corpus: Corpus, folder: Path, out: Path) -> dict[str, str]:
     if task := corpus.task:
         keys = {"extends": task.name if task.is_built_in else _path_from(out, task.folder)}
         if task.settings.derived:
-            keys["derived"] = f"{task.settings.derived} (that of the task {task.name})"
+            keys["derived"] = f"{task.settings.derived}, as in the task {task.name}"
         return keys
     if corpus.grammar_file is None:
         return {}

@@ -126,12 +126,7 @@ def _word(request: Request) -> Outcome:
     having = _rows_with(sentences)
     word = request.settings.word
     if word is None:
-        candidates = [each for each in _nearest_first(request, having) if each[0].isalnum()]
-        if not candidates:
-            raise DataError("No word is in only some of the inputs, so none can be held out.")
-        # A word that is a whole input can be taught with no context at all, as `jump` is in SCAN.
-        alone = {words[0] for words in sentences if len(words) == 1}
-        word = next((each for each in candidates if each in alone), candidates[0])
+        word = _likely_word(request, having, {each[0] for each in sentences if len(each) == 1})
     phrase = " ".join(tokens(fold(word)))
     rows = [at for at, words in enumerate(sentences) if f" {phrase} " in f" {' '.join(words)} "]
     if not rows:
@@ -145,6 +140,24 @@ def _word(request: Request) -> Outcome:
         return Outcome(sides, f"the inputs with {word!r}")
     but = repr(request.rows[shortest[0]].input) if keep == 1 else f"the shortest {keep:,}"
     return Outcome(sides, f"the inputs with {word!r}, except for {but}")
+
+
+def _likely_word(request: Request, having: dict[str, list[int]], alone: set[str]) -> str:
+    """The word in the nearest number of rows, or one in about as many that is a whole input.
+
+    Such a word can be taught with no context at all, as `jump` is in SCAN.
+    """
+    candidates = [
+        word
+        for word in _nearest_first(request, having)
+        if word[0].isalnum() and np.ptp(request.inputs[having[word]]) > 0
+    ]
+    if not candidates:
+        raise DataError("No word is in several inputs and not in all, so none can be held out.")
+    for word in candidates:
+        if word in alone and 0.5 <= len(having[word]) / request.sizes[TEST] <= 2:
+            return word
+    return candidates[0]
 
 
 def _pair(request: Request) -> Outcome:

@@ -118,6 +118,16 @@ def test_a_word_is_matched_whole_and_in_any_case_or_script():
     assert cpg_data.split(chinese, "word", word="跳").sides == ["train", "test", "train"]
 
 
+def test_with_no_word_named_it_takes_one_that_fills_the_test_set():
+    rows = [
+        ("stop", "S"),
+        ("go", "G"),
+        *((f"{a} {b}", "X") for a in ("go", "look") for b in "abcd"),
+    ]
+    assert "'go'" in cpg_data.split(rows, "word", test_size=3).report["held_out"]
+    assert cpg_data.split([rows[0], *rows[2:]], "word", test_size=1).report["sizes"]["test"] == 1
+
+
 @pytest.mark.parametrize(
     ("pair", "grammar"),
     [("not > old", LARK), ("not > 1 > old", LARK), ("NOT > OLD", None), ("NOT/1 > 1 > OLD", None)],
