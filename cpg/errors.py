@@ -65,6 +65,10 @@ class UnsureError(CPGError):
     """A weighted model is not sure enough of its best translation."""
 
 
+class AmbiguousError(UnsettledError):
+    """The sentence has equally good parses that translate differently."""
+
+
 class LearningError(CPGError):
     """A learner found no model for the examples."""
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from cpg.errors import CPGError, UnsettledError
+from cpg.errors import AmbiguousError, CPGError, UnsettledError
 from cpg.grammar.analysis.writing import write_sentence
 from cpg.grammar.grammar import Node
 from cpg.model.ambiguities import open_ambiguities
@@ -126,12 +126,11 @@ class Examiner:
             if not found and error.gap is not None:
                 found = next((each for each in self.refusals if gap in each.reasons), None)
             self._settling[gap] = found.sentence if found else None
-        return self._settling[gap] or self._tie_within(sentence)
+        tie = self._tie_within(sentence) if isinstance(error, AmbiguousError) else None
+        return min(filter(None, [self._settling[gap], tie]), key=len, default=None)
 
     def _tie_within(self, sentence: str) -> str | None:
         """Two parses may differ in many places, so any open tie of the sentence's rules will do."""
-        if self._model.parser.parse(sentence).parses == 1:
-            return None
         own = self._rules(sentence)
         return next((r.sentence for r in self._ambiguous if self._rules(r.sentence) <= own), None)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from cpg.errors import CPGError, UnsettledError, UntaughtError
+from cpg.errors import AmbiguousError, CPGError, UnsettledError, UntaughtError
 from cpg.example import Example
 from cpg.grammar.grammar import Derivation, Grammar
 from cpg.grammar.parsing.parser import MOST_TIES, Parse, Parser, Weights
@@ -184,7 +184,7 @@ class Translator:
         trees = [self.grammar.brackets(each.derivation, each.words) for each in (one, other)]
         if trees[0] == trees[1]:
             trees = [self.grammar.brackets(p.derivation, p.words, True) for p in (one, other)]
-        return UnsettledError(
+        return AmbiguousError(
             "The examples do not choose between two parses that translate differently: "
             f"{trees[0][:_LONGEST_TREE]} and {trees[1][:_LONGEST_TREE]}.",
             str((own or parts[0])[-1].module),

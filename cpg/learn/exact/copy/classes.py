@@ -99,15 +99,18 @@ class Contexts:
 
     def _check_support(self, selector: Selector) -> None:
         """Mistakes in labels do not repeat, so most variation must be in two rows."""
-        unusual = self._unusual(selector)
+        varying = {blank for _, _, blank in self._unusual(selector)}
+        asking = [each for each in self._asking(selector, self._seen) if each[2] in varying]
         rows: dict[Hashable, set[int]] = {}
-        for variant, answer, blank in unusual:
+        for variant, answer, blank in asking:
             for key in answer, (blank, self._seen[variant]):
                 rows.setdefault(key, set()).update(self._rows[variant])
         lone = [
-            v for v, a, blank in unusual if len(rows[a]) == len(rows[blank, self._seen[v]]) == 1
+            variant
+            for variant, answer, blank in asking
+            if len(rows[answer]) == len(rows[blank, self._seen[variant]]) == 1
         ]
-        if 2 * len(lone) >= len(unusual):
+        if 2 * len(lone) >= len(self._unusual(selector)):
             self.cost += _UNSUPPORTED
 
     def _find_exceptions(self, selector: Selector, answers: set[str]) -> None:
