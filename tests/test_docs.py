@@ -8,6 +8,7 @@ import pytest
 
 import cpg
 import cpg_data
+from cpg.programs.copy.functions import FUNCTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,3 +58,11 @@ def test_docstring_examples_run(module, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (target or page.name)).read_text())
+        assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+def test_the_manual_lists_every_function():
+    text = (ROOT / "docs" / "programs.md").read_text()
+    assert [name for name in FUNCTIONS if f"`{name}(x" not in text] == []
