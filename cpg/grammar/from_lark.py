@@ -106,6 +106,7 @@ class _Converter:
     def alternatives(self) -> Iterator[Alternative]:
         for head, tree, options, is_repetition in self._rules:
             line = self._source.line_of(head)
+            tree.expand_kids_by_data("expansions")  # `%extend` nests its alternatives.
             self._check_collisions(head, tree)
             for child in tree.children:
                 alias = ""

@@ -108,6 +108,11 @@ def test_a_grammar_imports_from_a_file_beside_it(tmp_path):
     assert Parser(load_grammar(tmp_path / "main.lark")).recognise("set a=b")
 
 
+def test_an_extension_may_have_aliases():
+    grammar = parse_grammar('s: "a" -> one\n%extend s: "b" -> two | "c"\n%extend s: "d" -> three')
+    assert grammar.modules.keys() == {"one", "two", "three", 's: "c"'}
+
+
 def test_a_long_repeat_is_counted_exactly():
     parser = Parser(parse_grammar('s: ("a" | "b")~60..70 | "c"~1000000000'))
     assert [n for n in range(55, 75) if parser.recognise("a " * n)] == list(range(60, 71))
