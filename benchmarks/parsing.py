@@ -7,15 +7,13 @@ also keeps its grammar small.
 
 import math
 import time
-from contextlib import suppress
 from importlib.util import find_spec
 from random import Random
 
 import lark
 from synthetic import synthetic
 
-from cpg import CPGError, Parser, learn, parse_grammar
-from cpg.grammar.analysis.checks import check_grammar
+from cpg import Parser, parse_grammar
 from cpg.grammar.analysis.generate import Generator
 from cpg_data.tasks.task import load_task
 from cpg_data.workspace.workspace import Workspace
@@ -44,9 +42,17 @@ atom: INT | CNAME | "(" start ")" | CNAME "[" start "]"
 %ignore WS
 """
 
+FILTERS = """
+start: test | start "and" test
+test: CNAME "=" value | CNAME "in" "[" value ("," value)* "]" | "(" start ")"
+value: NUMBER | ESCAPED_STRING
+%import common (CNAME, NUMBER, ESCAPED_STRING, WS)
+%ignore WS
+"""
+
 
 def measure():
-    return [*_against_lalr(), *_cogs(), *_weighted(), *_limits()]
+    return [*_against_lalr(), *_cogs(), *_weighted()]
 
 
 def _against_lalr():
@@ -59,6 +65,8 @@ def _against_lalr():
     yield _lalr("5,000 formulas, no two of one shape", ARITHMETIC, sums)
     unspaced = [each.replace(" ", "") for each in sums]
     yield _lalr("the same formulas without spaces", ARITHMETIC, unspaced)
+    filters = _one_of_each_shape(FILTERS, 5000)
+    yield _lalr("5,000 filters with quoted strings, no two of one shape", FILTERS, filters)
 
 
 def _one_of_each_shape(text, size):
@@ -83,23 +91,6 @@ def _lalr(name, text, sentences):
     ours, theirs = middle - start, time.process_time() - middle
     row = {"name": f"Parse {name}", "seconds": ours, "target": "1x", "met": theirs >= ours}
     return row | {"peer": "Lark's LALR", "peer_seconds": theirs}
-
-
-def _limits():
-    model = learn(parse_grammar('e: e "+" e | /[0-9]/'), [("1 + 2", "1 2"), ("3 + 4", "3 4")])
-    start = time.process_time()
-    with suppress(CPGError):
-        model.translate(" + ".join("1" * 200))
-    yield _within("Translate or refuse an ambiguous sum of 200 terms", start, 2)
-    levels = "".join(f'e{k}: e{k + 1} | e{k} "o{k}" e{k + 1}\n' for k in range(150))
-    start = time.process_time()
-    check_grammar(Parser(parse_grammar(levels + 'e150: "x" | "(" e0 ")"')))
-    yield _within("Check a grammar of 302 rules, with 150 levels of precedence", start, 3)
-
-
-def _within(name, start, target):
-    seconds = time.process_time() - start
-    return {"name": name, "seconds": seconds, "target": f"{target} s", "met": seconds <= target}
 
 
 def _cogs():

@@ -13,6 +13,7 @@ from timing import duration, hardware, markdown, publish
 SECTIONS = (
     "commands",
     "calls",
+    "sentences",
     "parsing",
     "learning",
     "everyday",

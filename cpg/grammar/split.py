@@ -6,13 +6,13 @@ still runs, and gives the same nodes.
 """
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from cpg.grammar.grammar import Grammar, Rule, Terminal
+from cpg.grammar.patterns import Pattern
 
 _MOST_NEW_RULES = 200  # For one symbol.
 _SMALL_CLASS = 24  # Words. Of a larger class, only those in use get a rule of their own.
@@ -71,8 +71,11 @@ def _reached(
 def _own_words(grammar: Grammar, terminal: Terminal, used: list[str]) -> tuple[str, ...]:
     """The words that get a class of their own."""
 
+    patterns = {each.name: Pattern(each.pattern) for each in grammar.terminals if each.pattern}
+
     def takes(each: Terminal, word: str) -> bool:
-        return each.listed(word) in each.words or bool(re.fullmatch(each.pattern or "", word))
+        is_match = each.name in patterns and patterns[each.name].end(word) == len(word)
+        return is_match or each.listed(word) in each.words
 
     words = set(terminal.words) if len(terminal.words) <= _SMALL_CLASS else set()
     for word in used:

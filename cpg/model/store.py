@@ -217,5 +217,7 @@ def _check_grammar(grammar: Grammar) -> None:
         sharing = grammar.modules[rule.module][0]
         require(list(rule.arguments) == places and abs(rule.priority) < _LARGEST, rule.name)
         require(bool(rule.module.strip()) and len(sharing.arguments) == len(places), rule.name)
+        others = (symbol for at, symbol in enumerate(rule.body) if at not in places)
+        require(all(symbol in grammar.terminal_index for symbol in others), rule.name)
         require(not rule.family or len(rule.places) == len(rule.body), rule.name)
         require(not rule.unit or len(rule.body) == len(places) == 1, rule.name)

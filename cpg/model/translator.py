@@ -1,6 +1,6 @@
 """Learned programs at work: a sentence is translated, or refused if the examples leave it open."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any
 from cpg.errors import AmbiguousError, CPGError, UnsettledError, UntaughtError
 from cpg.example import Example
 from cpg.grammar.grammar import Derivation, Grammar
+from cpg.grammar.parsing.evaluator import Functions, no_value
 from cpg.grammar.parsing.parser import MOST_TIES, Parse, Parser, Weights
 from cpg.model.ambiguities import conflict
 from cpg.programs.semantics import AnySemantics, Programs, Run, Untaught
@@ -49,18 +50,31 @@ class Translator:
 
     def decide(self, sentence: str) -> str:
         """The output on which every best parse and every rival agree."""
-        words, derivation, parses = self.parser.parse(sentence)
+        found = self._output_or_parse(sentence)
+        if isinstance(found, str):
+            return found.strip()
+        words, derivation, parses = found
         try:
             output = self.translate_parse(derivation, words)
             for other in self.parser.tied_parses(sentence) if parses > 1 else ():
                 if self.translate_parse(other.derivation, other.words) != output:
-                    raise self._ambiguous(Parse(words, derivation, parses), other)
+                    raise self._ambiguous(found, other)
         except UnsettledError:
             # An example settles its own sentence, even if it settles no program.
             if sentence.strip() not in self._labels:
                 raise
             return self._labels[sentence.strip()]
         return output
+
+    @cached_property
+    def _output_or_parse(self) -> Callable[[str], str | Parse]:
+        """Translate while parsing. What a rival may translate otherwise is only parsed."""
+        if not (functions := self.semantics.functions(self.grammar.unsplit, self.table)):
+            return self.parser.parse
+        rivalled = self._rivalled_steps
+        words = [no_value if ~at in rivalled else each for at, each in enumerate(functions.words)]
+        rules = [no_value if at in rivalled else each for at, each in enumerate(functions.rules)]
+        return self.parser.evaluator(Functions(words, rules))
 
     def translate_parse(self, derivation: Derivation, words: list[str]) -> str:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from cpg.grammar.grammar import Derivation, Grammar, Node, Rule
+from cpg.grammar.parsing.evaluator import Functions
 
 Program = TypeVar("Program")
 Run = Callable[[Derivation, list[str]], str]  # From a parse and its words to the output.
@@ -54,6 +55,12 @@ class Semantics(ABC, Generic[Program]):
     @abstractmethod
     def compile(self, grammar: Grammar, programs: Mapping[str, Program | None]) -> Run:
         """A function that translates a parse. A program of None is one that is not known."""
+
+    def functions(
+        self, grammar: Grammar, programs: Mapping[str, Program | None]
+    ) -> Functions | None:
+        """The programs in a form that can run during parsing, if this kind has one."""
+        return None
 
     @abstractmethod
     def trace(

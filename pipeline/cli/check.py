@@ -88,7 +88,7 @@ def _grammar(source: str | None, lexicon: Path | None, start: str | None) -> "Gr
     if lexicon:
         raise CPGError("--lexicon goes with a Lark file. A task names its own in task.toml.")
     if start:
-        raise CPGError("--start goes with a Lark file. In a task, name that type `start`.")
+        raise CPGError("--start goes with a Lark file. A task names its own in task.toml.")
     return open_task(source)[0].grammar
 
 

@@ -72,7 +72,7 @@ def check_task_or_grammar(
     if lexicon and not grammar:
         raise CPGError("--lexicon goes with --grammar. A task names its own in task.toml.")
     if start and not grammar:
-        raise CPGError("--start goes with --grammar. In a task, name that type `start`.")
+        raise CPGError("--start goes with --grammar. A task names its own in task.toml.")
 
 
 def open_task(

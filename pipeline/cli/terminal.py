@@ -1,5 +1,6 @@
 """The standard streams of a command, and how it ends."""
 
+import gc
 import io
 import os
 import re
@@ -70,6 +71,7 @@ def run_app(app: typer.Typer) -> None:
         sys.exit(1)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only Python's own clean-up is left.
+        gc.freeze()  # That would spend a tenth of a short command in looking for garbage.
 
 
 def _open_streams() -> None:

@@ -189,7 +189,7 @@ def run(
 
 def _rows(record: dict[str, Any]) -> str:
     unparsed = record["unparsed"]
-    return plural(record["rows"], "row") + f", {unparsed:,} unparsed" * bool(unparsed)
+    return plural(record["rows"], "row") + (f", {unparsed:,} unparsed" if unparsed else "")
 
 
 def _show(trained: "Trained", as_json: bool) -> None:
@@ -234,7 +234,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
         )
     else:
         print("\nNothing is left open.")
-    curve = f", and its training curve in {curve_path(trained.path)}" * trained.saves_curve
+    curve = f", and its training curve in {curve_path(trained.path)}" if trained.saves_curve else ""
     print(f"Saved the model in {trained.path}{curve}")
 
 

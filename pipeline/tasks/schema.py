@@ -106,6 +106,7 @@ class TaskFile(Table):
     learned: str = ""
     grammar: FileName = "grammar.lark"
     lexicon: FileName = ""
+    start: str | None = None
     programs_file: FileName = ""
     strategy: Strategy | None = None
     learner: Literal["auto", "exact", "gumbel", "weighted"] | None = None

@@ -104,6 +104,7 @@ class Task:
         grammar = load_grammar(
             self.grammar_file,
             self.lexicon_file,
+            start=self.settings.start,
             named_words_are_arguments=self.semantics.named_words_are_arguments,
         )
         self.semantics.check(grammar)

@@ -100,6 +100,8 @@ def test_a_failure_names_a_start_type_that_was_assumed(sh, tmp_path):
     assert sh("cpg predict --model m.json", stdin="go twice\n").stdout == "G G\n"
     assert "from the type command" in sh("cpg check g.lark --start command").stdout
     assert "go twice" in sh("cpg ask --grammar g.lark --start command").stdout
+    (tmp_path / "task.toml").write_text('grammar = "g.lark"\nstart = "command"\n')
+    assert "from the type command" in sh("cpg check task.toml").stdout
 
 
 def test_a_grammar_imports_from_a_file_beside_it(tmp_path):

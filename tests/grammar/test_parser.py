@@ -16,6 +16,7 @@ from cpg.grammar.analysis.checks import check_grammar
 from cpg.grammar.analysis.generate import Generator, every_sentence
 from cpg.grammar.grammar import Rule, Terminal
 from cpg.grammar.parsing.dots import Dots
+from cpg.grammar.parsing.evaluator import Functions
 from cpg.grammar.parsing.shortcut import Shortcut
 
 TYPES = ["s", "t", "u"]
@@ -148,6 +149,30 @@ def test_the_shortcut_answers_only_what_the_chart_would(grammar):
     for sentence in map(" ".join, SENTENCES):
         if derivation := shortcut.only_parse(parser.lexer.split(sentence)[1]):
             assert parser.parse(sentence)[1:] == (derivation, 1)
+
+
+@given(grammars(), st.booleans())
+def test_evaluating_while_parsing_gives_the_value_of_the_only_parse(grammar, units_pass):
+    def function(rule):
+        if len(rule.body) != 1 or not units_pass:
+            return lambda stack, base: f"{rule.module}{stack[base : base + len(rule.body)]}"
+        return None
+
+    def value(node):
+        if not node.rule:
+            return node.lemma.upper()
+        values = list(map(value, node.children))
+        return function(node.rule)(values, 0) if function(node.rule) else values[0]
+
+    parser = Parser(grammar)
+    evaluate = parser.evaluator(Functions([str.upper, str.upper], [*map(function, grammar.rules)]))
+    for sentence in map(" ".join, SENTENCES):
+        if not (parse := parser.try_parse(sentence)):
+            with pytest.raises(ParseError):
+                evaluate(sentence)
+        elif (found := evaluate(sentence)) != parse:
+            root = grammar.nodes(parse.derivation, parse.words)[-1]
+            assert (found, parse.parses) == (value(root), 1)
 
 
 @given(grammars())

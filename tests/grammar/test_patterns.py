@@ -6,9 +6,11 @@ from random import Random
 
 import pytest
 
+from cpg import parse_grammar
 from cpg.grammar.analysis.writing import sample_words
 from cpg.grammar.grammar import Terminal
 from cpg.grammar.patterns import Pattern
+from cpg.grammar.split import split_operators
 
 TEXTS = ["".join(each) for n in range(1, 5) for each in itertools.product("a1 ", repeat=n)]
 
@@ -56,3 +58,8 @@ def test_any_pattern_has_short_and_varied_words(text):
     words = sample_words(Terminal("T", pattern=text))
     assert len(set(words)) == 12
     assert all(re.fullmatch(text, word) and len(word) < 16 for word in words)
+
+
+def test_operators_are_told_apart_beside_a_pattern_that_only_regex_reads():
+    grammar = parse_grammar('e: e OP e | /\\p{Lu}/\nOP: "+" | "*"')
+    assert 'OP "+"' in split_operators(grammar, ["Ж", "+"]).terminal_index

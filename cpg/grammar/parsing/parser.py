@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from cpg import limits
 from cpg.deduction.hypergraph import Hypergraph, collector_paused
@@ -10,9 +10,10 @@ from cpg.deduction.solver import Diverges, k_best
 from cpg.grammar.grammar import Derivation, Grammar
 from cpg.grammar.parsing.chart import TOKEN, Chart, Forest, Label
 from cpg.grammar.parsing.dots import Dots, Kind
+from cpg.grammar.parsing.evaluator import Evaluator, Functions
 from cpg.grammar.parsing.failure import explain_failure
 from cpg.grammar.parsing.lattice import Place, Token
-from cpg.grammar.parsing.lexer import Lexer, check_length
+from cpg.grammar.parsing.lexer import Lexer, Split, check_length
 from cpg.grammar.parsing.shortcut import Shortcut
 from cpg.grammar.parsing.ties import FEW_TIES, cheapest_part, count_derivations, representatives
 from cpg.grammar.parsing.vocabulary import Vocabulary
@@ -61,8 +62,20 @@ class Parser:
 
     def try_parse(self, sentence: str) -> Parse | None:
         """The best parse, or None. This saves the work of finding the reason for a failure."""
-        found = self._find(sentence)
+        found = self._find(sentence, self.lexer.split(sentence))
         return found[0] if found else None
+
+    def evaluator(self, functions: Functions) -> Callable[[str], str | Parse]:
+        """Like `parse`, but it gives the sentence's value wherever parsing alone finds that."""
+        evaluate, split_words = Evaluator(self._dots, functions).evaluate, self.lexer.split
+
+        def value_or_parse(sentence: str) -> str | Parse:
+            split = split_words(sentence)
+            if split and (value := evaluate(*split)) is not None:
+                return value
+            return (self._find(sentence, split) or self._fail(sentence))[0]
+
+        return value_or_parse
 
     def parses(self, sentence: str, most: int) -> list[Derivation]:
         """The best derivations of the words that `parse` gives, best first."""
@@ -109,16 +122,17 @@ class Parser:
                 self._ties[source] = derivations
 
     def _read(self, sentence: str) -> tuple[Parse, _Shape | str]:
-        if found := self._find(sentence):
-            return found
+        return self._find(sentence, self.lexer.split(sentence)) or self._fail(sentence)
+
+    def _fail(self, sentence: str) -> NoReturn:
         lattices = [each for each in self.lexer.lattices(sentence) if each.lenient]
         stops = [(each, self._chart.stop(each.start, each.tokens)) for each in lattices]
         lattice, stop = max(stops, key=lambda pair: pair[0].spelling.offset(pair[1].position))
         raise explain_failure(self.grammar, self.lexer.vocabulary, lattice, stop)
 
-    def _find(self, sentence: str) -> tuple[Parse, _Shape | str] | None:
+    def _find(self, sentence: str, split: Split | None) -> tuple[Parse, _Shape | str] | None:
         """The best parse, with what its forest is built from: a shape, or the whole sentence."""
-        if split := self.lexer.split(sentence):
+        if split:
             words, shape = split
             if found := self._best.get(shape) or self._parse_shape(shape):
                 return Parse(words, *found), shape

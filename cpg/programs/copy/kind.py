@@ -4,11 +4,18 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from cpg.grammar.grammar import Grammar, Node, Rule
+from cpg.grammar.parsing.evaluator import Functions
 from cpg.programs.copy import notation
 from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import FUNCTIONS, Stage
 from cpg.programs.copy.program import PASS, Choice, Computed, Program, Template, templates_of
-from cpg.programs.copy.run import Table, compile_programs, evaluate, untaught_units
+from cpg.programs.copy.run import (
+    Table,
+    compile_programs,
+    evaluate,
+    template_functions,
+    untaught_units,
+)
 from cpg.programs.semantics import Programs, Run, Semantics
 
 
@@ -36,6 +43,9 @@ class Copy(Semantics[Program]):
 
     def compile(self, grammar: Grammar, programs: Table) -> Run:
         return compile_programs(grammar, self._completed(grammar, programs))
+
+    def functions(self, grammar: Grammar, programs: Table) -> Functions:
+        return template_functions(grammar, self._completed(grammar, programs))
 
     def _completed(self, grammar: Grammar, programs: Table) -> Table:
         if not self.constants:

@@ -1,10 +1,13 @@
 """The interpreter of copy programs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
 
 from cpg import limits
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation, Grammar, Node, Terminal
+from cpg.grammar.parsing.evaluator import Functions, RuleFunction, WordFunction, no_value
 from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import compute
 from cpg.programs.copy.notation import show_selector
@@ -118,24 +121,27 @@ def _too_long() -> LimitError:
     return LimitError(f"An output may have {limits.OUTPUT_CHARACTERS:,} characters.")
 
 
-def compile_programs(grammar: Grammar, programs: Table) -> Run:
+def template_functions(grammar: Grammar, programs: Table) -> Functions:
     """Most sentences need only templates, which run on a stack with no tree being built."""
-    may_be_empty = any(
-        isinstance(program, Template) and all(isinstance(s, Computed) for s in program.steps)
-        for program in programs.values()
-    )
-    rules: list[Callable[..., str | None] | None] = []
+    rules: list[RuleFunction | None] = []
     for rule in grammar.rules:
         program = programs.get(rule.module, PASS if rule.unit else None)
         if rule.unit and program == PASS:
             rules.append(None)
+        elif isinstance(program, Template):
+            rules.append(_rule_function(program, rule.arguments))
         else:
-            rules.append(_rule_function(program, rule.arguments, may_be_empty))
+            rules.append(no_value)
     arguments = {child for rule in grammar.rules for child in rule.children}
-    meanings = [
-        _word_function(terminal, programs) if terminal.name in arguments and terminal.words else str
-        for terminal in grammar.terminals
+    words = [
+        _word_function(each, programs) if each.name in arguments and each.words else None
+        for each in grammar.terminals
     ]
+    return Functions(words, rules)
+
+
+def compile_programs(grammar: Grammar, programs: Table) -> Run:
+    meanings, rules = template_functions(grammar, programs)
     sizes = [len(rule.body) for rule in grammar.rules]
     most = limits.OUTPUT_CHARACTERS
 
@@ -154,10 +160,11 @@ def compile_programs(grammar: Grammar, programs: Table) -> Run:
         next_word = iter(words).__next__
         for step in derivation:
             if step < 0:
-                value = meanings[~step](next_word())
+                meaning = meanings[~step]
+                value = meaning(next_word()) if meaning else next_word()
             elif function := rules[step]:
                 base = len(stack) - sizes[step]
-                value = function(*stack[base:])
+                value = function(stack, base)
                 del stack[base:]
             else:
                 continue
@@ -171,34 +178,51 @@ def compile_programs(grammar: Grammar, programs: Table) -> Run:
     return run
 
 
-def _rule_function(
-    program: Program | None, places: tuple[int, ...], may_be_empty: bool
-) -> Callable[..., str | None]:
-    """It takes a value for each symbol of the rule, and gives None where a tree is needed."""
-    if not isinstance(program, Template):
-        return lambda *_: None
-    fields = [
-        f"{{{places[step]}}}"
-        if isinstance(step, int)
-        else step.replace("{", "{{").replace("}", "}}")
-        for step in program.steps
-        if not isinstance(step, Computed)
-    ]
-    if len(fields) < len(program.steps) or (may_be_empty and program.spaced):
-        return lambda *values: write(program, [values[at] for at in places])
-    return (" " if program.spaced else "").join(fields).format
+def _rule_function(template: Template, places: tuple[int, ...]) -> RuleFunction:
+    """`places` says where each argument is in the rule's body."""
+
+    def by_steps(stack: list[str], base: int) -> str | None:
+        return write(template, [stack[base + at] for at in places])
+
+    # Otherwise its output is known but for the children, if they all write something.
+    texts, slots = [""], []
+    for index, step in enumerate(step for step in template.steps if step != ""):
+        if index and template.spaced:
+            texts[-1] += " "
+        if isinstance(step, Computed):
+            return by_steps
+        if isinstance(step, str):
+            texts[-1] += step
+        else:
+            slots.append(places[step])
+            texts.append("")
+    # An f-string is the quickest way to join them, so the usual numbers of children have their own.
+    match slots, texts:
+        case [], [a]:
+            return lambda s, n: a
+        case [i], [a, b]:
+            return lambda s, n: f"{a}{x}{b}" if (x := s[n + i]) else by_steps(s, n)
+        case [i, j], [a, b, c]:
+            return lambda s, n: (
+                f"{a}{x}{b}{y}{c}" if (x := s[n + i]) and (y := s[n + j]) else by_steps(s, n)
+            )
+        case [i, j, k], [a, b, c, d]:
+            return lambda s, n: (
+                f"{a}{x}{b}{y}{c}{z}{d}"
+                if (x := s[n + i]) and (y := s[n + j]) and (z := s[n + k])
+                else by_steps(s, n)
+            )
+    form, children = "%s".join(text.replace("%", "%%") for text in texts), itemgetter(*slots)
+    end = max(slots) + 1
+    return lambda s, n: form % xs if all(xs := children(s[n : n + end])) else by_steps(s, n)
 
 
-def _word_function(terminal: Terminal, programs: Table) -> Callable[[str], str | None]:
-    known: dict[str, str | None] = {}
-
+def _word_function(terminal: Terminal, programs: Table) -> WordFunction:
     def meaning(word: str) -> str | None:
-        if word not in known:
-            module = terminal.module(word)
-            if module is None:
-                return terminal.lemma(word)
-            program = programs.get(module)
-            known[word] = write(program, ()) if isinstance(program, Template) else None
-        return known[word]
+        module = terminal.module(word)
+        if module is None:
+            return terminal.lemma(word)
+        program = programs.get(module)
+        return write(program, ()) if isinstance(program, Template) else None
 
-    return meaning
+    return meaning if terminal.pattern else lru_cache(limits.CACHE_ENTRIES)(meaning)

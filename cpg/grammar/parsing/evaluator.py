@@ -1,0 +1,96 @@
+"""Syntax-directed translation: each rule's value is worked out as soon as the rule is parsed.
+
+No derivation is made. It gives up where the automaton has a choice or a function has no value, so
+a result comes from the sentence's only parse.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from cpg import limits
+from cpg.grammar.parsing.automaton import DEAD_END, Automaton, State
+from cpg.grammar.parsing.dots import Dots, Kind
+
+WordFunction = Callable[[str], str | None]
+# It takes a stack, and the place in it of the value of the rule's first symbol.
+RuleFunction = Callable[[list[str], int], str | None]
+# The state to shift to (None to reduce), the function, the rule's length, and a number that stands
+# for its head before this kind of word.
+_Move = tuple[State | None, Any, int, int]
+
+
+class Functions(NamedTuple):
+    """One for each terminal and each rule. None keeps the word, or the rule's one value."""
+
+    words: Sequence[WordFunction | None]
+    rules: Sequence[RuleFunction | None]
+
+
+def no_value(*_: object) -> None:
+    return None
+
+
+class Evaluator:
+    def __init__(self, dots: Dots, functions: Functions) -> None:
+        self._dots, self._functions = dots, functions
+        self._automaton = Automaton(dots)
+
+    def evaluate(self, words: list[str], kinds: tuple[Kind, ...]) -> str | None:
+        state, longest = self._automaton.start(), limits.OUTPUT_CHARACTERS
+        # The stack has a value for each symbol, and the state before it. It is never shortened.
+        size = len(words) + 2
+        states, values, top = [state] * size, [""] * size, 0
+        steps = self._automaton.steps_a_word * size
+        word: str | None
+        for kind, word in zip((*kinds, self._dots.end), (*words, "")):
+            while True:
+                try:
+                    target, function, length, head = state.actions[kind]
+                except KeyError:
+                    target, function, length, head = state.actions[kind] = self._plan(state, kind)
+                if target is not None:
+                    break
+                top -= length
+                if function is not None:
+                    value = function(values, top)
+                    if value is None or len(value) > longest:
+                        return None
+                    values[top] = value
+                    if not length:  # An empty rule takes a place that no word has made.
+                        states.append(state)
+                        values.append("")
+                try:
+                    state = states[top].after[head]
+                except KeyError:
+                    state = states[top].after[head] = self._go_to(states[top], head)
+                top += 1
+                states[top] = state
+                steps -= 1
+                if not steps:  # The grammar has a cycle.
+                    return None
+            if function is not None and (word := function(word)) is None:
+                return None
+            values[top] = word
+            top += 1
+            state = states[top] = target
+        return values[0]
+
+    def _plan(self, state: State, kind: Kind) -> _Move:
+        action = step, pops, symbol, other = self._automaton.action(state, kind)
+        if other or action is DEAD_END:
+            return None, no_value, 0, 0
+        if pops == -1:
+            return self._automaton.move(state, symbol), self._functions.words[~step], 0, 0
+        if step == self._dots.root_rule:  # The end of the sentence is shifted like a word.
+            return state, None, 0, 0
+        return None, self._functions.rules[step], pops, kind * len(self._dots.starts) + symbol
+
+    def _go_to(self, state: State, head: int) -> State:
+        """The state after the head, and after the rules that would then only pass its value on."""
+        kind, symbol = divmod(head, len(self._dots.starts))
+        for _ in self._dots.starts:
+            after = self._automaton.move(state, symbol)
+            step, pops, symbol, other = self._automaton.action(after, kind)
+            if other or pops != 1 or step == self._dots.root_rule or self._functions.rules[step]:
+                break
+        return after
