@@ -162,3 +162,31 @@ def test_translate_many_gives_an_output_or_an_error_for_each_sentence(model):
     assert (unsettled.module, unsettled.example) == ("swap", "swap book and cat")
     with pytest.raises(CPGError, match="takes a list"):
         model.translate_many("wait 1 dozen")
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds_for"),
+    [
+        ("NOUN is cats", [True, False]),
+        ("last NOUN is dog", [True, False]),
+        ("NOUN is cats or fish, last NOUN is fish", [False, True]),
+        ("np is plural", [True, False]),
+        ("place in clause is 'sees #3'", [False, True]),
+        ("ADVERB is ''", [True, True]),
+    ],
+)
+def test_a_condition_looks_where_the_manual_says(condition, holds_for):
+    grammar = cpg.parse_grammar("""
+        clause: phrase "sees" phrase -> sees | ADVERB
+        phrase: ADJ np np -> phrase
+        np: NOUN -> singular | "many" NOUN -> plural
+        ADJ: "big" | "red"
+        ADVERB: "now" | "soon"
+        NOUN: "cats" | "dog" | "fish"
+    """)
+    programs = f'ADJ "big"\n [{condition}] -> yes\n [otherwise] -> no\nsees\n -> x y\nphrase\n -> x'
+    for name in "singular", "plural", 'NOUN "cats"', 'NOUN "dog"', 'NOUN "fish"':
+        programs += f"\n{name}\n -> (nothing)"
+    model = cpg.learn(grammar, [], programs=programs)
+    output = model.translate("big many cats dog sees big fish fish")
+    assert [word == "yes" for word in output.split()] == holds_for
