@@ -1,7 +1,6 @@
 """The interpreter of substitution programs."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
@@ -25,7 +24,6 @@ from cpg.programs.substitution.program import (
 # Asked for each open slot, with the module, the slot's name, the sentence's slots that it stands
 # for, and each child's objects. It answers with the object to take, or None.
 Choose = Callable[[str, Place, list[Place], list[list[Place]]], Place | None]
-_FIELD = re.compile(r"\x00(\d+)\x01")  # It marks where a lemma will go.
 
 
 def module_of(node: Node) -> str | None:
@@ -166,7 +164,7 @@ class Interpreter:
             return token_text(self.layout, node, token)
 
         written = self.write([words[at] for at in sorted(words)], text)
-        written = _FIELD.sub(r"{\1}", written.replace("{", "{{").replace("}", "}}"))
+        written = written.replace("{", "{{").replace("}", "}}").translate({0: "{", 1: "}"})
         terminals = [grammar.terminals[~step] for step in derivation if step < 0]
         return written, [(at, terminals[at]) for at in fields]
 
