@@ -59,10 +59,10 @@ def _translate(
     shared: tuple[AnyModel, bool, bool], lines: list[tuple[int, str]]
 ) -> tuple[str, list[str]]:
     model, best_guess, as_json = shared
-    guesses = iter(model.guesses(sentence for _, sentence in lines if not _fault(sentence)))
+    faults = [_fault(sentence) for _, sentence in lines]
+    guesses = iter(model.guesses(line[1] for line, fault in zip(lines, faults) if not fault))
     outputs, reasons = [], []
-    for number, sentence in lines:
-        fault = _fault(sentence)
+    for (number, sentence), fault in zip(lines, faults):
         guess = Guess(None, None, DataError(fault)) if fault else next(guesses)
         outcome = guess.outcome(best_guess)
         output, reason = "", None

@@ -7,6 +7,7 @@ The lattice is followed only where a word may be longer than its chunk, as a quo
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import itemgetter
 
 import regex
 
@@ -106,12 +107,14 @@ class Lexer:
     ) -> Split | None:
         """`before` holds the kind of the word before the text, if there is one."""
         chunks = self._chunks(text)
-        try:
-            found = tuple(map(self._kinds.__getitem__, chunks))
+        try:  # `itemgetter` is the quickest, but gives a tuple only for two keys or more.
+            found = itemgetter(*chunks)(self._kinds) if len(chunks) > 1 else None
         except KeyError:
+            found = None
+        if not found:
             check_length(len(chunks))
             found = self._look_up(chunks, clock := clock or Clock())
-        if 0 not in found:
+        if all(found):
             return chunks, found
         if len(self._splits) > limits.CACHE_ENTRIES:
             self._splits.clear()
