@@ -259,7 +259,7 @@ class _LineReader(Scanner):
         if text is not None:
             return text
         if self.take(r"#(?!\S)"):
-            raise NotationError("a comment needs a line of its own, and the constant `#` quotes")
+            raise NotationError("a comment needs a line of its own. To write `#`, quote it")
         token = self.expect(_BARE, f"a token, text in quotes or {_NOTHING}")
         # Taken as a constant, `upper(x)` or `x,` would be a silent mistake.
         if self._names and re.search(_INSIDE, token):
