@@ -17,6 +17,7 @@ SECTIONS = (
     "parsing",
     "learning",
     "everyday",
+    "induction",
     "deduction",
     "growth",
     "scale",

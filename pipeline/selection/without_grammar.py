@@ -10,13 +10,12 @@ from random import Random
 
 from cpg.errors import CPGError, LearningError, ParseError
 from cpg.example import Example
-from cpg.learn.induce.learner import induce, induce_grammar, is_right
+from cpg.learn.induce.learner import FEW_ROWS, induce_grammar, is_right
 from cpg.model.model import Model
 from cpg.model.questions import has_equal_arguments
 
 from .pool import SAMPLE_ROWS, Pool
 
-_MOST_PRUNED = 60  # A larger subset is left as it is, as each row costs one more induction.
 _SEEDS = 2  # A small subset must work with this many, so that it does not depend on luck.
 
 
@@ -31,7 +30,8 @@ def without_grammar(pool: Pool) -> list[Example]:
     chosen = _shortest_first(_cover(whole.model, rows))
     while new := _lessons(chosen, rows):
         chosen = _shortest_first(chosen + new)
-    for row in reversed(chosen) if len(chosen) <= _MOST_PRUNED else ():
+    # A larger subset is left as it is, as each row costs one more induction.
+    for row in reversed(chosen) if len(chosen) <= FEW_ROWS else ():
         fewer = [other for other in chosen if other != row]
         if all(m and all(is_right(m, each) for each in rows) for m in _models(fewer)):
             chosen = fewer
@@ -64,10 +64,10 @@ def _shortest_first(rows: list[Example]) -> list[Example]:
 
 
 def _models(chosen: list[Example]) -> Iterator[Model | None]:
-    for seed in range(_SEEDS if len(chosen) <= _MOST_PRUNED else 1):
+    for seed in range(_SEEDS if len(chosen) <= FEW_ROWS else 1):
         model = None
         with suppress(LearningError):
-            model = induce(chosen, seed=seed)
+            model = induce_grammar(chosen, seed=seed, hold_out=False).model
         yield model
 
 

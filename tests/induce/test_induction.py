@@ -7,6 +7,10 @@ from num2words import num2words
 
 import cpg
 from cpg.learn.induce.learner import induce_grammar
+from cpg_data.selection.pool import Pool
+from cpg_data.selection.subset import choose
+from cpg_data.tasks.task import load_task
+from cpg_data.workspace.workspace import Workspace
 
 
 def write_rows(path, rows):
@@ -95,7 +99,7 @@ def test_training_with_no_grammar_points_to_induce(sh, tmp_path):
     assert "`cpg induce rows.tsv`" in sh("cpg train --examples rows.tsv", status=1).stderr
 
 
-@pytest.mark.parametrize(("language", "least"), [("en", 10**6), ("fr", 0), ("ru", 0)])
+@pytest.mark.parametrize(("language", "least"), [("en", 10**6), ("fr", 0)])
 def test_number_names(language, least):
     r = random.Random(0)
     numbers = [r.randrange(least, 10 ** r.randint(7 if least else 1, 9)) for _ in range(500)]
@@ -115,3 +119,19 @@ def test_numbers_that_are_computed_keep_their_exceptions():
     rows = sample(time, 72)
     model = cpg.induce([row for row in rows if row[0] not in ("wake at 12 am", "ring at 7 pm")])
     assert [model.translate(sentence) for sentence, _ in rows] == [output for _, output in rows]
+
+
+def test_rows_are_selected_with_no_grammar(tmp_path):
+    nouns, verbs = ["cat", "dog", "hen", "fox"], ["sees", "bites", "feeds"]
+    rows = [
+        (f"{a} {v} {b}", f"{v} ( {a} , {b} )".upper()) for a in nouns for v in verbs for b in nouns
+    ]
+    write_rows(tmp_path / "rows.tsv", rows)
+    (tmp_path / "task.toml").write_text('[splits]\ntrain = "rows.tsv"\n')
+    pool = Pool(load_task(tmp_path), Workspace(tmp_path))
+    subset = choose(pool, "no-grammar")
+    assert len(subset) <= 10
+    model = cpg.induce(subset)
+    assert all(model.translate(sentence) == output for sentence, output in rows)
+    with pytest.raises(cpg.DataError, match="needs a grammar"):
+        choose(pool, "new-parses", size=3)

@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import (
@@ -26,10 +27,17 @@ from cpg.learn.induce.types import observed
 from cpg.programs.substitution.program import LEMMA, SLOT, VARIABLE, Entry, Layout
 
 _NEARLY_ALL = 0.9
+_MOST = 0.8
 _SAMPLE = 500
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,4})")
 
 _Term = list[str | int]  # Tokens, and the positions of the words that it names.
+
+
+class _Phrase(NamedTuple):
+    start: int
+    end: int
+    node: Tree | int
 
 
 def find_layout(rows: list[Row]) -> Layout | None:
@@ -52,9 +60,10 @@ def find_layout(rows: list[Row]) -> Layout | None:
             fitting += 1
             prefixes += [[match[1], *reversed(tokens[:at])][:4] for at, match in numbered.items()]
             separators.update(f" {b} " for a, b in pairwise(tokens[:-1]) if a == ")")
-    if not separators or fitting < _NEARLY_ALL * len(rows):
+    # Symbols such as `loc_2` and `next_to_1` end in numbers too, but start in different ways.
+    if not separators or fitting < _NEARLY_ALL * len(rows) or not common_start(prefixes):
         return None
-    shared = [token for token in common_start(prefixes) if token not in ("(", ",")] or [""]
+    shared = [token for token in common_start(prefixes) if token not in ("(", ",")]
     separator, *others = (each for each, _ in separators.most_common())
     return Layout(" ".join(reversed(shared)) + "{}", separator, tuple(others))
 
@@ -107,93 +116,85 @@ class _Reader:
         self.take_as_literal(set())
 
     def take_as_literal(self, words: set[str]) -> None:
-        """Also finds the words that never lack a literal word on one side, as nouns an article."""
-        uses: Counter[str] = Counter()
-        flanked: Counter[tuple[str, int]] = Counter()
         for number, row in enumerate(self.rows):
             if not words.isdisjoint(row.words):
                 links = [None if w in words else token for w, token in zip(row.words, row.links)]
-                self.rows[number] = row = replace(row, links=tuple(links))
-            for at, word in enumerate(row.words if len(row.words) > 1 else ()):
-                uses[word] += 1
-                for side in -1, 1:
-                    if 0 <= at + side < len(row.words) and not row.links[at + side]:
-                        flanked[word, side] += 1
-        # A literal word clings to its neighbours on one side if they nearly all are such words.
-        beside: Counter[tuple[str, int]] = Counter()
-        needed: Counter[tuple[str, int]] = Counter()
-        for row in self.rows:
-            for at, word in enumerate(row.words):
-                for side in (-1, 1) if not row.links[at] else ():
-                    if 0 <= at + side < len(row.words):
-                        other = row.words[at + side]
-                        beside[word, side] += 1
-                        if row.links[at + side] and not is_punctuation(word):
-                            needed[word, side] += flanked[other, -side] == uses[other]
-        self._clings = {key for key, count in beside.items() if needed[key] > 0.8 * count}
+                self.rows[number] = replace(row, links=tuple(links))
+        sentences = [row for row in self.rows if len(row.words) > 1]
+        sample = sentences[:: len(sentences) // (10 * _SAMPLE) + 1]
+        self._before = _clinging(sample, 1)
+        self._after = _clinging(sample, -1) - self._before
 
     def analyses(self, rows: list[Row]) -> list[Analysis]:
-        return [Analysis(row, tree) for row in rows if (tree := self._tree(row))]
+        return [Analysis(row, tree) for row in rows if (tree := self._tree(row)) is not None]
 
-    def _tree(self, row: Row) -> Tree | None:
+    def _tree(self, row: Row) -> Tree | int | None:
         terms = _owned_terms(row, self._terms[row.example])
-        named = {
-            head: [t for term in own for t in term if isinstance(t, int)]
-            for head, own in terms.items()
-        }
-        roots = set(terms).difference(*named.values())
-        if len(roots) != 1:
+        below = _dependents(terms)
+        if not below or not all(row.links[at] for at in below):
             return None
-        # A word that two others name, as the subject in `wants to run`, hangs from the higher one.
-        order = list(roots)
-        below: dict[int, list[int]] = {}
-        for head in order:
-            below[head] = [at for at in dict.fromkeys(named.get(head, ())) if at not in order]
-            order += below[head]
-        if not set(terms) <= set(order) or not all(
-            at < len(row.words) and row.links[at] for at in order
-        ):
-            return None
-        end = len(row.words) - is_punctuation(row.words[-1])
-        phrases: dict[int, tuple[int, int, Tree | int]] = {}
-        for head in reversed(order):
+        words, root = row.words, next(iter(below))
+        end = len(words) - is_punctuation(words[-1])
+        phrases: dict[int, _Phrase] = {}
+        for head in reversed(below):
+            phrases[head] = _Phrase(head, head + 1, head)
             if head not in terms:
-                phrases[head] = head, head + 1, head
                 continue
             members = sorted([head, *below[head]])
-            parts = [phrases[at] if at != head else (at, at + 1, at) for at in members]
-            left, right = parts[0][0], parts[-1][1]
-            if head == order[0]:
-                left, right = 0, end
-            else:
-                left -= (
-                    left > 0
-                    and isinstance(parts[0][2], int)
-                    and (row.words[left - 1], 1) in self._clings
-                )
-                right += (
-                    right < end
-                    and isinstance(parts[-1][2], int)
-                    and (row.words[right], -1) in self._clings
-                    and (row.words[right], 1) not in self._clings
-                )
+            parts = [phrases[at] for at in members]
+            left, right = (0, end) if head == root else (parts[0].start, parts[-1].end)
+            if left and isinstance(parts[0].node, int) and words[left - 1] in self._before:
+                left -= 1
+            if right < end and isinstance(parts[-1].node, int) and words[right] in self._after:
+                right += 1
             pattern: list[str | None] = []
             at = left
-            for start, stop, _ in [*parts, (right, right, 0)]:
-                if start < at or any(gap in below for gap in range(at, start)):
+            for part in [*parts, _Phrase(right, right, 0)]:
+                if part.start < at or any(gap in below for gap in range(at, part.start)):
                     return None  # The phrases cross.
-                pattern += [*row.words[at:start], None]
-                at = stop
-            # A word from outside the phrase is a slot that some higher rule fills.
-            numbers = {at: k for k, at in enumerate(members)}
-            own = [
-                [t if isinstance(t, str) else numbers.get(t) for t in term] for term in terms[head]
-            ]
+                pattern += [*words[at : part.start], None]
+                at = part.end
+            # A word from outside the phrase gets no number: some higher rule fills that slot.
+            numbers: dict[str | int, int] = {at: k for k, at in enumerate(members)}
+            own = [[t if isinstance(t, str) else numbers.get(t) for t in x] for x in terms[head]]
             rule = Rule(tuple(pattern[:-1]), json.dumps([numbers[head], own]))
-            phrases[head] = left, right, Tree(rule, tuple(part for _, _, part in parts))
-        tree = phrases[order[0]][2]
-        assert isinstance(tree, Tree)
-        return Tree(Rule((None, *row.words[end:]), child(0)), (tree,)) if row.words[end:] else tree
+            phrases[head] = _Phrase(left, right, Tree(rule, tuple(part.node for part in parts)))
+        tree = phrases[root].node
+        return Tree(Rule((None, *words[end:]), child(0)), (tree,)) if words[end:] else tree
+
+
+def _clinging(rows: list[Row], step: int) -> set[str]:
+    """The literal words, such as articles, whose neighbours on this side seldom lack one."""
+    uses = Counter(word for row in rows for word in row.words)
+    pairs = [
+        (row.words[at], row.words[at + step], bool(row.links[at + step]))
+        for row in rows
+        for at, token in enumerate(row.links)
+        if not token and 0 <= at + step < len(row.words) and not is_punctuation(row.words[at])
+    ]
+    flanked = Counter(other for _, other, _ in pairs)
+    total = Counter(word for word, _, _ in pairs)
+    needed = Counter(
+        word for word, other, linked in pairs if linked and flanked[other] > _MOST * uses[other]
+    )
+    return {word for word, count in total.items() if needed[word] > _MOST * count}
+
+
+def _dependents(terms: dict[int, list[_Term]]) -> dict[int, list[int]]:
+    """Each word's dependents, from the root down. Empty if the terms do not make one tree."""
+    named = {
+        head: [token for term in own for token in term if isinstance(token, int)]
+        for head, own in terms.items()
+    }
+    order = list(set(terms).difference(*named.values()))
+    if len(order) != 1:
+        return {}
+    # A word that two others name, as the subject in `wants to run`, hangs from the higher one.
+    below = {}
+    for head in order:
+        below[head] = [at for at in dict.fromkeys(named.get(head, ())) if at not in order]
+        order += below[head]
+    return below if terms.keys() <= below.keys() else {}
 
 
 def _owned_terms(row: Row, terms: list[_Term]) -> dict[int, list[_Term]]:

@@ -10,6 +10,7 @@ from cpg import limits
 from cpg.deduction.hypergraph import collector_paused
 from cpg.errors import CPGError, LearningError, NoGrammarError
 from cpg.example import Example, examples_of
+from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import quote
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import Row, tokenize
@@ -21,7 +22,7 @@ from cpg.programs.copy.kind import Copy
 from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
-_FEW_ROWS = 50  # Among so few, those that are held out may be what the rules rest on.
+FEW_ROWS = 50
 _STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
 
@@ -43,24 +44,18 @@ class Induction(NamedTuple):
     unexplained: list[Example]  # The rows that the model refuses, or translates otherwise.
 
 
-def induce(
-    examples: Iterable[Any], *, seed: int = 0, time_limit: float = limits.INDUCTION_SECONDS
-) -> Model:
-    """Learn a translator from pairs, a polars frame or a `datasets.Dataset`, with no grammar.
-
-    The model's signature has the counts on held-out rows, and the rows that it does not explain.
-    """
-    return induce_grammar(examples, seed=seed, time_limit=time_limit).model
-
-
 def induce_grammar(
     examples: Iterable[Any],
     *,
     seed: int = 0,
     time_limit: float = limits.INDUCTION_SECONDS,
     progress: Callable[[str], None] = lambda _: None,
+    hold_out: bool = True,
 ) -> Induction:
-    """As `induce`, with the grammar as text. Raises NoGrammarError if most rows follow no rules."""
+    """A model, with its grammar as text. Raises NoGrammarError if most rows follow no rules.
+
+    With few rows, the model is the same whether or not some are first held out to test on.
+    """
     clock = Clock(time_limit)
     distinct: dict[tuple[str, str], Example] = {}
     for example in examples_of(examples):
@@ -70,21 +65,10 @@ def induce_grammar(
     with collector_paused():
         rows = [tokenize(example) for example in distinct.values()]
         search = Search(rows, seed, clock, progress)
-        size = min(round(_HELD_OUT_SHARE * len(rows)), _MOST_HELD_OUT)
-        held = set(random.Random(seed).sample(rows, size))
-        verdicts: Counter[bool | None] = Counter()
-        if held:
-            try:
-                trial = _fit(
-                    search, [row for row in rows if row not in held], clock, progress, False
-                )
-                verdicts.update(is_right(trial.model, row.example) for row in held)
-            except NoGrammarError:
-                if len(rows) > _FEW_ROWS:
-                    raise
-                verdicts[None] = len(held)
-        result = _fit(search, rows, clock, progress, True)
-    held_out = HeldOut(verdicts[True], verdicts[None], verdicts[False])
+        held_out = _held_out(search, rows, seed) if hold_out else HeldOut(0, 0, 0)
+        if len(rows) <= FEW_ROWS:  # A rule may have rested on the rows that were held out.
+            search = Search(rows, seed, clock, progress)
+        result = _fit(search, rows)
     signature = dict(result.model.signature, induced_from=len(rows), seed=seed)
     signature["held_out"] = held_out._asdict()
     signature["left_out"] = [quote(example) for example in result.unexplained]
@@ -93,29 +77,41 @@ def induce_grammar(
     return result._replace(model=replace(result.model, signature=signature), held_out=held_out)
 
 
-def _fit(
-    search: Search, rows: list[Row], clock: Clock, progress: Callable[[str], None], is_final: bool
-) -> Induction:
+def _held_out(search: Search, rows: list[Row], seed: int) -> HeldOut:
+    size = min(round(_HELD_OUT_SHARE * len(rows)), _MOST_HELD_OUT)
+    if not size:
+        return HeldOut(0, 0, 0)
+    held = set(random.Random(seed).sample(rows, size))
+    try:
+        model = _fit(search, [row for row in rows if row not in held]).model
+    except NoGrammarError:
+        if len(rows) > FEW_ROWS:
+            raise
+        return HeldOut(0, size, 0)
+    verdicts = Counter(is_right(model, row.example) for row in held)
+    return HeldOut(verdicts[True], verdicts[None], verdicts[False])
+
+
+def _programs_text(grammar: Grammar, draft: Draft) -> str:
+    names = {module: rules[0].alias for module, rules in grammar.modules.items()}
+    names |= {module: module for module in grammar.word_modules}
+    given = {module: draft.programs[n] for module, n in names.items() if n in draft.programs}
+    return write_programs(grammar, Copy(), given)
+
+
+def _fit(search: Search, rows: list[Row]) -> Induction:
+    """The exact learner starts from a few rows, and is then given those that it gets wrong."""
     from cpg.grammar.from_lark import from_lark  # Translating with a saved model needs no Lark.
 
+    clock = search.clock
     draft, semantics, explained, taught = search.find(rows)
     grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
-    given = {
-        m: draft.programs[r[0].alias]
-        for m, r in grammar.modules.items()
-        if r[0].alias in draft.programs
-    }
-    given |= {
-        module: draft.programs[module]
-        for module in grammar.word_modules
-        if module in draft.programs
-    }
-    programs = write_programs(grammar, Copy(), given)
+    programs = _programs_text(grammar, draft)
     refuted: set[Example] = set()
     model = None
     for round_ in range(_ROUNDS):
         clock.check()
-        progress(f"Learning the programs from {len(taught):,} rows")
+        search.say(f"Learning the programs from {len(taught):,} rows")
         try:
             model = learn(
                 grammar,
@@ -142,7 +138,7 @@ def _fit(
             break
         taught = taught + new[:_ROWS_A_ROUND]
     assert model is not None
-    others = {row.example for row in rows if is_final}.difference(explained)
+    others = {row.example for row in rows}.difference(explained)
     failed += [example for example in others if not is_right(model, example)]
     failed.sort(key=lambda example: example.line)
     return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)

@@ -49,6 +49,10 @@ class Rule(NamedTuple):
         return self.pattern.count(None)
 
     @property
+    def whole(self) -> "Rule":
+        return Rule(self.pattern, self.output)
+
+    @property
     def size(self) -> int:
         return 2 * len(self.pattern) + len(self.output)
 

@@ -28,7 +28,8 @@ from cpg.learn.induce.rows import (
 )
 from cpg.learn.induce.synchronous.corpus import Corpus
 from cpg.learn.induce.synchronous.forests import Codes
-from cpg.learn.induce.types import as_seen, generalise, observed, takes_phrases, witnesses
+from cpg.learn.induce.synchronous.inventory import Inventory
+from cpg.learn.induce.types import as_seen, generalise, witnesses
 from cpg.learn.induce.writing import Draft, write
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
@@ -39,6 +40,7 @@ _COST_A_TOKEN = 3.0  # Of a row that has to be spelt out.
 _COST_OF_AMBIGUITY = 50.0
 _COST_A_TYPE = 40.0
 _RIGHTWARD = (0.8, 1e-12)  # Operators group as is likeliest, or else to the left where they can.
+_FEW_ROWS = 50  # With so few, a failed attempt is no reason to give up.
 _NUMBER_ROWS = 30
 _LEAST_SHARE = 0.5
 _NEARLY_ALL = 0.9
@@ -64,7 +66,7 @@ class Search:
     ) -> None:
         self._layout = dependencies.find_layout(rows)
         self._are_numbers = numbers.are_number_names(rows)
-        self._seed, self._clock, self._say = seed, clock, say
+        self._seed, self.clock, self.say = seed, clock, say
         self._codes = Codes()
         self._best: list[Analysis] = []
         self._tried: set[Hashable] = set()  # The shapes of the rows that attempts have seen.
@@ -72,26 +74,26 @@ class Search:
     def find(self, rows: list[Row]) -> Found:
         rows = shortest_first([row for row in rows if len(row.words) <= MOST_WORDS])
         if self._are_numbers:
-            self._say(f"Looking for the values of words in {len(rows):,} rows")
-            draft, explained = numbers.find_grammar(rows, self._clock)
+            self.say(f"Looking for the values of words in {len(rows):,} rows")
+            draft, explained = numbers.find_grammar(rows, self.clock)
             _require_most(explained, rows)
             examples = [row.example for row in explained]
             return Found(draft, Copy(), examples, examples[:: len(examples) // _NUMBER_ROWS + 1])
         if self._layout:
-            self._say(f"Reading the terms of {len(rows):,} rows")
+            self.say(f"Reading the terms of {len(rows):,} rows")
             analyses = self._tidy(dependencies.analyse(rows, self._layout))
         else:
             analyses = _within_margins(link(rows), self._synchronous)
         _require_most(analyses, rows)
-        self._say(f"Finding the types of {len(analyses):,} trees")
-        accepts = generalise(analyses, self._clock)
+        self.say(f"Finding the types of {len(analyses):,} trees")
+        accepts = generalise(analyses, self.clock)
         draft = write(analyses, accepts, dependencies.entries_of(list(accepts)))
         semantics = Substitution(draft.dictionary, self._layout) if self._layout else Copy()
         examples = [analysis.row.example for analysis in analyses]
         return Found(draft, semantics, examples, _teaching_rows(analyses))
 
     def _synchronous(self, rows: list[Row]) -> list[Analysis]:
-        corpus = Corpus(rows, self._codes, self._clock)
+        corpus = Corpus(rows, self._codes, self.clock)
         sample = rows
         if len(rows) > _SHORT_ROWS + _OTHER_ROWS:
             others = random.Random(self._seed).sample(rows, _OTHER_ROWS)
@@ -112,18 +114,19 @@ class Search:
         self._tried.update(corpus.shapes[row] for row in rows)
         results: dict[frozenset[Rule], _Attempt] = {}
         for attempt in range(1 if self._best and len(rows) > _SHORT_ROWS else _ATTEMPTS):
-            self._say(f"Looking for rules in {len(rows):,} rows, attempt {attempt + 1}")
+            self.say(f"Looking for rules in {len(rows):,} rows, attempt {attempt + 1}")
             seed = self._seed * _ATTEMPTS + attempt
-            found, phrase_slots = corpus.find_rules(rows, seed, [] if attempt else self._best)
-            analyses = corpus.trees(rows, Matcher(found, phrase_slots), seed, _RIGHTWARD[0])
+            found = corpus.find_rules(rows, seed, [] if attempt else self._best)
+            matcher = Matcher(found, found.phrase_slots())
+            analyses = corpus.trees(rows, matcher, seed, _RIGHTWARD[0])
             analyses = reshape.inline(reshape.drop_singletons(analyses))
-            if not results and not self._best and len(rows) > _SHORT_ROWS // 3:
+            if not results and not self._best and len(rows) > _FEW_ROWS:
                 _require_most(analyses, rows)
-            rules = dict.fromkeys(rule for analysis in analyses for rule in analysis.rules)
+            rules = Inventory.of(analyses)
+            rules.factor(operators_only=True)
             if (key := frozenset(rules)) not in results:
-                seen = observed(analyses)
-                phrase_slots.update(slot for slot in seen if takes_phrases(seen[slot]))
-                results[key] = self._grouped(corpus, rows, Matcher(rules, phrase_slots), seed)
+                matcher = Matcher(rules, rules.phrase_slots() | found.phrase_slots())
+                results[key] = self._grouped(corpus, rows, matcher, seed)
             elif results[key].cost == min(each.cost for each in results.values()):
                 break
         attempts = list(results.values())
@@ -138,17 +141,17 @@ class Search:
         return min(attempts, key=lambda each: each.cost)
 
     def _judged(self, rows: list[Row], analyses: list[Analysis]) -> _Attempt:
-        analyses = reshape.split_operators(reshape.drop_singletons(analyses), self._clock)
+        analyses = reshape.split_operators(reshape.drop_singletons(analyses), self.clock)
         analyses = self._tidy(analyses)
         explained = {analysis.row for analysis in analyses}
         left_out = sum(len(row.words) + len(row.tokens) for row in rows if row not in explained)
-        types = {frozenset(fillers) for fillers in generalise(analyses, self._clock).values()}
+        types = {frozenset(fillers) for fillers in generalise(analyses, self.clock).values()}
         cost = reshape.length(analyses) + _COST_A_TOKEN * left_out + _COST_A_TYPE * len(types)
         cost += _COST_OF_AMBIGUITY * (as_seen(analyses).ambiguous + _unclear_words(analyses))
         return _Attempt(cost, analyses)
 
     def _tidy(self, analyses: list[Analysis]) -> list[Analysis]:
-        return reshape.drop_misleading(reshape.drop_singletons(analyses), self._clock)
+        return reshape.drop_misleading(reshape.drop_singletons(analyses), self.clock)
 
 
 def _within_margins(

@@ -219,7 +219,9 @@ def _alike(seen: dict[Slot, Counter[Filler]], accepts: Accepts) -> list[_Likenes
             share = sum(counts[f] for f in counts.keys() & accepted.keys()) / counts.total()
             is_typical = sum(own[f] for f in own.keys() & offered) > _STRAY * own.total()
             # A slot that has had few uses may well have met just these fillers by chance.
-            if is_typical and (share >= _LEAST_SHARE or share ** own.total() >= _LEAST_CHANCE):
+            by_chance = share ** own.total() >= _LEAST_CHANCE
+            shares_rules = share > _STRAY and sum(isinstance(f, Rule) for f in own & counts) > 1
+            if is_typical and (share >= _LEAST_SHARE or by_chance or shares_rules):
                 pairs.append(_Likeness(share, slot, source, True))
             elif slot == ROOT and _only_joins(source, accepts):
                 pairs.append(_Likeness(0, slot, source, True))

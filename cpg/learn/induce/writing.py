@@ -59,7 +59,7 @@ class _Writer:
     def _classes(
         self, words: Iterable[Filler], slots: Iterable[Slot], entry: Entry
     ) -> list[WordClass]:
-        commonest = sorted(map(str, words), key=lambda word: -self._uses[word])
+        commonest = sorted(map(str, words), key=lambda word: (-self._uses[word], word))
         found = describe(commonest, list(slots), self._senses, self._has_variables)
         return [each._replace(entry=entry) for each in found] if self._has_variables else found
 
@@ -220,7 +220,11 @@ def _word_name(word_class: WordClass) -> str:
 
 
 def _class_name(word_class: WordClass) -> str:
-    return (word_class.name or f"like_{_word_name(word_class)}").upper()
+    """Classes of the same words are told apart by the constants of their terms."""
+    tokens = " ".join(word_class.entry.terms).split() if word_class.entry else []
+    constants = [token for token in dict.fromkeys(tokens) if token.isalpha() or token == "*"]
+    parts = [word_class.name or f"like_{_word_name(word_class)}", identifier(constants)]
+    return "_".join(filter(None, parts)).upper()
 
 
 def _wrapped(start: str, items: list[str], separator: str, continuation: str) -> str:

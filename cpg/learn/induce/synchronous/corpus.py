@@ -10,9 +10,7 @@ from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import (
     ANY_NUMBER,
     COMPUTED_NUMBER,
-    ROOT,
     Analysis,
-    Filler,
     Row,
     Rule,
     Slot,
@@ -51,20 +49,10 @@ class Corpus:
         self._clock.check()
         return derive.chart_of(self._coded[row], matcher)
 
-    def find_rules(
-        self, rows: list[Row], seed: int, known: list[Analysis]
-    ) -> tuple[list[Rule], set[Slot]]:
-        """The rules, starting from those of the known trees, and their slots that hold phrases."""
-        inventory = Inventory()
-        for (rule, at), counts in observed(known).items():
-            if rule != ROOT[0]:
-                fillers: list[set[Filler]] = [set() for _ in range(rule.arity)]
-                fillers[at] = {f._replace(variant=()) if isinstance(f, Rule) else f for f in counts}
-                # Negative numbers stand for the rows of those trees.
-                inventory.add(rule._replace(variant=()), fillers, set(range(-counts.total(), 0)))
+    def find_rules(self, rows: list[Row], seed: int, known: list[Analysis]) -> Inventory:
+        """The search starts from the rules of the known trees."""
         coded = [self._coded[row] for row in self.varied(rows)]
-        inventory = Finder(coded, self._alphabet, inventory, seed, self._clock).find()
-        return list(inventory), inventory.phrase_slots()
+        return Finder(coded, self._alphabet, Inventory.of(known), seed, self._clock).find()
 
     def trees(
         self, rows: list[Row], matcher: Matcher, seed: int, rightward: float

@@ -76,7 +76,7 @@ class Finder:
             if graph := derive.graph_of(row, chart, Events()):
                 self._record(number, graph)
             else:
-                shrunk[number] = _shrink(row, chart)
+                shrunk[number] = _shrink(row, chart, self.alphabet.owned)
         puzzles = []
         edges = failures = 0
         for number in sorted(shrunk, key=lambda number: len(shrunk[number][0].words)):
@@ -176,7 +176,7 @@ def _add_best(inventory: Inventory, row: int, graph: Hypergraph, costs: dict[int
     add(len(graph) - 1)
 
 
-def _shrink(row: Coded, chart: derive.Chart) -> tuple[Coded, dict[str, Rule]]:
+def _shrink(row: Coded, chart: derive.Chart, owned: set[str]) -> tuple[Coded, dict[str, Rule]]:
     """The row with a made-up word for each of its longest known phrases."""
     words: list[str | None] = list(row.words)
     links, text = list(row.links), row.text
@@ -190,10 +190,10 @@ def _shrink(row: Coded, chart: derive.Chart) -> tuple[Coded, dict[str, Rule]]:
         outside = {link for at, link in enumerate(links) if not start <= at < end}
         own = set(links[start:end]) - outside
         replaced = text.replace(written, code, -1 if own - {""} else 1)
-        # The other words must keep their tokens, and the phrase must not be the whole row.
-        if code not in replaced or not all(link in replaced for link in outside):
+        # The phrase must take all of its own tokens with it, and leave those of the other words.
+        if code not in replaced or any(link in replaced for link in own & owned):
             continue
-        if end - start == len(words):
+        if end - start == len(words) or not all(link in replaced for link in outside):
             continue
         text, phrases[code] = replaced, rule
         words[start:end] = [code, *[None] * (end - start - 1)]

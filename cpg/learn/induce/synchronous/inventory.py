@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cpg.learn.induce.rows import Filler, Rule, Slot, child, is_child
+from cpg.learn.induce.rows import Analysis, Filler, Rule, Slot, Tree, child, is_child
 from cpg.learn.induce.synchronous.forests import MOST_AROUND_WORD
 
 
@@ -26,6 +26,20 @@ class _Halves(NamedTuple):
 
 
 class Inventory(dict[Rule, Usage]):
+    @classmethod
+    def of(cls, analyses: list[Analysis]) -> "Inventory":
+        """The trees' rows get negative numbers, so that other rows may be counted from 0."""
+        inventory = cls()
+        for number, analysis in enumerate(analyses):
+            for _, node in analysis.places():
+                if isinstance(node, Tree):
+                    fillers: list[set[Filler]] = [
+                        {each.rule.whole if isinstance(each, Tree) else analysis.row.kinds[each]}
+                        for each in node.children
+                    ]
+                    inventory.add(node.rule.whole, fillers, {~number})
+        return inventory
+
     def add(self, rule: Rule, fillers: Sequence[set[Filler]], rows: set[int]) -> None:
         usage = self.setdefault(rule, Usage([set() for _ in fillers], set()))
         usage.rows |= rows
@@ -48,7 +62,8 @@ class Inventory(dict[Rule, Usage]):
         rules = [rule for rule, usage in self.items() if len(usage.rows) == 1]
         return {row for rule in rules for row in self.pop(rule).rows}
 
-    def factor(self) -> None:
+    def factor(self, operators_only: bool = False) -> None:
+        """With `operators_only`, a rule is only ever taken out from under a known operator."""
         halves: dict[Rule, list[_Halves]] = {}
         while True:
             groups, phrase_slots = self._groups(), self.phrase_slots()
@@ -57,7 +72,8 @@ class Inventory(dict[Rule, Usage]):
                 if rule not in halves:
                     halves[rule] = list(_halves(rule))
                 for each in halves[rule]:
-                    if rank := self._rank(rule, each, groups, phrase_slots):
+                    rank = self._rank(rule, each, groups, phrase_slots)
+                    if rank and (not operators_only or self._is_operator(each.outer, phrase_slots)):
                         moves.append((rank, rule, each))
             if not moves:
                 return
@@ -110,10 +126,12 @@ class Inventory(dict[Rule, Usage]):
         if is_known(inner, inside):
             return 3 if has_outer else 2, len(self[inner].rows)
         # Otherwise the inner half is new, which is safe only under an operator on phrases.
-        is_operator = any(outer.pattern) and all((outer, k) in phrase_slots for k in (at, *outside))
-        if has_outer and is_operator and len(inner.output) > 1 and inner.pattern != (None,):
+        if has_outer and self._is_operator(outer, phrase_slots) and inner.pattern != (None,):
             return 1, len(self[outer].rows)
         return None
+
+    def _is_operator(self, rule: Rule, phrase_slots: set[Slot]) -> bool:
+        return any(rule.pattern) and all((rule, k) in phrase_slots for k in range(rule.arity))
 
     def _replace(self, rule: Rule, halves: _Halves) -> None:
         outer, inner, at = halves
