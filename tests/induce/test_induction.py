@@ -53,6 +53,12 @@ def test_wrong_labels_are_listed_and_not_memorised():
     assert all(result.model.translate(rows[k][0]) == rows[k][1] for k in wrong)
 
 
+def test_empty_and_contradictory_rows_are_left_out():
+    rows = [(f"{word} tu", f"{word} {word}".upper()) for word in "abcdef"]
+    result = induce_grammar([*rows, ("", "A"), ("b", ""), ("a tu", "A A A")])
+    assert [row.line for row in result.unexplained] == [1, 7, 8, 9]
+
+
 def test_precedence_that_no_row_shows_is_refused():
     rows = [(a, a.upper()) for a in "abc"]
     for a, b in "ab", "bc", "ca":
@@ -99,7 +105,7 @@ def test_training_with_no_grammar_points_to_induce(sh, tmp_path):
     assert "`cpg induce rows.tsv`" in sh("cpg train --examples rows.tsv", status=1).stderr
 
 
-@pytest.mark.parametrize(("language", "least"), [("en", 10**6), ("fr", 0)])
+@pytest.mark.parametrize(("language", "least"), [("en", 10**6), ("es", 0)])
 def test_number_names(language, least):
     r = random.Random(0)
     numbers = [r.randrange(least, 10 ** r.randint(7 if least else 1, 9)) for _ in range(500)]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cpg import limits
 from cpg.deduction.hypergraph import collector_paused
-from cpg.errors import CPGError, LearningError, NoGrammarError
+from cpg.errors import CPGError, GrammarError, LearningError, NoGrammarError
 from cpg.example import Example, examples_of
 from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import quote
@@ -105,7 +105,10 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
 
     clock = search.clock
     draft, semantics, explained, taught = search.find(rows)
-    grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
+    try:
+        grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
+    except GrammarError as error:  # Two rules read the same phrases, and write different things.
+        raise NoGrammarError(f"The rules that were found contradict each other: {error}") from None
     programs = _programs_text(grammar, draft)
     refuted: set[Example] = set()
     model = None

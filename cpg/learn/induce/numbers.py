@@ -27,6 +27,7 @@ _MOST_WORDS = 300
 _NEARLY_ALL = 0.9
 
 _PROGRAMS: dict[str, Program] = {
+    "number": Template((0,)),
     "sum": Template((Computed((Term(1, (0,)), Term(1, (1,)))),)),
     "product": Template((Computed((Term(1, (0, 1)),)),)),
 }
@@ -142,6 +143,13 @@ def _find_values(pairs: dict[Row, int], least_share: float, clock: Clock) -> _Va
                 settle(word, own, 0.1)
         if values == before:
             break
+    # `a million` would be right without `a`, which is all the same a factor of one.
+    for word in dict.fromkeys(name[0] for name in names.values() if name[1:]):
+        if word not in values:
+            total = sum(map(score, pairs))
+            values[word] = 1
+            if sum(map(score, pairs)) < total:
+                del values[word]
     return values
 
 
@@ -185,14 +193,17 @@ def _levels(rows: list[Row], values: _Values) -> list[_Level]:
 
 def _write(rows: list[Row], values: _Values) -> Draft:
     levels, names = _levels(rows, values), Names()
-    fillers = dict.fromkeys(
-        " ".join(map(quoted, run))
-        for row in rows
-        for is_filler, run in groupby(row.words, lambda word: word not in values)
-        if is_filler
-    )
-    # Words with no value may stand between any two parts.
-    between = f" [{' | '.join(fillers)}] " if fillers else " "
+    # Words with no value may stand before a name, after it, or between any two of its parts.
+    fillers: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        runs = [list(run) for _, run in groupby(row.words, values.__contains__)]
+        for at, run in enumerate(runs):
+            if run[0] not in values:
+                place = "before" if not at else "after" if at == len(runs) - 1 else "between"
+                fillers[place][" ".join(map(quoted, run))] = None
+    optional = {place: f"[{' | '.join(own)}]" for place, own in fillers.items()}
+    between = f" {optional.pop('between')} " if "between" in optional else " "
+    top = "number" if optional else "start"
     lexicon: Lexicon = {}
     types: list[tuple[int, str]] = []  # Each with the least value of its own words.
     blocks, zero = [], []
@@ -210,7 +221,7 @@ def _write(rows: list[Row], values: _Values) -> Draft:
                 _block(head, [word_class, f"{up_to(factor)}{between}{word_class} -> product"])
             )
         own = (
-            "start"
+            top
             if words is levels[-1].words
             else names.fresh(f"up_to_{identifier([words[-1]]) or values[words[-1]]}")
         )
@@ -220,10 +231,13 @@ def _write(rows: list[Row], values: _Values) -> Draft:
         if not values[words[0]]:  # Zero is part of no other number.
             zero = [head]
             continue
-        if own == "start":
+        if own == top:
             rules += zero
         blocks.append(_block(own, rules))
         types.append((values[words[0]], own))
+    if optional:
+        body = [optional.get("before"), top, optional.get("after")]
+        blocks.append(f"start: {' '.join(filter(None, body))} -> number")
     declared = f"// The lexicon gives each word's value.\n%declare {' '.join(lexicon)}"
     return Draft("\n\n".join([*reversed(blocks), declared, IGNORE_SPACES]), lexicon, {}, _PROGRAMS)
 

@@ -73,6 +73,9 @@ class Search:
 
     def find(self, rows: list[Row]) -> Found:
         rows = shortest_first([row for row in rows if len(row.words) <= MOST_WORDS])
+        usable = _unanimous([row for row in rows if row.words and row.tokens])
+        _require_most(usable, rows)
+        rows = usable
         if self._are_numbers:
             self.say(f"Looking for the values of words in {len(rows):,} rows")
             draft, explained = numbers.find_grammar(rows, self.clock)
@@ -152,6 +155,14 @@ class Search:
 
     def _tidy(self, analyses: list[Analysis]) -> list[Analysis]:
         return reshape.drop_misleading(reshape.drop_singletons(analyses), self.clock)
+
+
+def _unanimous(rows: list[Row]) -> list[Row]:
+    """If a sentence has two outputs, neither is believed until rules from other rows give it."""
+    outputs: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
+    for row in rows:
+        outputs[row.words].add(row.tokens)
+    return [row for row in rows if len(outputs[row.words]) == 1]
 
 
 def _within_margins(
