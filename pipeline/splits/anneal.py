@@ -24,7 +24,7 @@ _HOT, _COLD = 0.15, 0.005  # The noise, as a multiple of the spread of a batch's
 _PRICE_STEP = 1.05  # A constraint's price rises by this while it is broken, and falls otherwise.
 # The search is given about this many steps times entries of the matrices, within the bounds below.
 _WORK = 400_000_000
-_LEAST_STEPS, _MOST_STEPS, _MOST_RESTARTS = 200, 800, 6
+_LEAST_STEPS, _MOST_STEPS, _MOST_RESTARTS = 200, 800, 4
 
 
 class Problem(NamedTuple):

@@ -279,13 +279,16 @@ def test_a_split_of_a_task_extends_it(tmp_path):
     assert sum(cpg_data.load(tmp_path / "new", root=tmp_path).num_rows.values()) == 45
 
 
-def test_a_task_with_no_grammar_is_built_measured_and_scored(sh, tmp_path):
+def test_a_task_with_no_grammar_is_measured_scored_and_run(sh, tmp_path):
     made = cpg_data.split(logic(100), "length", out=tmp_path / "new")
     measured = json.loads(sh("cpg-data stats new --json").stdout)["compared"]["train"]["test"]
     assert measured["measure"] == "outputs"
     assert measured["compound_divergence"] == made.report["compound_divergence"]
     report = cpg_data.score(tmp_path / "new", made["test"]["output"], "test", root=tmp_path)
     assert report.accuracy("test") == 100
+    run = json.loads(sh("cpg run new --json").stdout)["splits"]["test"]
+    assert (run["rows"], run["causes"]["wrong output"]) == (len(made["test"]), 0)
+    assert run["right"] > 0
 
 
 def test_mcd_induces_a_grammar_and_keeps_it_from_the_task(tmp_path):
