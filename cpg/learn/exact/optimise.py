@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Generic
 
 from cpg.grammar.grammar import Node
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Draft, Fit, Problem, Variable
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Draft, Fit, Problem, Reach, Variable
 from cpg.learn.exact.search import Beam, Search
 
 Neighbourhood = frozenset[Variable]
@@ -33,7 +33,7 @@ class Optimiser(Generic[Draft]):
         self.best = self._adopt({})
         self._surcharge: tuple[Fit[Draft] | None, int] = None, 0
         self._estimates = True  # Whether the estimate led to the best fit.
-        self._computing = True
+        self._reach = Reach.ALL
         self._too_wide = math.inf  # A bound for which the fits are too many to list.
         self.proved = False
         self.rivals: list[Fit[Draft]] = []
@@ -75,12 +75,12 @@ class Optimiser(Generic[Draft]):
             self._too_wide = bound
         return tables is not None
 
-    def fit_all(self, beam: Beam, bound: int) -> None:
+    def fit_all(self, beam: Beam, bound: int, reach: Reach = Reach.ALL) -> None:
         """Look for a fit within the bound that leaves no row out, so that wrong turns end early."""
         while True:
             before, rows = self.best, self._rows(self._everything)
             most = min(bound, self.best.objective - 1, ROW - 1)
-            tables = Search(self.problem, {}, rows, self._budget).beam(most, beam)
+            tables = Search(self.problem, {}, rows, self._budget, reach).beam(most, beam)
             self._keep(map(self._checked, tables[:3]))
             if self.best is not before:
                 self._estimates = beam.estimates
@@ -164,8 +164,9 @@ class Optimiser(Generic[Draft]):
         """Simplify the best fit until no neighbourhood can, and collect its rivals."""
         rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
         # Steps that compute are for what plain copying does not explain.
-        self._computing = self.problem.may_memorise(self.best) or self.problem.computes(self.best)
-        whole = Search(self.problem, {}, rows, self._budget, self._computing)
+        if not (self.problem.may_memorise(self.best) or self.problem.computes(self.best)):
+            self._reach = Reach.COPYING
+        whole = Search(self.problem, {}, rows, self._budget, self._reach)
         bound = self.problem.cost(self.best.table) + MARGIN
         tables = (
             whole.exhaustive(bound, self.problem.proof_width) if bound < self._too_wide else None
@@ -248,7 +249,7 @@ class Optimiser(Generic[Draft]):
         lost = len(best.left_out.intersection(rows))
         own_cost = problem.cost(best.table) - problem.cost(fixed)
         bound = ROW * lost - 1 if lost else own_cost + slack
-        search = Search(problem, fixed, rows, self._budget, self._computing)
+        search = Search(problem, fixed, rows, self._budget, self._reach)
         tables = search.exhaustive(bound, _RIVAL_WIDTH) if believed else None
         for table in search.beam(bound, beam) if tables is None else tables:
             if fixed | table != best.table:

@@ -11,6 +11,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import IntEnum
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -47,6 +48,14 @@ class Fit(NamedTuple, Generic[Draft]):
     objective: int
     table: dict[Variable, Draft]
     left_out: frozenset[int]
+
+
+class Reach(IntEnum):
+    """Which programs a search tries. The fewer they are, the sooner it finds the usual fit."""
+
+    USUAL = 0  # Unit rules pass their child on.
+    COPYING = 1  # No step computes.
+    ALL = 2
 
 
 class OutOfTime(Exception):
@@ -125,9 +134,8 @@ class Problem(ABC, Generic[Draft]):
 
     @abstractmethod
     def restricted(
-        self, fixed: dict[Variable, Draft], rows: list[int], computing: bool
-    ) -> Subproblem[Draft]:
-        """Without `computing`, the programs only copy and write constants."""
+        self, fixed: dict[Variable, Draft], rows: list[int], reach: Reach
+    ) -> Subproblem[Draft]: ...
 
     @abstractmethod
     def used(self, table: dict[Variable, Draft], row: int) -> Iterable[Hashable] | None:

@@ -19,6 +19,7 @@ from cpg.learn.exact.problem import (
     Need,
     Option,
     Problem,
+    Reach,
     Variable,
 )
 
@@ -67,9 +68,9 @@ class Search(Generic[Draft]):
         fixed: dict[Variable, Draft],
         rows: list[int],
         budget: Budget,
-        computing: bool = True,
+        reach: Reach = Reach.ALL,
     ) -> None:
-        self._part, self._budget = problem.restricted(fixed, rows, computing), budget
+        self._part, self._budget = problem.restricted(fixed, rows, reach), budget
         self._is_deep = False
         self._bits: dict[Variable, int] = {}
         self._scopes: dict[int, int] = {}

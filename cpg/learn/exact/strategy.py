@@ -7,16 +7,17 @@ from random import Random
 from typing import Any
 
 from cpg.learn.exact.optimise import Optimiser
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Problem
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Problem, Reach
 from cpg.learn.exact.search import Beam
 
 # Beams that make their decisions in different orders fail on different jobs.
 _STRICT = (
-    Beam(4, deep=True),
-    Beam(8, deep=False, estimates=False),
-    Beam(16, deep=True),
-    Beam(48, deep=False, estimates=False),
-    Beam(32, deep=False),
+    (Beam(6, deep=True), Reach.USUAL),
+    (Beam(4, deep=True), Reach.ALL),
+    (Beam(8, deep=False, estimates=False), Reach.ALL),
+    (Beam(16, deep=True), Reach.ALL),
+    (Beam(48, deep=False, estimates=False), Reach.COPYING),
+    (Beam(32, deep=False), Reach.ALL),
 )
 _LENIENT = 12, 48, 192, 768
 _QUESTION_MARGIN = 10
@@ -53,21 +54,21 @@ class Strategy:
     def run(self, problems: Iterable[Problem[Any]]) -> None:
         """`problems` are the readings of one set of rows."""
         unread = map(self._started, problems)
-        for beam in _STRICT:
+        for beam, reach in _STRICT:
             for optimiser in itertools.chain(list(self._tried), unread):
-                for bound in optimiser.problem.low_bounds if beam == _STRICT[0] else ():
+                for bound in optimiser.problem.low_bounds if reach == Reach.USUAL else ():
                     if not optimiser.prove(bound):
                         break
                     if not optimiser.left_out:
                         return
-                optimiser.fit_all(beam, self.best.objective + MARGIN)
+                optimiser.fit_all(beam, self.best.objective + MARGIN, reach)
                 if optimiser is self.best and optimiser.is_plain:
                     return
         readings = list(self._tried)
         for problem in filter(None, [each.problem.unshared() for each in readings]):
             optimiser = self._started(problem)
-            for beam in _STRICT[::2]:
-                optimiser.fit_all(beam, self.best.objective)
+            for beam, reach in _STRICT[0], _STRICT[3], _STRICT[5]:
+                optimiser.fit_all(beam, self.best.objective, reach)
                 if optimiser is self.best and optimiser.is_plain:
                     return
         for width in _LENIENT:

@@ -14,7 +14,17 @@ from typing import Any, NamedTuple
 from cpg.grammar.grammar import Grammar, Node
 from cpg.learn.cases import Case
 from cpg.learn.exact.entries import Sentence, Writing
-from cpg.learn.exact.problem import MARGIN, Cursor, Fit, Need, Option, Problem, Subproblem, Variable
+from cpg.learn.exact.problem import (
+    MARGIN,
+    Cursor,
+    Fit,
+    Need,
+    Option,
+    Problem,
+    Reach,
+    Subproblem,
+    Variable,
+)
 from cpg.learn.exact.sections import divisions, likely_sections, with_two_sections_merged
 from cpg.learn.slots import Reading, read_slots
 from cpg.programs.semantics import Untaught
@@ -101,7 +111,7 @@ class SubstitutionProblem(Problem[Draft]):
         module = module_of(node)
         return None if module in self.entries else module
 
-    def restricted(self, fixed: _Table, rows: list[int], computing: bool) -> "_Restricted":
+    def restricted(self, fixed: _Table, rows: list[int], reach: Reach) -> "_Restricted":
         return _Restricted(self, fixed)
 
     def used(self, table: _Table, row: int) -> Iterable[Hashable] | None:

@@ -31,6 +31,7 @@ _OUT_OF_ORDER = 0.3  # Only for the guide: of equal programs, the one in reading
 _COMPUTED = 8.0
 _LOST = 8.0
 _UNIT = 2.0
+_LOPSIDED = 2.0
 _SILENT = 4.0
 
 
@@ -128,17 +129,33 @@ class Decision:
         return cost
 
     def guide(self, text: str, step: int | Computed | None) -> float:
-        if isinstance(step, Computed):  # It writes pieces that the estimate finds no module for.
-            return -_COMPUTED * sum(_is_new(step, row) for row in self._rows[:3])
+        if isinstance(step, Computed):
+            return sum(
+                sorted(self._computing_guide(text, step, row) for row in self._rows[:8])[-3:]
+            )
         if step is None:
             is_silent = not self._module.arity and not text and self._semantics.constants
-            return _SILENT if is_silent else self._dropping_guide()
+            constants = "".join([each for each, _ in self._draft.pairs]) + text
+            lopsided = _LOPSIDED * costs.unbalanced(constants)
+            return _SILENT if is_silent else self._dropping_guide() + lopsided
         if step in self._written and self._is_silent(step):
             return _LOST
         skipped = isinstance(step, int) and not self._written.issuperset(range(step))
         if self._module.unit and not self._draft.pairs:
             return _UNIT
         return _OUT_OF_ORDER if skipped else 0
+
+    def _computing_guide(self, text: str, step: Computed, row: _Waiting) -> float:
+        """The estimate does not see that the step writes runs which no child has."""
+        values = [self._operand(row, child) for child in range(self._module.arity)]
+        output = compute(step, values)
+        if output is None:
+            return 0
+        if not row.rest.startswith(text + output):  # It may wait for a child, and not fail yet.
+            return _LOST
+        known = set(costs.PIECE.findall(" ".join(filter(None, values))))
+        is_new = any(p.isalnum() and p not in known for p in costs.PIECE.findall(output))
+        return -_COMPUTED if is_new else 0
 
     def _dropping_guide(self) -> float:
         """The estimate takes each child to be copied, so it does not see what is lost."""
@@ -309,14 +326,9 @@ _UNKNOWN: Frame = (Item(object(), None, [], None, None), 0, None)
 
 @lru_cache(1 << 14)
 def _rewritings_in(label: str, value: str) -> list[tuple[str, list[steps.Chain]]]:
+    if value.isalpha() and label.casefold().count(value.casefold()) == label.count(value):
+        return []  # Functions change only the case of a plain word.
     return [(text, chains) for text, chains in steps.rewritings(value).items() if text in label]
-
-
-def _is_new(step: Computed, row: _Waiting) -> bool:
-    """Whether the step writes a run that no child has. One that waits for a child may not."""
-    output = compute(step, row.values) or ""
-    known = set(costs.PIECE.findall(" ".join(filter(None, row.values))))
-    return any(piece.isalnum() and piece not in known for piece in costs.PIECE.findall(output))
 
 
 def _is_token(piece: str) -> bool:

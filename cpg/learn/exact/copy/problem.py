@@ -17,7 +17,17 @@ from cpg.learn.exact.copy.estimate import Estimate, Estimator, Row, pieces_of
 from cpg.learn.exact.copy.lookahead import Lookahead
 from cpg.learn.exact.copy.match import Draft, Item, Label
 from cpg.learn.exact.copy.options import Decision, Module, extended
-from cpg.learn.exact.problem import MARGIN, Cursor, Fit, Need, Option, Problem, Subproblem, Variable
+from cpg.learn.exact.problem import (
+    MARGIN,
+    Cursor,
+    Fit,
+    Need,
+    Option,
+    Problem,
+    Reach,
+    Subproblem,
+    Variable,
+)
 from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import FUNCTIONS, Stage
 from cpg.programs.copy.kind import Copy
@@ -157,8 +167,8 @@ class CopyProblem(Problem[Draft]):
                     times[children[step]] += times[at]
         return Row(+pieces, +uses)
 
-    def restricted(self, fixed: _Table, rows: list[int], computing: bool) -> "_Restricted":
-        return _Restricted(self, fixed, rows, computing and self.semantics.constants)
+    def restricted(self, fixed: _Table, rows: list[int], reach: Reach) -> "_Restricted":
+        return _Restricted(self, fixed, rows, reach)
 
     def outputs(self, table: _Table, parts: list[_Part]) -> list[str | None]:
         outputs: list[str | None] = []
@@ -303,10 +313,9 @@ def calls_in(drafts: Iterable[Draft]) -> set[Call]:
 
 
 class _Restricted(Subproblem[Draft]):
-    def __init__(
-        self, problem: CopyProblem, fixed: _Table, rows: list[int], computing: bool
-    ) -> None:
-        self._computing = computing
+    def __init__(self, problem: CopyProblem, fixed: _Table, rows: list[int], reach: Reach) -> None:
+        self._reach = reach
+        self._computing = reach == Reach.ALL and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
         self._absence = cache(self._absence_cost)
@@ -408,6 +417,8 @@ class _Restricted(Subproblem[Draft]):
                 yield option(
                     match.draft_of(PASS._replace(spaced=problem.spaced), problem.spaced), 0, -1
                 )
+        if module.unit and self._reach == Reach.USUAL:
+            return
         decision = Decision(
             problem.semantics,
             module,
