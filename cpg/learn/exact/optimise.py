@@ -19,7 +19,7 @@ Neighbourhood = frozenset[Variable]
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _RARE = 3  # Rows.
-_SMALL = 6
+_SMALL, _LARGE = 6, 10
 _MOST_FAILURES = 12  # Of repairs in a row.
 _REPAIR_WIDTH, _RIVAL_WIDTH = 12, 20
 
@@ -332,9 +332,10 @@ class Optimiser(Generic[Draft]):
     def _neighbourhoods(self) -> list[Neighbourhood]:
         known = self.best.table.keys()
         distinct = dict.fromkeys(frozenset(group & known) for group in self._groups)
-        # A small neighbourhood is searched so well that its parts need no search of their own.
-        small = [each for each in distinct if len(each) <= _SMALL]
-        kept = [each for each in distinct if each and not any(each < other for other in small)]
+        kept: list[Neighbourhood] = []
+        for each in sorted(filter(None, distinct), key=len, reverse=True):
+            if not any(_is_covered(each, other) for other in kept):
+                kept.append(each)
         return sorted(kept, key=len)
 
     @cached_property
@@ -364,3 +365,14 @@ class Optimiser(Generic[Draft]):
         rare = {v for v, rows in problem.rows_of.items() if len(rows) <= 2}
         groups += [set(variables) for variables in problem.variables_of if variables & rare]
         return list(dict.fromkeys(frozenset(group - {None}) for group in groups))
+
+
+def _is_covered(part: Neighbourhood, other: Neighbourhood) -> bool:
+    """Whether a search of the other neighbourhood would find about the same.
+
+    A small one is searched so well that its parts need no search of their own. Large ones differ
+    only in a few variables, which have small neighbourhoods too.
+    """
+    if len(other) <= _SMALL:
+        return part <= other
+    return len(part) > _LARGE and 4 * len(part - other) < len(part)

@@ -24,7 +24,8 @@ from cpg.learn.exact.problem import (
 )
 
 _LOST_ROW = 16.0  # In the units of the guide: about as bad as four unlikely constants.
-_CREDIT, _CREDIT_WITH_ESTIMATE = 0.5, 0.1  # For progress in a label.
+_CREDIT, _CREDIT_WITH_ESTIMATE = 0.2, 0.1  # For progress in a label.
+_POWER = 4  # How much more a row counts for having fewer unknown variables.
 _ALIKE = 1.0  # For each better move that differs from this one only in details.
 _LEEWAY = 16.0  # A move that is much worse than the level's best is not worth its place.
 _RECENT = 3.0  # A choice shows itself wrong soonest if the rows that made it go on.
@@ -160,7 +161,7 @@ class Search(Generic[Draft]):
             weight = 0.0
             for cursor in cursors:
                 if not cursor.passive:
-                    weight += ((scopes[cursor.row] & unknown).bit_count() or 1) ** -2
+                    weight += ((scopes[cursor.row] & unknown).bit_count() or 1) ** -_POWER
             if self._is_deep and need in state.recent:
                 weight *= _RECENT
             if weight > best[1]:

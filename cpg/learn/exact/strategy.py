@@ -1,6 +1,5 @@
 """The order in which searches are run. It decides how soon a fit is found, not which is best."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from random import Random
@@ -13,10 +12,10 @@ from cpg.learn.exact.search import Beam
 # Beams that make their decisions in different orders fail on different jobs.
 _STRICT = (
     (Beam(6, deep=True), Reach.USUAL),
-    (Beam(4, deep=True), Reach.ALL),
-    (Beam(8, deep=False, estimates=False), Reach.ALL),
-    (Beam(16, deep=True), Reach.ALL),
+    (Beam(12, deep=False, estimates=False), Reach.USUAL),
+    (Beam(6, deep=True), Reach.ALL),
     (Beam(48, deep=False, estimates=False), Reach.COPYING),
+    (Beam(16, deep=True), Reach.ALL),
     (Beam(32, deep=False), Reach.ALL),
 )
 _LENIENT = 12, 48, 192, 768
@@ -53,21 +52,21 @@ class Strategy:
 
     def run(self, problems: Iterable[Problem[Any]]) -> None:
         """`problems` are the readings of one set of rows."""
-        unread = map(self._started, problems)
+        readings = [self._started(problem) for problem in problems]
+        first = readings[0]
+        for bound in first.problem.low_bounds:
+            if not first.prove(bound):
+                break
+            if not first.left_out:
+                return
         for beam, reach in _STRICT:
-            for optimiser in itertools.chain(list(self._tried), unread):
-                for bound in optimiser.problem.low_bounds if reach == Reach.USUAL else ():
-                    if not optimiser.prove(bound):
-                        break
-                    if not optimiser.left_out:
-                        return
+            for optimiser in [first] if reach == Reach.USUAL else readings:
                 optimiser.fit_all(beam, self.best.objective + MARGIN, reach)
                 if optimiser is self.best and optimiser.is_plain:
                     return
-        readings = list(self._tried)
         for problem in filter(None, [each.problem.unshared() for each in readings]):
             optimiser = self._started(problem)
-            for beam, reach in _STRICT[0], _STRICT[3], _STRICT[5]:
+            for beam, reach in _STRICT[0], *_STRICT[-2:]:
                 optimiser.fit_all(beam, self.best.objective, reach)
                 if optimiser is self.best and optimiser.is_plain:
                     return

@@ -42,6 +42,7 @@ class Module(NamedTuple):
     unit: bool
     spelling: str  # Of the word, or of the rule's literal words.
     own_words: frozenset[str]
+    balanced: bool  # Whether brackets and quotes come in pairs in the labels.
 
 
 class _Waiting(NamedTuple):
@@ -113,9 +114,7 @@ class Decision:
             cost += costs.DROP * (module.arity - len(self._written))
             if not module.arity and not text:
                 cost += costs.EMPTY
-            constants = "".join([each for each, _ in pairs]) + text
-            if self._semantics.constants:
-                cost += costs.UNBALANCED * costs.unbalanced(constants)
+            cost += costs.UNBALANCED * self._unbalanced(text)
         elif (self._semantics.constants or self._semantics.slices) and self._written.intersection(
             children_of(step)
         ):
@@ -135,8 +134,7 @@ class Decision:
             )
         if step is None:
             is_silent = not self._module.arity and not text and self._semantics.constants
-            constants = "".join([each for each, _ in self._draft.pairs]) + text
-            lopsided = _LOPSIDED * costs.unbalanced(constants)
+            lopsided = _LOPSIDED * self._unbalanced(text)
             return _SILENT if is_silent else self._dropping_guide() + lopsided
         if step in self._written and self._is_silent(step):
             return _LOST
@@ -144,6 +142,11 @@ class Decision:
         if self._module.unit and not self._draft.pairs:
             return _UNIT
         return _OUT_OF_ORDER if skipped else 0
+
+    def _unbalanced(self, last: str) -> int:
+        if not (self._semantics.constants and self._module.balanced):
+            return 0
+        return costs.unbalanced("".join([text for text, _ in self._draft.pairs]) + last)
 
     def _computing_guide(self, text: str, step: Computed, row: _Waiting) -> float:
         """The estimate does not see that the step writes runs which no child has."""

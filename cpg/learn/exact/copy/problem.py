@@ -78,6 +78,7 @@ class CopyProblem(Problem[Draft]):
         if not semantics.constants and not semantics.slices:
             self.proof_width = 1500
             self.low_bounds = [step * costs.DROP + MARGIN for step in (0, 1, 2, 4)]
+        self._balanced = 3 * sum(costs.unbalanced(t) > 0 for t in self.targets) <= len(cases)
         self.modules: dict[str, Module] = {}
         self.occurrences: dict[tuple[int, int], dict[Node, Variant]] = {}
         self.parts = [
@@ -115,7 +116,7 @@ class CopyProblem(Problem[Draft]):
             inside = {at for child in node.children for at in range(child.start, child.end)}
             spelling = " ".join(words[at] for at in range(node.start, node.end) if at not in inside)
             own = frozenset(piece.lower() for piece in costs.PIECE.findall(spelling))
-            self.modules[group] = Module(len(node.children), unit, spelling, own)
+            self.modules[group] = Module(len(node.children), unit, spelling, own, self._balanced)
 
     def variable(self, row: int, parse: int, node: Node) -> Variable | None:
         return self.occurrences[row, parse].get(node)
