@@ -37,7 +37,11 @@ class Semiring(NamedTuple):
 
 
 def _max_dot(array: Array, matrix: Array) -> Array:
-    return (array[..., None] * matrix).max(-2, initial=0)
+    if not matrix.size:
+        return np.zeros((*array.shape[:-1], matrix.shape[1]))
+    # With the summed axis first, numpy compares long runs of memory, which is much faster.
+    columns = np.ascontiguousarray(array.reshape(-1, len(matrix)).T)
+    return np.einsum("ij,ik->ijk", columns, matrix).max(0).reshape(*array.shape[:-1], -1)
 
 
 SUM = Semiring(lambda a, b: a + b, lambda a, axis: a.sum(axis), lambda a, matrix: a @ matrix)

@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 import torch
 
+from cpg.learn.weighted.network import averaged
 from cpg.weighted.automaton import Trees
 from cpg.weighted.backtrace import Backtrace
 from cpg.weighted.chart import MAX, SILENT_NODES, SUM, fill_chart
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
 from cpg.weighted.modules import Module, Node
-from cpg.weighted.scores import Weights, column_counts, column_starts
+from cpg.weighted.scores import Weights, column_counts, column_starts, score_words
 from cpg.weighted.words import split_words
 
 ROOT = Module("", ("", ""))
@@ -141,3 +142,16 @@ def test_the_chart_agrees_with_every_derivation_listed(name, seed):
     allowed = torch.tensor(may_own(trees, trees.all, sentences, None))
     factors = factors_of(torch, SUM, tensors, parts, torch.tensor(scores), allowed)
     assert fill_chart(torch, SUM, factors)[-1].state[0, 0, 0, 0].item() == pytest.approx(total)
+
+
+def test_an_ensemble_gives_the_mean_of_its_members_scores():
+    random = np.random.default_rng(0)
+    shapes = (5, 3), (5, 32), (160, 64), (97, 9), (3, 2), 3, 2
+    members = [Weights(*(random.normal(size=shape) for shape in shapes)) for _ in range(3)]
+    features = random.integers(1, 5, (4, 2, 3))
+    *each, together = (
+        score_words(np, weights, features, features > 0)
+        for weights in [*members, averaged(members)]
+    )
+    unshifted = [0, 1, 2, 6, 7, 8]  # The owners' scores are shifted by a constant for each word.
+    assert together[..., unshifted] == pytest.approx(np.mean(each, 0)[..., unshifted], abs=1e-2)

@@ -165,3 +165,19 @@ class Network:
             + self.shared_bias[1],
             enter=self.enter,
         )
+
+
+def averaged(members: Sequence[Weights]) -> Weights:
+    """Return one wider network, whose scores are the mean of the members' scores."""
+    count = len(members)
+    hidden = np.zeros((CONTEXT_VIEWS, count, _DIMENSIONS, count, _UNITS), np.float32)
+    for index, member in enumerate(members):
+        hidden[:, index, :, index] = member.hidden.reshape(CONTEXT_VIEWS, _DIMENSIONS, _UNITS)
+    mean = Weights(*(sum(arrays) / count for arrays in zip(*members)))
+    of_units = [member.output[:_UNITS] / count for member in members]
+    of_vectors = [member.output[_UNITS:-1] / count for member in members]
+    return mean._replace(
+        embedding=np.hstack([member.embedding for member in members]),
+        hidden=hidden.reshape(-1, count * _UNITS),
+        output=np.vstack([*of_units, *of_vectors, mean.output[-1:]]),
+    )

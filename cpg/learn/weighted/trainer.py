@@ -16,7 +16,7 @@ import torch
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.weighted.habits import find_habits
 from cpg.learn.weighted.inventory import Inventory, take_inventory
-from cpg.learn.weighted.network import Network, find_prior
+from cpg.learn.weighted.network import Network, averaged, find_prior
 from cpg.trees import Tree
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.chart import SUM, Array, fill_chart
@@ -26,6 +26,7 @@ from cpg.weighted.names import Names
 from cpg.weighted.scores import Weights, encode, score_words
 from cpg.weighted.words import Phrase, Sentence, describe, is_name_feature, split_words
 
+_ENSEMBLE = 3  # On few rows a network depends much on its seed, so several are averaged.
 _BATCH_ROWS = 16
 _BATCH_WORDS = 22  # A batch of longer sentences has fewer, as memory grows with the cube.
 _DROPOUT = 0.3
@@ -39,9 +40,10 @@ class Effort(NamedTuple):
     epochs: int
     fewest_steps: int
     most_steps: int
+    ensemble_steps: int = 0  # Several networks are trained if they take no more than this in all.
 
 
-FULL, TRIAL = Effort(9, 100, 1600), Effort(6, 60, 400)
+FULL, TRIAL = Effort(9, 100, 1600, 520), Effort(6, 60, 400)
 
 
 class _Batch(NamedTuple):
@@ -95,7 +97,7 @@ class _Trainer:
         self.trees = Trees(inventory.modules, inventory.fillers)
         self.order, self.random = Random(seed), torch.Generator().manual_seed(seed)
         self.names, self.described = _find_names(sentences, inventory, lexicon)
-        prior = find_prior(sentences, inventory, self.trees)
+        self.prior = prior = find_prior(sentences, inventory, self.trees)
         counts = Counter(feature for row in self.described for word in row for feature in word)
         self.features = {f: n for n, f in enumerate(dict.fromkeys(["", *counts, *prior.lexical]))}
         self.is_name = np.array([is_name_feature(feature) for feature in self.features])
@@ -103,33 +105,42 @@ class _Trainer:
         self.forgetting = torch.tensor(
             [_FORGETTING / (_FORGETTING + counts[f]) * (f in prior.lexical) for f in self.features]
         )
-        self.network = Network(self.trees, self.features, prior, self.random)
         self.everything = _in_torch(plan(self.trees, self.trees.all))
         self.lost: set[int] = set()
 
     def run(self, effort: Effort, on_step: Callable[[int, int], None]) -> Weights:
         groups = self._groups()
         steps = min(max(effort.epochs * len(groups), effort.fewest_steps), effort.most_steps)
-        optimizer = self.network.optimizer(len(self.sentences))
+        count = _ENSEMBLE if _ENSEMBLE * steps <= effort.ensemble_steps else 1
+        done = iter(range(count * steps))
+        members = [
+            self._fit(groups, steps, lambda: on_step(next(done), count * steps))
+            for _ in range(count)
+        ]
+        weights = Weights(*(array.astype(np.float16) for array in averaged(members)))
+        weights.lexical[0] = weights.embedding[0] = 0
+        return weights
+
+    def _fit(self, groups: list[list[int]], steps: int, on_step: Callable[[], None]) -> Weights:
+        network = Network(self.trees, self.features, self.prior, self.random)
+        optimizer = network.optimizer(len(self.sentences))
         rates = [group["lr"] for group in optimizer.param_groups]
         parameters = [each for group in optimizer.param_groups for each in group["params"]]
         batches: dict[int, _Batch] = {}
         waiting: list[int] = []
         for step in range(steps):
-            on_step(step, steps)
+            on_step()
             waiting = waiting or self.order.sample(range(len(groups)), len(groups))
             if (number := waiting.pop()) not in batches:
                 batches[number] = self._batch(groups[number])
             for group, rate in zip(optimizer.param_groups, rates):
                 group["lr"] = rate * min(1, 2 * (1 - step / steps))
             optimizer.zero_grad()
-            torch.autograd.backward(self._loss(batches[number]))
+            torch.autograd.backward(self._loss(network, batches[number]))
             if torch.nn.utils.clip_grad_norm_(parameters, 5.0).isfinite():
                 optimizer.step()
-        weights = self.network.weights(torch.arange(len(self.features)))
-        arrays = Weights(*(each.detach().numpy().astype(np.float16) for each in weights))
-        arrays.lexical[0] = arrays.embedding[0] = 0
-        return arrays
+        weights = network.weights(torch.arange(len(self.features)))
+        return Weights(*(each.detach().numpy() for each in weights))
 
     def _groups(self) -> list[list[int]]:
         """Return the rows of each batch, which are of about the same length."""
@@ -165,8 +176,8 @@ class _Trainer:
             torch.tensor(given.roots),
         )
 
-    def _loss(self, batch: _Batch) -> torch.Tensor:
-        weights = self.network.weights(batch.features)
+    def _loss(self, network: Network, batch: _Batch) -> torch.Tensor:
+        weights = network.weights(batch.features)
         features = batch.features[batch.places]
         chance = torch.rand((*features.shape[:2], 1), generator=self.random)
         present = (features > 0) & (chance >= self.forgetting[features])
