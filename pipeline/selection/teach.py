@@ -24,10 +24,12 @@ from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
 
 TRIES = 40  # Since the last one that found fewer rows.
 REPLACED = (2, 2, 3, 3, 4, 6, 1000)  # How many of the best rows so far one try may replace.
+ROWS_AN_ADDITION = 25  # A large set is completed by several rows at a time.
 SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
 STEPS_A_TRIAL = 60_000
 STEPS_IN_ALL = 500_000
+STEPS_OF_A_SLOW_TRIAL, STEPS_IF_SLOW = 14_000, 120_000  # Each row saved then takes seconds.
 CHECKS_IN_ALL = 100_000  # Of one model on one row, in search of swaps.
 FAILURES_IN_A_ROW = 5  # Trials that run out of steps: fewer rows are then too hard to search.
 
@@ -92,8 +94,8 @@ class _Teacher:
                 return None
             if model is None:  # More rows make the search easier.
                 rows = self._with_more(rows)
-            elif wrong := self._first_wrong(model, rows):
-                rows = [*rows, wrong]
+            elif wrong := self._some_wrong(model, rows, 1 + len(rows) // ROWS_AN_ADDITION):
+                rows = [*rows, *wrong]
             else:
                 return rows
         return None
@@ -105,8 +107,9 @@ class _Teacher:
             model = self._learn(rows, STEPS_A_TRIAL)
             if model is None:
                 return None
-            wrong += [each for each in _alternatives(model) if self._first_wrong(each, rows)]
-            if not model.rivals or not (swapped := self._swapped(rows, wrong, rng)):
+            new = [each for each in _alternatives(model) if self._some_wrong(each, rows)]
+            wrong += new
+            if not new or not (swapped := self._swapped(rows, wrong, rng)):
                 break
             rows = swapped
         return self.completed(rows, most)
@@ -164,12 +167,14 @@ class _Teacher:
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
         if self._last[0] != (rows, steps):
-            model, spent = None, steps
+            model, spent = None, STEPS_A_TRIAL // 4
             with contextlib.suppress(LearningError):
-                learned = self._learned(_examples(rows), step_limit=steps)
+                learned = self._learned(_examples(rows), step_limit=steps, time_limit=math.inf)
                 spent = learned.signature["steps"]
                 model = None if learned.signature.get("stopped_early") else learned
             self._steps -= spent if steps < math.inf else 0
+            if model and spent > STEPS_OF_A_SLOW_TRIAL:
+                self._steps = min(self._steps, STEPS_IF_SLOW)
             self._failures = 0 if model else self._failures + 1
             self._last = (rows, steps), model
         return self._last[1]
@@ -181,15 +186,20 @@ class _Teacher:
             raise LearningError("The search is too slow on these rows to teach from fewer.")
         return rows + more
 
-    def _first_wrong(self, model: Model, rows: list[Row]) -> Row | None:
-        same = model.programs == self._whole.programs
+    def _some_wrong(self, model: Model, rows: list[Row], most: int = 1) -> list[Row]:
+        """The first rows that the model fails, no two of which share a doubtful module."""
+        same = model.programs == self._whole.programs and not model.rivals
+        found: list[Row] = []
         # With the programs of the whole split, only the choice of a parse can go wrong.
-        for case in self._ambiguous if same and not model.rivals else self._lessons:
-            if not case.is_translated_by(model):
-                row = self._rows[case.example[:2]]
-                if row not in rows:
-                    return row
-        return None
+        for case in self._ambiguous if same else self._lessons:
+            row = self._rows[case.example[:2]]
+            if any(model.doubtful.intersection(row.types, other.types) for other in found):
+                continue
+            if not case.is_translated_by(model) and row not in rows:
+                found.append(row)
+                if len(found) == most:
+                    break
+        return found
 
 
 def _examples(rows: list[Row]) -> list[Example]:

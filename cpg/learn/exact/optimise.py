@@ -64,16 +64,19 @@ class Optimiser(Generic[Draft]):
         doubts = self.problem.may_memorise, self.problem.is_ragged, self.problem.computes
         return not self.left_out and not any(doubt(self.best) for doubt in doubts)
 
-    def prove(self, bound: int) -> bool:
-        """Find every fit of all the rows within the bound. False if they are too many to list."""
-        search = Search(self.problem, {}, list(range(len(self.problem.cases))), self._budget)
-        tables = search.exhaustive(bound, self.problem.proof_width)
-        self._keep(map(self._checked, tables or ()))
-        if tables and self.best.objective + MARGIN <= bound and not self.problem.unshared():
-            self.proved, self.unexamined = True, []
-        if tables is None:
-            self._too_wide = bound
-        return tables is not None
+    def prove(self) -> None:
+        """List every fit of all the rows within ever higher bounds, while they are few enough."""
+        for bound in self.problem.low_bounds:
+            search = Search(self.problem, {}, list(range(len(self.problem.cases))), self._budget)
+            tables = search.exhaustive(bound, self.problem.proof_width)
+            if tables is None:
+                self._too_wide = bound
+                return
+            if tables:
+                self._keep(map(self._checked, tables))
+                if self.best.objective + MARGIN <= bound and not self.problem.unshared():
+                    self.proved, self.unexamined = True, []
+                return
 
     def fit_all(self, beam: Beam, bound: int, reach: Reach = Reach.ALL) -> None:
         """Look for a fit within the bound that leaves no row out, so that wrong turns end early."""

@@ -1,5 +1,7 @@
 """The order in which searches are run. It decides how soon a fit is found, not which is best."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from random import Random
@@ -20,8 +22,11 @@ _STRICT = (
 )
 _LENIENT = 12, 48, 192, 768
 _QUESTION_MARGIN = 10
+_PATIENCE = 40_000  # Steps.
 _FRONTIER = 2
 _ROW_TO_COME = 20  # About what one more variant costs.
+
+_Search = Callable[[], None]
 
 
 class Strategy:
@@ -53,41 +58,42 @@ class Strategy:
     def run(self, problems: Iterable[Problem[Any]]) -> None:
         """`problems` are the readings of one set of rows."""
         readings = [self._started(problem) for problem in problems]
+        last_step = math.inf
+        for search in itertools.chain(self._strict(readings), self._lenient(readings)):
+            search()
+            if not self.best.left_out:
+                # A fit that looks odd may be beaten, but it may as well be right.
+                last_step = min(last_step, self._budget.spent + _PATIENCE)
+                if self.best.is_plain or self._budget.spent > last_step:
+                    return
+
+    def _strict(self, readings: list[Optimiser[Any]]) -> Iterator[_Search]:
+        """Searches for a fit of every row."""
         first = readings[0]
-        for bound in first.problem.low_bounds:
-            if not first.prove(bound):
-                break
-            if not first.left_out:
-                return
+        yield first.prove
         for beam, reach in _STRICT:
             for optimiser in [first] if reach == Reach.USUAL else readings:
-                optimiser.fit_all(beam, self.best.objective + MARGIN, reach)
-                if optimiser is self.best and optimiser.is_plain:
-                    return
+                yield partial(optimiser.fit_all, beam, self.best.objective + MARGIN, reach)
         for problem in filter(None, [each.problem.unshared() for each in readings]):
             optimiser = self._started(problem)
             for beam, reach in _STRICT[0], *_STRICT[-2:]:
-                optimiser.fit_all(beam, self.best.objective, reach)
-                if optimiser is self.best and optimiser.is_plain:
-                    return
+                yield partial(optimiser.fit_all, beam, self.best.objective, reach)
+
+    def _lenient(self, readings: list[Optimiser[Any]]) -> Iterator[_Search]:
+        """Rounds of ever wider searches, which may leave rows out or ask about the context."""
+        rows = len(readings[0].problem.cases)
         for width in _LENIENT:
-            for optimiser in readings if width > _LENIENT[0] else ():
-                for estimates in (False, True) if not self._is_good() else ():
-                    optimiser.fit_all(Beam(3 * width, estimates, estimates), self.best.objective)
-            before = len(self.best.left_out)
-            for search in _lenient_searches(readings, width):
-                if not self._is_good() and (self.best.left_out or width == _LENIENT[0]):
-                    search()
+            before, is_first = len(self.best.left_out), width == _LENIENT[0]
+            for search in _round(readings, width):
+                if not self._is_good():
+                    yield search
             plain = min(readings, key=lambda each: each.objective)
-            if width > _LENIENT[0] or 2 * len(plain.left_out) <= len(plain.problem.cases):
-                self._refine(plain)
-            left_out, rows = len(self.best.left_out), len(self.best.problem.cases)
-            if width == _LENIENT[0] and not self._is_good():
-                continue
+            if not is_first or 2 * len(plain.left_out) <= rows:
+                yield partial(self._refine, plain)
             # The more rows fail, the likelier it is that the search is at fault and not they.
-            if left_out * 100 <= rows * width or (
-                left_out == before and left_out * 25 <= rows * width
-            ):
+            failing = 100 * len(self.best.left_out) / rows
+            is_stuck = len(self.best.left_out) == before
+            if (self._is_good() or not is_first) and failing <= (4 * width if is_stuck else width):
                 return
 
     def _is_good(self) -> bool:
@@ -126,7 +132,10 @@ class Strategy:
             frontier = hopeful[:_FRONTIER]
 
 
-def _lenient_searches(readings: list[Optimiser[Any]], width: int) -> Iterator[Callable[[], None]]:
+def _round(readings: list[Optimiser[Any]], width: int) -> Iterator[_Search]:
+    for optimiser, estimates in itertools.product(readings, (False, True)):
+        if width > _LENIENT[0]:
+            yield partial(optimiser.fit_all, Beam(3 * width, estimates, estimates), ROW)
     cases = readings[0].problem.cases
     # Rows are often added to a file that had a model, so its start is tried first.
     rows = sorted(range(len(cases)), key=lambda row: cases[row].example.line)
