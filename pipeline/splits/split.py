@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import datasets
     import polars as pl
 
-    from cpg.learn.induce.writing import Draft
+    from cpg.learn.induce.drafts.writing import Draft
 
 DEFAULT_TEST_SHARE = 0.2
 _RANDOM_ROWS, _ROWS_A_WORD = 2000, 10  # Of those that a grammar is induced from.

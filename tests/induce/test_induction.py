@@ -59,6 +59,12 @@ def test_empty_and_contradictory_rows_are_left_out():
     assert [row.line for row in result.unexplained] == [1, 7, 8, 9]
 
 
+def test_a_grammar_that_is_often_wrong_is_not_given():
+    rows = [(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n}") for n in range(300)]
+    with pytest.raises(cpg.NoGrammarError, match="is wrong on"):
+        induce_grammar(rows)
+
+
 def test_precedence_that_no_row_shows_is_refused():
     rows = [(a, a.upper()) for a in "abc"]
     for a, b in "ab", "bc", "ca":

@@ -13,15 +13,16 @@ from cpg.example import Example, examples_of
 from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import quote
 from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.drafts.writing import Draft
 from cpg.learn.induce.rows import Row, tokenize
 from cpg.learn.induce.search import Search
-from cpg.learn.induce.writing import Draft
 from cpg.learn.train import learn
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
 from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
+_MOST_WRONG = 0.25  # More than wrong labels would explain.
 FEW_ROWS = 50
 _STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
@@ -89,6 +90,12 @@ def _held_out(search: Search, rows: list[Row], seed: int) -> HeldOut:
             raise
         return HeldOut(0, size, 0)
     verdicts = Counter(is_right(model, row.example) for row in held)
+    wrong, answered = verdicts[False], verdicts[False] + verdicts[True]
+    if wrong > max(2, _MOST_WRONG * answered):
+        raise NoGrammarError(
+            f"No grammar was found: the best one is wrong on {wrong:,} of the {answered:,} "
+            "held-out rows that it translates. You can write a grammar, and use `cpg train`."
+        )
     return HeldOut(verdicts[True], verdicts[None], verdicts[False])
 
 

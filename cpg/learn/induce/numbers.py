@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.writing import IGNORE_SPACES, Draft
 from cpg.learn.induce.rows import Row, is_number, is_punctuation
-from cpg.learn.induce.writing import IGNORE_SPACES, Draft
 from cpg.programs.copy.program import Computed, Program, Template, Term
 
 _MOST_DIGITS = 18

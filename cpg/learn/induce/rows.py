@@ -13,7 +13,8 @@ from cpg.example import Example
 MOST_WORDS = 40  # Longer rows only check the result.
 NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 QUOTED = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)"""
-_TOKEN = rf"{NUMBER}|\w+|\S"
+DOTTED = r"[0-9]+(?:\.[0-9]+){2,}"  # An address or a version.
+_TOKEN = rf"{DOTTED}|{NUMBER}|\w+|\S"
 _INPUT_TOKEN = re.compile(f"{QUOTED}|{_TOKEN}")
 _OUTPUT_TOKEN = re.compile(_TOKEN)
 ANY_NUMBER, COMPUTED_NUMBER = "<number>", "<computed number>"

@@ -11,8 +11,9 @@ from cpg.errors import NoGrammarError
 from cpg.example import Example
 from cpg.learn.induce import dependencies, numbers, reshape
 from cpg.learn.induce.chart import Matcher
-from cpg.learn.induce.classes import senses_of
 from cpg.learn.induce.clock import Clock
+from cpg.learn.induce.drafts.classes import senses_of
+from cpg.learn.induce.drafts.writing import Draft, write
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import (
     MOST_WORDS,
@@ -30,7 +31,6 @@ from cpg.learn.induce.synchronous.corpus import Corpus
 from cpg.learn.induce.synchronous.forests import Codes
 from cpg.learn.induce.synchronous.inventory import Inventory
 from cpg.learn.induce.types import as_seen, generalise, witnesses
-from cpg.learn.induce.writing import Draft, write
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 

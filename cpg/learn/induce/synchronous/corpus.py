@@ -61,15 +61,10 @@ class Corpus:
 
         @cache
         def weigh(slot: Slot, rule: Rule) -> float:
+            outer, at = slot
+            is_last = at == outer.arity - 1 and not outer.pattern[-1]
             opposite = opposite_slot(slot, rule, matcher.takes_phrases)
-            return (
-                rightward
-                if opposite
-                and opposite[1] == 0
-                and slot[0].pattern[-1] is None
-                and slot[1] == slot[0].arity - 1
-                else 1
-            )
+            return rightward if is_last and opposite == (rule, 0) else 1
 
         events, graphs, groups = Events(), [], []
         for group in self._groups(rows):

@@ -23,7 +23,7 @@ _ROUNDS = 8
 _RESTARTS = 3
 _IDLE_WEIGHTS = (0.1, 0.001)  # Of a new rule that only passes on its child. Attempts take turns.
 _EDGES_A_ROUND, _EDGES_A_ROW = 20_000, 3_000
-_WORDS_A_FOREST = 14
+_FEW_WORDS, _WORDS_A_FOREST = 5, 14
 _FAILURES_A_ROUND = 12
 _FIRST_STAND_IN = 0x100000  # The code of what a shrunk phrase writes.
 
@@ -86,7 +86,10 @@ class Finder:
                 break
             if len(row.words) > _WORDS_A_FOREST:
                 break
-            if found := forest(row, self.alphabet, _EDGES_A_ROW):
+            found = forest(row, self.alphabet, _EDGES_A_ROW)
+            if found is None and len(row.words) <= _FEW_WORDS:  # Its output has many constants.
+                found = forest(row, self.alphabet, _EDGES_A_ROW, tight=True)
+            if found:
                 puzzles.append(_Puzzle(number, found, phrases))
                 edges += sum(map(len, found))
                 del shrunk[number]

@@ -85,8 +85,11 @@ _Items = dict[
 ]  # Texts, each with the node or word that writes it.
 
 
-def forest(row: Coded, alphabet: Alphabet, most_edges: int) -> Forest | None:
-    """Empty if the row has no derivation, and None if it has too many."""
+def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False) -> Forest | None:
+    """Empty if the row has no derivation, and None if it has too many.
+
+    If `tight`, a phrase writes no constants outside the tokens of its words.
+    """
     size = len(row.words)
     owned = {c for c in row.links if c and (c in alphabet.owned or c not in alphabet.tokens)}
     forbidden = "".join(sorted(owned))
@@ -97,7 +100,7 @@ def forest(row: Coded, alphabet: Alphabet, most_edges: int) -> Forest | None:
     for length in range(1, size + 1):
         for start in range(size - length + 1):
             span = start, start + length
-            texts = [row.text] if length == size else _texts(row, span, alphabet, owned)
+            texts = [row.text] if length == size else _texts(row, span, alphabet, owned, tight)
             found: dict[str, list[tuple[Rule, tuple[int | str, ...]]]] = defaultdict(list)
             if length == 1 and row.links[start]:
                 items[span] = [(row.links[start], row.words[start])]
@@ -122,7 +125,7 @@ def forest(row: Coded, alphabet: Alphabet, most_edges: int) -> Forest | None:
     return _trimmed(nodes) if found else []
 
 
-def _texts(row: Coded, span: Span, alphabet: Alphabet, owned: set[str]) -> list[str]:
+def _texts(row: Coded, span: Span, alphabet: Alphabet, owned: set[str], tight: bool) -> list[str]:
     """What the span might write."""
     start, end = span
     needed = "".join(row.links[start:end])
@@ -130,7 +133,7 @@ def _texts(row: Coded, span: Span, alphabet: Alphabet, owned: set[str]) -> list[
         return []
     foreign = owned.difference(needed)
     own = owned.difference(row.links[:start] + row.links[end:])
-    edges = set(needed).union(*map(alphabet.companions, row.words[start:end]))
+    edges = set(needed).union(*map(alphabet.companions, () if tight else row.words[start:end]))
     whole, found = row.text, []
     tokens = [alphabet.tokens.get(code) for code in whole]
     first = min(map(whole.index, own), default=len(whole))

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
-from cpg.learn.induce.classes import WordClass, describe, senses_of
-from cpg.learn.induce.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.classes import WordClass, describe, senses_of
+from cpg.learn.induce.drafts.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.templates import programs_of
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot
-from cpg.learn.induce.templates import programs_of
 from cpg.learn.induce.types import Accepts, word_classes
 from cpg.programs.copy.program import Program, Template
 from cpg.programs.substitution.program import LEMMA, Entry

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Slot, Tree
+from cpg.learn.induce.rows import ANY_NUMBER, DOTTED, Analysis, Slot, Tree
 from cpg.programs.substitution.program import Entry
 
 _MOST_LISTED = 20  # A larger class goes into the lexicon.
@@ -18,6 +18,7 @@ _PATTERNS = {
     "''": [("string", r"'(?:[^'\\]|\\.)*'")],
 }
 _NAME_PATTERNS = [
+    ("dotted", DOTTED),
     ("letter", "[a-z]"),
     ("", "[a-z]+"),
     ("name", "[A-Z][a-z]+"),
