@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -119,7 +120,7 @@ def _exactly(
     left_out = [c for c in outcome.left_out if not reproduces_by_some_parse(outcome.model, c)]
     outcome = outcome._replace(left_out=left_out)
     if budget.ran_out and len(left_out) > allowed:
-        return outcome._replace(model=_unsure_of(outcome.model, left_out), left_out=[])
+        return outcome._replace(model=_unsure_of(outcome.model, cases, left_out), left_out=[])
     if len(left_out) > allowed:
         raise no_fit(outcome, cases, places, allowed)
     # If another row could just as well be the wrong one, neither is believed.
@@ -143,8 +144,14 @@ def _exactly(
     )
 
 
-def _unsure_of(model: Model, unexplained: list[Case]) -> Model:
-    """A search that was cut short leaves open each module at which it fails a row."""
+def _unsure_of(model: Model, cases: list[Case], unexplained: list[Case]) -> Model:
+    """A search that was cut short leaves open each module that fails a row, or is in many such."""
+    uses, failures = (
+        Counter(m for case in rows for m in model.modules_of(case.derivation, case.words))
+        for rows in (cases, unexplained)
+    )
     blamed = {misfit(model, case).module for case in unexplained} - {""}
+    blamed |= {module for module, count in failures.items() if 3 * count >= uses[module]}
+    blamed -= model.given
     examples = (*model.examples, *(case.example for case in unexplained))
     return replace(model, undecided=model.undecided | blamed, examples=examples)

@@ -8,18 +8,13 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from typing import Generic
 
-from cpg.grammar.grammar import Node
+from cpg.learn.exact.neighbourhoods import Neighbourhood, Neighbourhoods
 from cpg.learn.exact.problem import MARGIN, ROW, Budget, Draft, Fit, Problem, Reach, Variable
 from cpg.learn.exact.search import Beam, Search
 
-Neighbourhood = frozenset[Variable]
-
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
-_RARE = 3  # Rows.
-_SMALL, _LARGE = 6, 10
 _MOST_FAILURES = 12  # Of repairs in a row.
 _REPAIR_WIDTH, _RIVAL_WIDTH = 12, 20
 
@@ -29,6 +24,7 @@ class Optimiser(Generic[Draft]):
 
     def __init__(self, problem: Problem[Draft], budget: Budget) -> None:
         self.problem, self._budget = problem, budget
+        self._neighbourhoods = Neighbourhoods(problem)
         self._uses: dict[int, Iterable[Hashable] | None] = {}
         self.best = self._adopt({})
         self._surcharge: tuple[Fit[Draft] | None, int] = None, 0
@@ -121,7 +117,8 @@ class Optimiser(Generic[Draft]):
         tried: set[Neighbourhood] = set()
         failures = 0
         while failures < most_failures and 3 * len(self.left_out) <= 2 * len(self.problem.cases):
-            free = next((each for each in self._around_left_out() if each not in tried), None)
+            around = self._neighbourhoods.around_left_out(self.best)
+            free = next((each for each in around if each not in tried), None)
             if free is None:
                 return
             tried.add(free)
@@ -178,7 +175,7 @@ class Optimiser(Generic[Draft]):
             self._keep(map(self._checked, tables))
             self.proved, self.unexamined = True, []
             return
-        everywhere = self._neighbourhoods()
+        everywhere = self._neighbourhoods.for_rivals(self.best)
         self.unexamined = list(everywhere)
         while self.unexamined:
             old = self.best
@@ -223,10 +220,8 @@ class Optimiser(Generic[Draft]):
                 search = Search(self.problem, fixed, rows, self._budget)
                 for table in search.beam(ROW - 1, self._local(_RIVAL_WIDTH))[:1]:
                     fit = self._checked(fixed | table)
-                    if (
-                        row not in fit.left_out
-                        and fit.objective <= self.best.objective + 3 * MARGIN
-                    ):
+                    is_close = fit.objective <= self.best.objective + 3 * MARGIN
+                    if is_close and row not in fit.left_out:
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
 
@@ -298,84 +293,3 @@ class Optimiser(Generic[Draft]):
             for fit in self.rivals + fits
             if fit.objective <= self.best.objective + MARGIN and fit.left_out == self.left_out
         ]
-
-    def _around_left_out(self) -> Iterator[Neighbourhood]:
-        """For each row that is left out: what it lacks, its most doubtful variables, and all."""
-        problem, left_out = self.problem, self.left_out
-
-        def confirmed(variable: Variable) -> float:
-            rows = problem.rows_of[variable]
-            return sum(row not in left_out for row in rows) / (len(rows) + 1)
-
-        for extra in (0, 1, 2, 4, 12):
-            for row in sorted(left_out):
-                own = problem.variables_of[row]
-                known = sorted(own & self.best.table.keys(), key=lambda v: (confirmed(v), repr(v)))
-                if free := own.difference(known[extra:]):
-                    yield free
-            if extra == 1:
-                yield from filter(None, map(self._rare_around, sorted(left_out)))
-                # A doubtful word may be held in place by other rules that it stands under.
-                doubtful = {
-                    v for row in left_out for v in problem.variables_of[row] if confirmed(v) < 0.5
-                }
-                groups = [
-                    group for group in self._groups if 2 * len(group & doubtful) >= len(group)
-                ]
-                yield from sorted(groups, key=lambda group: -len(group & doubtful))[:4]
-
-    def _rare_around(self, row: int) -> Neighbourhood:
-        """The row's rare variables, and the rare ones that other rows have together with them."""
-        variables_of, rows_of = self.problem.variables_of, self.problem.rows_of
-        rows = {
-            other for v in variables_of[row] if len(rows_of[v]) <= _RARE for other in rows_of[v]
-        }
-        return frozenset(v for r in rows for v in variables_of[r] if len(rows_of[v]) <= _RARE)
-
-    def _neighbourhoods(self) -> list[Neighbourhood]:
-        known = self.best.table.keys()
-        distinct = dict.fromkeys(frozenset(group & known) for group in self._groups)
-        kept: list[Neighbourhood] = []
-        for each in sorted(filter(None, distinct), key=len, reverse=True):
-            if not any(_is_covered(each, other) for other in kept):
-                kept.append(each)
-        return sorted(kept, key=len)
-
-    @cached_property
-    def _groups(self) -> list[Neighbourhood]:
-        """Variables among which text could move, or which could all be turned around together."""
-        problem = self.problem
-        fillers: dict[tuple[Variable, int], set[Variable]] = {}
-        for row, case in enumerate(problem.cases):
-            for parse, nodes in enumerate(case.trees[:1]):
-                tops: dict[Node, set[Variable]] = {}
-                for node in nodes:
-                    variable = problem.variable(row, parse, node)
-                    tops[node] = {variable}
-                    if len(node.children) == 1 and node.rule and node.rule.unit:
-                        tops[node] |= tops[node.children[0]]
-                    for at, child in enumerate(node.children):
-                        fillers.setdefault((variable, at), set()).update(tops[child])
-        groups: list[set[Variable]] = [{variable} for variable in problem.rows_of]
-        below: dict[Variable, set[Variable]] = {}
-        for (variable, _), own in fillers.items():
-            own.discard(None)
-            below.setdefault(variable, {variable}).update(own)
-            groups.append(
-                own | {v for (v, _), other in fillers.items() if other & own} | {variable}
-            )
-        groups += below.values()
-        rare = {v for v, rows in problem.rows_of.items() if len(rows) <= 2}
-        groups += [set(variables) for variables in problem.variables_of if variables & rare]
-        return list(dict.fromkeys(frozenset(group - {None}) for group in groups))
-
-
-def _is_covered(part: Neighbourhood, other: Neighbourhood) -> bool:
-    """Whether a search of the other neighbourhood would find about the same.
-
-    A small one is searched so well that its parts need no search of their own. Large ones differ
-    only in a few variables, which have small neighbourhoods too.
-    """
-    if len(other) <= _SMALL:
-        return part <= other
-    return len(part) > _LARGE and 4 * len(part - other) < len(part)

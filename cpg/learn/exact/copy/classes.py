@@ -12,8 +12,8 @@ from cpg.programs.copy.program import Branch, Condition, Selector, Template
 
 _OTHER = "\0other"  # In place of an answer: any value that is not an exception.
 _MOST_COLOURINGS = 2000
-_RECURRING = 100
-_UNSUPPORTED = 100 * ROW
+_RECURRING = 100  # In a vote, this outweighs the number of rows, and ROW outweighs this.
+_UNSUPPORTED = ROW**2  # More than leaving out every row.
 
 # What one answer is known to lead to, for each module and the answers to its other questions.
 _Profile = dict[Hashable, Template]

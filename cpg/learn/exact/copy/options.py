@@ -25,14 +25,16 @@ from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import Call, Computed, children_of
 
 _SOURCES = 4  # Where rows may be left out, constants are read off this many of them.
-_SHORT_RUN = 2
+_SHORT_RUN = 2  # Letters in a code such as `Bx`, which may be two things.
 _LONGEST_GUESS = 60  # Pieces in a constant, where nothing known follows it.
-_OUT_OF_ORDER = 0.3  # Only for the guide: of equal programs, the one in reading order is shown.
-_COMPUTED = 8.0
-_LOST = 8.0
-_UNIT = 2.0
-_LOPSIDED = 2.0
-_SILENT = 4.0
+
+# These only order the search.
+_OUT_OF_ORDER = 0.3  # Of equal programs, the one in reading order is found first.
+_COMPUTED = 8.0  # In favour of a step that writes what no copy could.
+_LOST = 8.0  # Against a child that is dropped although the label may have it.
+_UNIT = 2.0  # Against a unit rule that does more than pass its child on.
+_LOPSIDED = 2.0  # Against a bracket with no partner.
+_SILENT = 4.0  # Against a word that writes nothing.
 
 
 class Module(NamedTuple):

@@ -1,0 +1,127 @@
+"""The decisions of a search among copy programs."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from cpg.learn.exact.copy import costs, match
+from cpg.learn.exact.copy.choices import Variant
+from cpg.learn.exact.copy.estimate import Estimate
+from cpg.learn.exact.copy.match import Draft, Item
+from cpg.learn.exact.copy.options import Decision, Module, extended
+from cpg.learn.exact.copy.outlook import Outlook
+from cpg.learn.exact.copy.rows import CopyRows, Table, calls_in
+from cpg.learn.exact.problem import (
+    Cursor,
+    Need,
+    Option,
+    Reach,
+    Subproblem,
+)
+from cpg.programs.copy.program import (
+    PASS,
+    Computed,
+    Step,
+    Template,
+)
+
+
+class CopySubproblem(Subproblem[Draft]):
+    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], reach: Reach) -> None:
+        self._reach = reach
+        self._computing = reach == Reach.ALL and problem.semantics.constants
+        self._problem, self._fixed, self._rows = problem, fixed, rows
+        self._fixed_calls = calls_in(fixed.values())
+        self._computes = False  # Whether any option so far had a function.
+
+    def starts(self, row: int) -> list[Cursor]:
+        problem, cursors = self._problem, []
+        for parts in problem.parts[row]:
+            items: list[Item] = []
+            for part, output in zip(parts, problem.outputs(self._fixed, parts)):
+                draft = self._fixed.get(part.variable)
+                if part.given:
+                    draft = match.draft_of(part.given, problem.spaced)
+                children = [items[at] for at in part.children]
+                items.append(Item(part.variable, draft, children, output, part.words))
+            if items[-1].output in (None, problem.targets[row]):
+                root = Item(None, match.draft_of(PASS, problem.spaced), items[-1:], None, None)
+                cursors.append(Cursor(row, None, (problem.labels[row], 0, (root, 0, None))))
+        return cursors
+
+    def advance(self, cursor: Cursor, table: Table) -> Cursor | None:
+        return match.advance(cursor, table)
+
+    @cached_property
+    def _outlook(self) -> Outlook:
+        return Outlook(self._problem, self._fixed, self._rows)
+
+    def first_outlook(self) -> Estimate | None:
+        """Without constants a module has so few programs that no estimate is needed."""
+        return self._outlook.start if self._problem.semantics.constants else None
+
+    def outlook(
+        self, old: Estimate, need: Need, option: Option[Draft], cursors: list[Cursor], table: Table
+    ) -> tuple[Estimate, float]:
+        return self._outlook.after(old, need, option, cursors, table)
+
+    def options(
+        self, need: Need, cursors: list[Cursor], table: Table, spare: int
+    ) -> Iterator[Option[Draft]]:
+        problem, variable = self._problem, need[0]
+        assert isinstance(variable, Variant)
+        module, draft = problem.modules[variable.group], table.get(variable, Draft())
+        others = (table.get(v) or self._fixed.get(v) for v in problem.siblings[variable.group])
+        variants = {other.template: other for other in others if other and other.template}
+        calls = (
+            self._fixed_calls | calls_in(table.values()) if self._computes else self._fixed_calls
+        )
+
+        def option(new: Draft, cost: int, bias: float) -> Option[Draft]:
+            text, step = new.pairs[-1]
+            gist = "".join(filter(str.isalnum, text)), step
+            if new.template in variants:  # It is paid for already.
+                return Option(variants[new.template], -draft.cost, bias - draft.cost, True, gist)
+            if new.template and variants:
+                extra = problem.variant_cost(variable.scope)
+                cost += extra
+                bias -= 0.7 * extra  # The split was made so that there could be variants.
+            return Option(new, cost, cost + bias, new.template is not None, gist)
+
+        if not draft.pairs:
+            yield from (option(variant, 0, 0) for variant in variants.values())
+            if module.unit:
+                yield option(
+                    match.draft_of(PASS._replace(spaced=problem.spaced), problem.spaced), 0, -1
+                )
+        if module.unit and self._reach == Reach.USUAL:
+            return
+        decision = Decision(
+            problem.semantics,
+            module,
+            draft,
+            cursors,
+            table,
+            calls if self._computing else None,
+            spare,
+        )
+        if all(cursor.passive for cursor in cursors):
+            if not draft.pairs and not module.unit:
+                yield option(self._literal(module), 0, 0)
+            return
+        for text, step in decision.pairs():
+            cost, bias = decision.cost(text, step), decision.guide(text, step)
+            if problem.semantics.constants:
+                cost += problem.constant(variable, text)
+            new = extended(draft, (text, step), cost, problem.spaced)
+            if isinstance(step, Computed):
+                self._computes = True
+                cost += costs.NEW_FUNCTION * len(calls_in([new]) - calls)
+            yield option(new, cost, bias)
+
+    def _literal(self, module: Module) -> Draft:
+        """Under a function the label does not show a module's output, so it keeps its words."""
+        steps: tuple[Step, ...] = (
+            (*range(module.arity),) if module.arity else (*module.spelling.split(),)
+        )
+        draft = match.draft_of(Template(steps), self._problem.spaced)
+        return draft._replace(template=match.template_of(draft.pairs, self._problem.spaced))
