@@ -45,6 +45,12 @@ def ask(
             "--answers", "--examples", metavar="FILE", help="The answers so far. It need not exist."
         ),
     ] = Path("answers.tsv"),
+    model_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--model", metavar="FILE", help="Go on from this model, such as an induced one."
+        ),
+    ] = None,
     programs: Annotated[Path | None, option("FILE", "Take these programs as given.")] = None,
     out: Annotated[Path | None, option("MODEL", "Save what the answers teach.")] = None,
     as_json: AsJson = False,
@@ -57,6 +63,7 @@ def ask(
     """
     from cpg import Copy, Model, learn, load_grammar
     from cpg.learn.ask import worth_labelling
+    from cpg.model.model import load
     from cpg.programs.semantics import AnySemantics
 
     check_task_or_grammar(task, grammar, lexicon, start)
@@ -65,7 +72,13 @@ def ask(
             raise CPGError(f"--out would overwrite {file}. Give the model another name.")
     semantics: AnySemantics
     given: Path | None = programs
-    if grammar:
+    old = None
+    if model_file:
+        if task or grammar:
+            raise CPGError("A model has its grammar inside it, so give no task and no --grammar.")
+        old = load(model_file)
+        rules, semantics = old.grammar, old.semantics
+    elif grammar:
         rules, semantics = load_grammar(grammar, lexicon, start=start), Copy()
     else:
         opened, _ = open_task(task)
@@ -79,12 +92,12 @@ def ask(
         note(f"Type each translation, or nothing to stop. Answers are saved in {answers}.")
     while True:
         rows = _answers(answers)
-        model = Model(rules, semantics, {})
+        model = old or Model(rules, semantics, {})
         if rows or given:
-            model = learn(rules, rows, semantics=semantics, programs=given or "")
+            model = learn(rules, rows, semantics=semantics, programs=given or "", resume=old)
         if out and rows:
             model.save(out)
-        questions = worth_labelling(model, rows, pool)
+        questions = worth_labelling(model, [*(old.examples if old else ()), *rows], pool)
         if not (prompting and questions and _prompt(questions[0], answers)):
             break
     if as_json:

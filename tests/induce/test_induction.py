@@ -102,6 +102,7 @@ def test_a_written_task_with_variables_runs(sh, tmp_path):
     printed = json.loads(sh("cpg induce rows.tsv --write mine --json").stdout)
     assert [row["line"] for row in printed["unexplained"]] == [151]
     assert "100.0" in sh("cpg run mine").stdout
+    assert "nothing is open" in sh("cpg ask --model derived/rows.json").stderr
     assert "already" in sh("cpg induce rows.tsv --write mine", status=1).stderr
     assert "overwrite" in sh("cpg induce rows.tsv --out rows.tsv", status=1).stderr
 
