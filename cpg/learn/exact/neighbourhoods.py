@@ -9,7 +9,7 @@ from cpg.learn.exact.problem import Fit, Problem, Variable
 
 Neighbourhood = frozenset[Variable]
 
-_RARE = 3  # Rows.
+_RARE, _FEW = 3, 5  # Rows.
 _SMALL, _LARGE = 6, 10  # Variables.
 
 
@@ -84,7 +84,9 @@ class Neighbourhoods:
             )
         groups += below.values()
         rare = {v for v, rows in problem.rows_of.items() if len(rows) <= 2}
-        groups += [set(variables) for variables in problem.variables_of if variables & rare]
+        # A variable that many rows have cannot change for the sake of one.
+        few = {v for v, rows in problem.rows_of.items() if len(rows) <= _FEW}
+        groups += [few & variables for variables in problem.variables_of if variables & rare]
         return list(dict.fromkeys(frozenset(group - {None}) for group in groups))
 
 
