@@ -52,14 +52,21 @@ class CopyProblem(CopyRows):
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
             used = {c for _, step in draft.pairs if step is not None for c in children_of(step)}
-            is_odd = len(used) < self.modules[variable.group].arity or draft.pairs == (("", None),)
-            if is_odd and not self._is_confirmed(variable, draft):
+            drops = len(used) < self.modules[variable.group].arity
+            if drops and not self._is_confirmed(variable, draft):
                 return True
         return False
 
     def is_ragged(self, fit: Fit[Draft]) -> bool:
-        pairs = (draft.pairs for draft in fit.table.values())
-        return not self.spaced and any(p[0][0][:1] == " " or p[-1][0][-1:] == " " for p in pairs)
+        """That is a space at the edge of a program, or a word that writes nothing."""
+        for variable, draft in fit.table.items() if self.semantics.constants else ():
+            assert isinstance(variable, Variant)
+            first, last = draft.pairs[0][0], draft.pairs[-1][0]
+            if not self.spaced and (first.startswith(" ") or last.endswith(" ")):
+                return True
+            if draft.pairs == (("", None),) and not self._is_confirmed(variable, draft):
+                return True
+        return False
 
     def computes(self, fit: Fit[Draft]) -> bool:
         """Joining digits counts too, as arithmetic may be what was meant."""
