@@ -1,5 +1,6 @@
 """Everyday jobs as a new user meets them: the first try, `ask`, and wrong labels."""
 
+import multiprocessing
 import re
 import time
 from collections import Counter
@@ -189,15 +190,28 @@ def large_lexicon(words=50_000):
     return _row(name, seconds, "3 s", seconds <= 3)
 
 
+def taught(lark, rows):
+    return len(list(cpg_data.select(rows, "teach", grammar=parse_grammar(lark))))
+
+
+def teaching(task, rows, rules, most):
+    """The selection runs in a process of its own, which is stopped 20 seconds past the target."""
+    name = f"teach with constants, {rules} rules, {len(rows):,} rows"
+    with multiprocessing.Pool(1) as pool:
+        try:
+            kept, seconds = timed(pool.apply_async(taught, (task.lark, rows)).get, 20 + most)
+        except multiprocessing.TimeoutError:
+            return _row(f"{name}: stopped after {20 + most} s", None, f"{most} s", False)
+    return _row(f"{name}: {kept} kept", seconds, f"{most} s", seconds <= most)
+
+
 def growth():
     times = {}
     for rules, most in (20, 3), (200, 30):
         task = synthetic(7, rules=rules)
         grammar, rows = parse_grammar(task.lark), task.examples(25 * rules)
         _, times[rules] = timed(learn, grammar, rows)
-        subset, seconds = timed(cpg_data.select, rows, "teach", grammar=grammar)
-        name = f"teach with constants, {rules} rules: {len(list(subset))} of {len(rows):,} rows"
-        yield _row(name, seconds, f"{most} s", seconds <= most)
+        yield teaching(task, rows, rules, most)
     ratio = times[200] / times[20]
     name = f"Learning 200 rules takes {ratio:.1f} times as long as 20"
     yield _row(name, times[200], "15 times", ratio <= 15)
