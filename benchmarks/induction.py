@@ -48,7 +48,7 @@ def trial(train, test):
     start = time.perf_counter()
     try:
         model = induce_grammar(train).model
-    except cpg.NoGrammarError:
+    except cpg.LearningError:  # It found no grammar, or none in time.
         model = None
     seconds = time.perf_counter() - start
     test = list(examples_of(test))

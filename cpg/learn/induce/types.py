@@ -173,7 +173,7 @@ def generalise(analyses: list[Analysis], clock: Clock) -> Accepts:
         changed = True
         while changed:
             changed = False
-            for pair in _alike(seen, accepts):
+            for pair in _alike(seen, accepts, clock):
                 clock.check()
                 changed |= include(pair, with_operators)
             changed = changed or _place_rare_words(sentences, seen)
@@ -204,17 +204,18 @@ class _Likeness(NamedTuple):
     with_rules: bool
 
 
-def _alike(seen: dict[Slot, Counter[Filler]], accepts: Accepts) -> list[_Likeness]:
+def _alike(seen: dict[Slot, Counter[Filler]], accepts: Accepts, clock: Clock) -> list[_Likeness]:
     """Each slot with those whose fillers it might take, the most alike first."""
     pairs = []
     for slot, accepted in accepts.items():
+        clock.check()
         own = seen[slot]
         words = [filler for filler in own if isinstance(filler, str)]
         # If many of its words were seen only once, many more have not been seen at all.
         is_sparse = sum(own[word] == 1 for word in words) > max(1, _LEAST_SHARE * len(words))
         for source, counts in seen.items():
             offered = accepts[source].keys()
-            if offered <= accepted.keys():
+            if (slot != ROOT and offered.isdisjoint(own)) or offered <= accepted.keys():
                 continue
             share = sum(counts[f] for f in counts.keys() & accepted.keys()) / counts.total()
             is_typical = sum(own[f] for f in own.keys() & offered) > _STRAY * own.total()
