@@ -41,6 +41,7 @@ _COST_OF_AMBIGUITY = 50.0
 _COST_A_TYPE = 40.0
 _RIGHTWARD = (0.8, 1e-12)  # Operators group as is likeliest, or else to the left where they can.
 _FEW_ROWS = 50  # With so few, a failed attempt is no reason to give up.
+_MANY_RULES = 60
 _NUMBER_ROWS = 30
 _LEAST_SHARE = 0.5
 _NEARLY_ALL = 0.9
@@ -120,6 +121,11 @@ class Search:
             self.say(f"Looking for rules in {len(rows):,} rows, attempt {attempt + 1}")
             seed = self._seed * _ATTEMPTS + attempt
             found = corpus.find_rules(rows, seed, [] if attempt else self._best)
+            if not attempt and not self._best and len(found) > max(_MANY_RULES, len(rows) / 5):
+                raise NoGrammarError(
+                    f"No grammar was found: {len(rows):,} rows took {len(found):,} rules, so their "
+                    "wording is too free, or they are too few."
+                )
             matcher = Matcher(found, found.phrase_slots())
             analyses = corpus.trees(rows, matcher, seed, _RIGHTWARD[0])
             analyses = reshape.inline(reshape.drop_singletons(analyses))
