@@ -144,7 +144,7 @@ def test_blank_last_lines_are_overlooked(tmp_path):
 
 @pytest.mark.parametrize("name", ["p.jsonl", "p.txt"])
 def test_the_output_of_predict_is_scored_with_a_refusal_as_wrong(tmp_path, sh, name):
-    test = [("{dax}", ""), *ROWS[:3]]  # A refusal is not the empty output.
+    test = [*ROWS[:3], ("{dax}", "")]  # A refusal is not the empty output.
     small_task(tmp_path, test)
     sentences = "".join(f"{sentence}\n" for sentence, _ in test) + "\n"
     sh("cpg train small")
