@@ -185,3 +185,9 @@ def test_an_output_that_grows_past_the_limit_is_refused():
     model = learn(parse_grammar('s: s "thrice" | "go"'), [("go", "G"), ("go thrice", "G G G")])
     with pytest.raises(LimitError):
         model.translate("go" + " thrice" * 40)
+
+
+def test_a_deep_row_is_matched_quickly_with_a_rule_that_repeats_a_silent_child():
+    grammar = parse_grammar('s: "very" s | "big"')
+    model = learn(grammar, [("very " * 200 + "big", "V " * 200 + "B")])
+    assert model.translate("very " * 200 + "big") == "V " * 200 + "B"

@@ -28,6 +28,7 @@ _CREDIT, _CREDIT_WITH_ESTIMATE = 0.2, 0.1  # For progress in a label.
 _POWER = 4  # How much more a row counts for having fewer unknown variables.
 _ALIKE = 1.0  # For each better move that differs from this one only in details.
 _LEEWAY = 16.0  # A move that is much worse than the level's best is not worth its place.
+_WORDS_A_STEP = 25  # Matching a long row is as much work as matching several short ones.
 _RECENT = 3.0  # A choice shows itself wrong soonest if the rows that made it go on.
 
 
@@ -75,6 +76,7 @@ class Search(Generic[Draft]):
         self._is_deep = False
         self._bits: dict[Variable, int] = {}
         self._scopes: dict[int, int] = {}
+        self._efforts = {r: max(1, len(problem.cases[r].words) // _WORDS_A_STEP) for r in rows}
         self._ambiguous: list[list[Cursor]] = []
         self._root = _State[Draft](0, 0, {}, {}, 0, 0, None)
         for row in rows:
@@ -126,6 +128,7 @@ class Search(Generic[Draft]):
         spare = min((bound - state.cost) // ROW, len(cursors))
         credit = _CREDIT if state.outlook is None else _CREDIT_WITH_ESTIMATE
         before = state.guide + credit * sum(cursor.progress for cursor in cursors)
+        effort = max(self._efforts[cursor.row] for cursor in cursors)
         moves = []
         for option in self._part.options(need, cursors, state.table, spare):
             cost = state.cost + option.cost
@@ -141,7 +144,7 @@ class Search(Generic[Draft]):
                     break
                 else:
                     guide += _LOST_ROW
-            self._budget.spend(1 + len(moved))
+            self._budget.spend(effort + len(moved))
             if moved and cost <= bound:
                 outlook = None
                 if state.outlook is not None:

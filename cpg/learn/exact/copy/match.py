@@ -133,6 +133,9 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
     label, position, (item, at, above) = cursor.state
     text, space = label.text, label.space
     progress = cursor.progress - label.progress[position]
+    # An item that is entered twice at one position writes nothing. To walk it again would double
+    # the work at each level of a rule that repeats its child.
+    entered: dict[int, int] = {}
     while True:
         draft = item.draft or table.get(item.variable)
         if draft is None or at == len(draft.pairs):
@@ -151,13 +154,14 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
                 if above is None:
                     return Cursor(cursor.row, None, None, progress + label.progress[position])
                 label, position, above = above
-                text = label.text
+                text, entered = label.text, {}
             item, at, above = above
             continue
         if type(step) is int:
             child = item.children[step]
             output = child.output
-            if output is None:
+            if output is None and entered.get(id(child)) != position:
+                entered[id(child)] = position
                 item, at, above = child, 0, (item, at + 1, above)
                 continue
         else:
@@ -172,7 +176,7 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
                 back = Return(label, numeral.end() + len(space), (item, at + 1, above))
                 item, at, above = item.children[unknown[0]], 0, back
                 label, position = label_of(output, bool(space)), 0
-                text = label.text
+                text, entered = label.text, {}
                 continue
             if unknown:
                 need = _first_need(item.children[unknown[0]], table)
