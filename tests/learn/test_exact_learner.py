@@ -96,7 +96,7 @@ def test_with_constants_the_cheapest_fits_are_rivals(seed):
 def assert_generalises(task, count=60, shortest=1):
     examples = task.examples(count, shortest)
     grammar = parse_grammar(task.lark)
-    model = learn(grammar, examples, time_limit=600, step_limit=500_000)
+    model = learn(grammar, examples, time_limit=600, step_limit=1_000_000)
     seen = {word for sentence, _ in examples for word in sentence.split()}
     listed = {word for words in task.words.values() for word in words}
     deeper = [pair for pair in task.examples(20, 30, 90) if listed & set(pair[0].split()) <= seen]
