@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from random import Random
+from statistics import mean
 from typing import Any
 
 from cpg.errors import LearningError
@@ -66,6 +67,7 @@ class _Teacher:
         self._steps: float = STEPS_IN_ALL
         self._checks = CHECKS_IN_ALL
         self._failures = 0
+        self._efforts: list[int] = []  # The steps of each trial that found a model.
 
     @property
     def is_spent(self) -> bool:
@@ -173,7 +175,8 @@ class _Teacher:
                 spent = learned.signature["steps"]
                 model = None if learned.signature.get("stopped_early") else learned
             self._steps -= spent if steps < math.inf else 0
-            if model and spent > STEPS_OF_A_SLOW_TRIAL:
+            self._efforts += [spent] if model else []
+            if self._efforts and mean(self._efforts) > STEPS_OF_A_SLOW_TRIAL:
                 self._steps = min(self._steps, STEPS_IF_SLOW)
             self._failures = 0 if model else self._failures + 1
             self._last = (rows, steps), model
