@@ -9,7 +9,7 @@ run: $(READY)
 	$(BIN)/cpg run $(TASK)
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -59,12 +59,6 @@ def relabelled(rows, change):
     [
         ("scan-length", 4, {"test": 3920}),
         ("scan-addjump", 5, {"test": 7706}),
-        ("scan", 5, {"test": 7706}),
-        ("scan-addturnleft", 6, {"test": 1208}),
-        ("scan-simple", 6, {"test": 4182}),
-        ("scan-aroundright", 6, {"test": 4476}),
-        ("scan-mcd1", 6, {"test": 1045}),
-        ("scan-mcd2", 6, {"test": 1045}),
         ("scan-mcd3", 6, {"test": 1045}),
         ("cogs", 19, {"dev": 3000, "test": 3000, "gen": 21000}),
         ("cogs-compact", 5, {"dev": 3000, "test": 3000, "gen": 21000}),
@@ -81,6 +75,24 @@ def test_a_few_taught_examples_give_every_row(benchmark, name, most, sizes):
     assert subset.cover_is_smallest
     assert {split: len(rows) for split, rows in each.rows.items() if split != TRAIN} == sizes
     assert errors(each.learn(subset.examples), each.held_out) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("scan", 7706),
+        ("scan-addturnleft", 1208),
+        ("scan-simple", 4182),
+        ("scan-aroundright", 4476),
+        ("scan-mcd1", 1045),
+        ("scan-mcd2", 1045),
+    ],
+)
+def test_the_other_splits_of_scan_from_all_their_rows(benchmark, name, size):
+    """Teaching each would make the suite too slow, so `make results` does that."""
+    each = benchmark(name)
+    assert len(each.rows["test"]) == size
+    assert errors(each.learn(each.rows[TRAIN]), each.held_out) == {}
 
 
 def test_recogs_from_examples_that_were_chosen_without_their_labels(benchmark):
@@ -115,7 +127,7 @@ def test_slog_without_the_rule_from_its_generalization_set(benchmark):
     base, slog = benchmark("slog-base"), benchmark("slog")
     rules = [{(r.head, r.body, r.module) for r in each.task.grammar.rules} for each in (base, slog)]
     assert rules[0] ^ rules[1] == {("asked_vp", ("DATIVE", "gap", "np"), "three_arguments")}
-    model = base.learn(base.select("teach").examples)
+    model = base.learn(slog.select("teach").examples)  # The two have one training split.
     parsed = [row for row in base.rows["gen"] if model.parser.recognise(row.input)]
     right = len(parsed) - errors(model, parsed).total()
     assert right >= 0.968 * len(base.rows["gen"])
