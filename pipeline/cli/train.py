@@ -232,7 +232,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
             "\nEvery rule is settled, but arithmetic may have exceptions that no example shows.\n"
             "`cpg ask --sentences FILE` picks the least and greatest numbers for you to check."
         )
-    else:
+    elif not model.signature.get("stopped_early"):
         print("\nNothing is left open.")
     curve = f", and its training curve in {curve_path(trained.path)}" if trained.saves_curve else ""
     print(f"Saved the model in {trained.path}{curve}")
