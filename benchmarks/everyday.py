@@ -107,15 +107,20 @@ def number_names(language):
         return [(num2words(value, lang=language), str(value)) for value in values]
 
     first = named([*range(1, 20), *range(20, 100, 10), *range(100, 1000, 100)])
-    _, answers = asked(grammar, first, named(numbers(Random(0), 2000)))
+    title = f"Number names in {NUMBER_LANGUAGES[language]}"
+    target = f"all right from {MOST_NUMBERS}"
+    try:
+        _, answers = asked(grammar, first, named(numbers(Random(0), 2000)))
+    except LearningError:
+        return _row(f"{title}: no model part of the way through `ask`", None, target, False)
     model, seconds = timed(learn, grammar, answers)
     taught = {int(answer.output) for answer in answers}
     unseen = [value for value in numbers(Random(1), 10_000 + len(taught)) if value not in taught]
     found = outcomes(model, named(Random(2).sample(unseen, 10_000)))
     return _row(
-        f"Number names in {NUMBER_LANGUAGES[language]}, {len(answers)} examples: {_counts(found)}",
+        f"{title}, {len(answers)} examples: {_counts(found)}",
         seconds,
-        f"all right from {MOST_NUMBERS}",
+        target,
         found["right"] == 10_000 and len(answers) <= MOST_NUMBERS,
     )
 

@@ -191,3 +191,18 @@ def test_a_deep_row_is_matched_quickly_with_a_rule_that_repeats_a_silent_child()
     grammar = parse_grammar('s: "very" s | "big"')
     model = learn(grammar, [("very " * 200 + "big", "V " * 200 + "B")])
     assert model.translate("very " * 200 + "big") == "V " * 200 + "B"
+
+
+def test_a_few_long_rows_that_no_narrow_beam_fits(scan, labels):
+    sentences = [
+        "look left",
+        "run around right twice and run",
+        "turn right thrice after walk left thrice",
+        "turn around left and run opposite left twice",
+        "turn opposite left after run opposite right thrice",
+        "look around left thrice and look around left thrice",
+        "jump around right twice after run around left twice",
+    ]
+    rows = [(sentence, labels[sentence]) for sentence in sentences]
+    model = learn(scan.grammar, rows, semantics=scan.semantics, time_limit=600)
+    assert outcomes(model, rows) == {"right": len(rows)}

@@ -21,6 +21,7 @@ _STRICT = (
     (Beam(32, deep=False), Reach.ALL),
 )
 _LENIENT = 12, 48, 192, 768
+_WIDEST, _STEPS_OF_THE_WIDEST = Beam(4096, deep=False, estimates=False), 300_000
 _QUESTION_MARGIN = 10
 _PATIENCE = 40_000  # Steps.
 _FRONTIER = 2
@@ -59,7 +60,8 @@ class Strategy:
         """`problems` are the readings of one set of rows."""
         readings = [self._started(problem) for problem in problems]
         last_step = math.inf
-        for search in itertools.chain(self._strict(readings), self._lenient(readings)):
+        stages = self._strict(readings), self._lenient(readings), self._widest(readings[0])
+        for search in itertools.chain(*stages):
             search()
             if not self.best.left_out:
                 # A fit that looks odd may be beaten, but it may as well be right.
@@ -95,6 +97,12 @@ class Strategy:
             is_stuck = len(self.best.left_out) == before
             if (self._is_good() or not is_first) and failing <= (4 * width if is_stuck else width):
                 return
+
+    def _widest(self, optimiser: Optimiser[Any]) -> Iterator[_Search]:
+        """A few long rows give a beam little to go by, and most of them then fail together."""
+        most_fail = 2 * len(self.best.left_out) > len(optimiser.problem.cases)
+        if most_fail and self._budget.steps_left > _STEPS_OF_THE_WIDEST:
+            yield partial(optimiser.fit_all, _WIDEST, ROW)
 
     def _is_good(self) -> bool:
         """Whether the best fit is so good that the few rows which it leaves out look wrong."""
