@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from cpg.deduction.hypergraph import collector_paused
 from cpg.errors import CPGError, UnsettledError
 from cpg.example import Example
 from cpg.learn.cases import FEW_PARSES, Case, simplest_first
@@ -68,6 +69,7 @@ def learn_exactly(start: Model, cases: list[Case], trusting: bool, budget: Budge
         active, wrong_before = simplest_first(active + more), set(wrong[:most])
 
 
+@collector_paused()
 def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Outcome:
     problems = _PROBLEMS[start.semantics.name]
     strategy = Strategy(budget)

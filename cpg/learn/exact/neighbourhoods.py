@@ -41,6 +41,9 @@ class Neighbourhoods:
                     group for group in self._groups if 2 * len(group & doubtful) >= len(group)
                 ]
                 yield from sorted(groups, key=lambda group: -len(group & doubtful))[:4]
+                # A rule cannot be learned if its parents have taken text from its siblings.
+                unknown = doubtful - fit.table.keys()
+                yield from sorted(filter(unknown.intersection, self._groups), key=len)[-2:]
 
     def _rare_around(self, row: int) -> Neighbourhood:
         """The row's rare variables, and the rare ones that other rows have together with them."""

@@ -7,29 +7,32 @@ programs simpler, and finds the rivals. This is known as large neighbourhood sea
 import itertools
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic
 
 from cpg.learn.exact.neighbourhoods import Neighbourhood, Neighbourhoods
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Draft, Fit, Problem, Reach, Variable
-from cpg.learn.exact.search import Beam, Search
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Draft, Fit, Problem, Variable
+from cpg.learn.exact.search import Search, Style
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _MOST_FAILURES = 12  # Of repairs in a row.
-_REPAIR_WIDTH, _RIVAL_WIDTH = 12, 20
+_REPAIR_PASSES, _RIVAL_PASSES = 12, 10
 
 
 class Optimiser(Generic[Draft]):
     """Holds the best fit so far, so that there is one whenever the time runs out."""
 
-    def __init__(self, problem: Problem[Draft], budget: Budget) -> None:
-        self.problem, self._budget = problem, budget
+    def __init__(
+        self, problem: Problem[Draft], budget: Budget, parent: "Optimiser[Draft] | None" = None
+    ) -> None:
+        """`parent` has the problem that this one refines."""
+        self.problem, self._budget, self._parent = problem, budget, parent
         self._neighbourhoods = Neighbourhoods(problem)
         self._uses: dict[int, Iterable[Hashable] | None] = {}
-        self.best = self._adopt({})
-        self._surcharge: tuple[Fit[Draft] | None, int] = None, 0
+        self._adopt({})
         self._estimates = True  # Whether the estimate led to the best fit.
-        self._reach = Reach.ALL
+        self._computes = True
+        self._tried: set[Neighbourhood] = set()  # Those that could not repair the best fit.
         self._too_wide = math.inf  # A bound for which the fits are too many to list.
         self.proved = False
         self.rivals: list[Fit[Draft]] = []
@@ -41,9 +44,7 @@ class Optimiser(Generic[Draft]):
 
     @property
     def objective(self) -> int:
-        if self._surcharge[0] is not self.best:
-            self._surcharge = self.best, self.problem.surcharge(self.best)
-        return self.best.objective + self._surcharge[1]
+        return self.best.objective + self.surcharge
 
     @property
     def size(self) -> int:
@@ -55,15 +56,17 @@ class Optimiser(Generic[Draft]):
         return self.best.left_out
 
     @property
-    def is_plain(self) -> bool:
-        """Whether the fit is so natural that no other reading of the labels need be tried."""
-        doubts = self.problem.may_memorise, self.problem.is_ragged, self.problem.computes
-        return not self.left_out and not any(doubt(self.best) for doubt in doubts)
+    def pays(self) -> bool:
+        """Whether the fit is better in some way than that of the problem with fewer variables."""
+        old = self._parent
+        if old is None or self.objective < old.objective:
+            return True
+        return bool(self.best.table) and self.size < old.size
 
     def prove(self) -> None:
         """List every fit of all the rows within ever higher bounds, while they are few enough."""
         for bound in self.problem.low_bounds:
-            search = Search(self.problem, {}, list(range(len(self.problem.cases))), self._budget)
+            search = self._local({}, list(range(len(self.problem.cases))))
             tables = search.exhaustive(bound, self.problem.proof_width)
             if tables is None:
                 self._too_wide = bound
@@ -74,48 +77,39 @@ class Optimiser(Generic[Draft]):
                     self.proved, self.unexamined = True, []
                 return
 
-    def fit_all(self, beam: Beam, bound: int, reach: Reach = Reach.ALL) -> None:
-        """Look for a fit within the bound that leaves no row out, so that wrong turns end early."""
-        while True:
-            before, rows = self.best, self._rows(self._everything)
-            most = min(bound, self.best.objective - 1, ROW - 1)
-            tables = Search(self.problem, {}, rows, self._budget, reach).beam(most, beam)
-            self._keep(map(self._checked, tables[:3]))
-            if self.best is not before:
-                self._estimates = beam.estimates
-            # The search saw only some of the rows, and will now see those that the fit fails.
-            if self.best is before or not self.left_out:
-                return
+    @property
+    def work(self) -> int:
+        """About the steps of one pass of a search."""
+        return sum(len(self.problem.variables_of[row]) for row in self._rows(self._everything))
 
-    def fit_most(self, beam: Beam) -> None:
-        """Look for a fit that leaves fewer rows out, and then repair it a row at a time."""
-        if self._improve(self._everything, beam):
-            self._estimates = beam.estimates
-            self._repair()
+    def attempt(self, style: Style, ceiling: Callable[[], float]) -> Iterator[None]:
+        """Search the whole problem, a pass at a time, for better fits below a falling ceiling.
 
-    def fit_some(self, parts: Iterable[list[int]], beam: Beam) -> None:
-        """Fit the first of these sets of rows that has no odd one, and repair the other rows."""
-        seen = set(self._rows(self._everything))
-        for rows in parts:
-            search = Search(self.problem, {}, sorted(seen.intersection(rows)), self._budget)
-            if tables := search.beam(ROW - 1, beam):
-                # It may be worse than the best fit until it has been repaired.
-                other = Optimiser(self.problem, self._budget)
-                other._estimates = beam.estimates
-                other._keep(map(other._checked, tables[:3]))
-                other._repair()
-                if other.objective < self.objective:
-                    self._estimates = beam.estimates
-                    self._keep([other.best])
-                return
+        Below the price of a row, a wrong turn ends at the first row that it fails.
+        """
+        search, rows = None, set[int]()
+        while not (search and search.is_exhausted):
+            # The search sees only some of the rows, which must include some that the fit fails.
+            if search is None or (self.left_out and rows.isdisjoint(self.left_out)):
+                wanted = set(self._rows(self._everything))
+                if search is None or not wanted <= rows:
+                    rows = wanted
+                    search = Search(self.problem, {}, sorted(rows), self._budget, style)
+            lost = len(rows & self.left_out)
+            bound = min(ceiling(), ROW * lost - 1 if lost else self.best.objective - 1)
+            if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
+                self._estimates = style.estimates
+            yield
 
-    def _local(self, width: int) -> Beam:
-        """A beam for a neighbourhood, of the kind that has worked on this problem."""
-        return Beam(width, deep=self._estimates, estimates=self._estimates)
+    def _local(self, fixed: dict[Variable, Draft], rows: list[int]) -> Search[Draft]:
+        """A search of a neighbourhood, in the style that has worked on this problem."""
+        return Search(
+            self.problem, fixed, rows, self._budget, Style(self._computes, self._estimates)
+        )
 
-    def _repair(self, most_failures: int = _MOST_FAILURES) -> None:
-        tried: set[Neighbourhood] = set()
-        failures = 0
+    def repair(self, most_failures: int = _MOST_FAILURES) -> Iterator[None]:
+        """Search the neighbourhoods of the rows that are left out, unless most of them are."""
+        tried, failures = self._tried, 0
         while failures < most_failures and 3 * len(self.left_out) <= 2 * len(self.problem.cases):
             around = self._neighbourhoods.around_left_out(self.best)
             free = next((each for each in around if each not in tried), None)
@@ -123,50 +117,39 @@ class Optimiser(Generic[Draft]):
                 return
             tried.add(free)
             before = len(self.left_out)
-            self._improve(free, self._local(_REPAIR_WIDTH))
+            self._improve(free)
             failures += 1
             if len(self.left_out) < before:
-                tried, failures = {each for each in tried if each.isdisjoint(free)}, 0
+                failures = 0
+            yield
 
-    def start_from(self, other: "Optimiser[Draft]", bound: int) -> None:
-        """Keep what another problem's fit says. If that fit was poor, try without it too."""
-        old, rows_of, beam = other.best, self.problem.rows_of, self._local(_REPAIR_WIDTH)
-        kept = {variable: draft for variable, draft in old.table.items() if variable in rows_of}
-        if 4 * len(old.left_out) > len(self.problem.cases) or other.problem.may_memorise(old):
-            self.fit_all(beam, bound)
-            if self.left_out and bound >= ROW:
-                self._improve(self._everything, beam)
-        if self.left_out:
-            free = self._everything - kept.keys()
-            most = min(bound, self.best.objective) - self.problem.cost(kept)
-            tables = Search(self.problem, kept, self._rows(free), self._budget).beam(most, beam)
-            self._keep(self._checked(kept | table) for table in tables[:3])
-        if bound >= ROW:
-            self._repair(_MOST_FAILURES // 4)
-
-    def unshared(self) -> "Optimiser[Draft]":
-        """An optimiser of the problem with no variables tied together, which starts at this fit."""
-        old, new = self.problem, self.problem.unshared()
-        if new is None:
-            return self
+    def inherit(self, other: "Optimiser[Draft]") -> None:
+        """Take over the fit of a problem with fewer variables, if it is better."""
+        old, new = other.problem, self.problem
         table = {
             new.variable(row, parse, node): draft
             for row, case in enumerate(old.cases)
             for parse, nodes in enumerate(case.trees)
             for node in nodes
-            if (draft := self.best.table.get(old.variable(row, parse, node))) is not None
+            if (draft := other.best.table.get(old.variable(row, parse, node))) is not None
         }
-        other = Optimiser(new, self._budget)
-        other.best, other._estimates = other._adopt(table), self._estimates
+        self._estimates = other._estimates
+        self._keep([self._checked(table)])
+
+    def unshared(self) -> "Optimiser[Draft]":
+        """An optimiser of the problem with no variables tied together, which starts at this fit."""
+        if not (problem := self.problem.unshared()):
+            return self
+        other = Optimiser(problem, self._budget)
+        other.inherit(self)
         return other
 
     def settle(self) -> None:
         """Simplify the best fit until no neighbourhood can, and collect its rivals."""
         rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
         # Steps that compute are for what plain copying does not explain.
-        if not (self.problem.may_memorise(self.best) or self.problem.computes(self.best)):
-            self._reach = Reach.COPYING
-        whole = Search(self.problem, {}, rows, self._budget, self._reach)
+        self._computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.best)
+        whole = self._local({}, rows)
         bound = self.problem.cost(self.best.table) + MARGIN
         tables = (
             whole.exhaustive(bound, self.problem.proof_width) if bound < self._too_wide else None
@@ -179,9 +162,7 @@ class Optimiser(Generic[Draft]):
         self.unexamined = list(everywhere)
         while self.unexamined:
             old = self.best
-            self._keep(
-                self._fits(self.unexamined[0], self._local(_RIVAL_WIDTH), MARGIN, believed=True)
-            )
+            self._keep(self._fits(self.unexamined[0], _RIVAL_PASSES, MARGIN, believed=True))
             del self.unexamined[0]
             changed = {v for v, draft in self.best.table.items() if old.table.get(v) != draft}
             again = [n for n in everywhere if n & changed and n not in self.unexamined]
@@ -217,26 +198,23 @@ class Optimiser(Generic[Draft]):
                 continue
             for other in sharing:
                 rows = [row, *(r for r in others if r != other)]
-                search = Search(self.problem, fixed, rows, self._budget)
-                for table in search.beam(ROW - 1, self._local(_RIVAL_WIDTH))[:1]:
+                for table in self._local(fixed, rows).fits(ROW - 1, _RIVAL_PASSES)[:1]:
                     fit = self._checked(fixed | table)
                     is_close = fit.objective <= self.best.objective + 3 * MARGIN
                     if is_close and row not in fit.left_out:
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
 
-    def _improve(self, free: Neighbourhood, beam: Beam) -> bool:
-        before = self.best.objective
-        self._keep(itertools.islice(self._fits(free, beam, -1), 3))
-        return self.best.objective < before
+    def _improve(self, free: Neighbourhood) -> None:
+        self._keep(itertools.islice(self._fits(free, _REPAIR_PASSES, -1), 3))
+
+    def _improved_by(self, fits: Iterable[Fit[Draft]]) -> bool:
+        before = self.best
+        self._keep(fits)
+        return self.best is not before
 
     def _fits(
-        self,
-        free: Neighbourhood,
-        beam: Beam,
-        slack: int,
-        *,
-        believed: bool = False,
+        self, free: Neighbourhood, passes: int, slack: int, *, believed: bool = False
     ) -> Iterator[Fit[Draft]]:
         """Fits that differ from the best only in these variables, and cost at most `slack` more."""
         problem, best = self.problem, self.best
@@ -247,9 +225,9 @@ class Optimiser(Generic[Draft]):
         lost = len(best.left_out.intersection(rows))
         own_cost = problem.cost(best.table) - problem.cost(fixed)
         bound = ROW * lost - 1 if lost else own_cost + slack
-        search = Search(problem, fixed, rows, self._budget, self._reach)
-        tables = search.exhaustive(bound, _RIVAL_WIDTH) if believed else None
-        for table in search.beam(bound, beam) if tables is None else tables:
+        search = self._local(fixed, rows)
+        tables = search.exhaustive(bound, 2 * passes) if believed else None
+        for table in search.fits(bound, passes) if tables is None else tables:
             if fixed | table != best.table:
                 yield self._checked(fixed | table)
 
@@ -277,17 +255,22 @@ class Optimiser(Generic[Draft]):
         table = self.problem.trimmed(table, set().union(*filter(None, uses.values())))
         return Fit(self.problem.cost(table) + ROW * len(left_out), table, left_out)
 
-    def _adopt(self, table: dict[Variable, Draft]) -> Fit[Draft]:
+    def _adopt(self, table: dict[Variable, Draft]) -> None:
         self._uses = {row: self.problem.used(table, row) for row in range(len(self.problem.cases))}
-        return self._fit(table, self._uses)
+        self.best: Fit[Draft] = self._fit(table, self._uses)
+        self.surcharge: int = self.problem.surcharge(self.best)
+        least = Doubt.ODD if self.surcharge else Doubt.NONE
+        self.doubt: Doubt = max(least, self.problem.doubt(self.best))
 
     def _keep(self, fits: Iterable[Fit[Draft]]) -> None:
         """The cheapest becomes the best fit, and those that are nearly as cheap its rivals."""
         fits = list(fits)
         best = min(fits, key=lambda fit: fit.objective, default=self.best)
         if best.objective < self.best.objective:
-            fits.append(self.best)
-            self.best = self._adopt(best.table)
+            fits.append(old := self.best)
+            self._adopt(best.table)
+            changed = {v for v, draft in self.best.table.items() if old.table.get(v) != draft}
+            self._tried -= {each for each in self._tried if each & changed}
         self.rivals = [
             fit
             for fit in self.rivals + fits

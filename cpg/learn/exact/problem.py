@@ -33,7 +33,12 @@ class Cursor(NamedTuple):
     need: Need | None
     state: Any  # Only the problem that made the cursor reads this.
     progress: float = 0  # How much of the label is matched. It only orders the choices.
-    passive: bool = False  # Such a cursor waits for the decision, but offers no evidence for it.
+    weight: float = 1  # How much it counts in choosing the next decision.
+
+    @property
+    def passive(self) -> bool:
+        """Such a cursor waits for the decision, but its label does not show what is written."""
+        return self.weight < 1
 
 
 class Option(NamedTuple, Generic[Draft]):
@@ -41,7 +46,6 @@ class Option(NamedTuple, Generic[Draft]):
     cost: int  # What it adds to the objective.
     guide: float  # Lower is tried first. It never rules an option out.
     complete: bool  # Whether the variable then has no decision left.
-    gist: Hashable = None  # Equal for options that differ only in a detail, such as a comma.
 
 
 class Fit(NamedTuple, Generic[Draft]):
@@ -50,12 +54,12 @@ class Fit(NamedTuple, Generic[Draft]):
     left_out: frozenset[int]
 
 
-class Reach(IntEnum):
-    """Which programs a search tries. The fewer they are, the sooner it finds the usual fit."""
+class Doubt(IntEnum):
+    """How likely it is that a fit has a much simpler rival, which has not been found."""
 
-    USUAL = 0  # Unit rules pass their child on.
-    COPYING = 1  # No step computes.
-    ALL = 2
+    NONE = 0
+    ODD = 1  # It computes, chooses, or shares the output out at odd places.
+    MEMORISES = 2  # It ignores some of the input, with few rows to show that it should.
 
 
 class OutOfTime(Exception):
@@ -129,6 +133,7 @@ class Subproblem(ABC, Generic[Draft]):
 
 class Problem(ABC, Generic[Draft]):
     cases: Sequence[Case]
+    key: Hashable  # Equal for two problems of one set of rows only if they are the same.
     proof_width: int  # How many partial fits at a time it is worth keeping to prove the best one.
     low_bounds: Sequence[int] = ()  # If there are few programs, a proof is the quickest search.
 
@@ -138,7 +143,7 @@ class Problem(ABC, Generic[Draft]):
 
     @abstractmethod
     def restricted(
-        self, fixed: dict[Variable, Draft], rows: list[int], reach: Reach
+        self, fixed: dict[Variable, Draft], rows: list[int], computes: bool
     ) -> Subproblem[Draft]: ...
 
     @abstractmethod
@@ -156,13 +161,8 @@ class Problem(ABC, Generic[Draft]):
     def programs(self, fit: Fit[Draft]) -> dict[str, Any]:
         """Each module's program, limited to what the examples give evidence for."""
 
-    def may_memorise(self, fit: Fit[Draft]) -> bool:
-        """Whether the fit ignores some of the input, with few rows to show that it should."""
-        return False
-
-    def is_ragged(self, fit: Fit[Draft]) -> bool:
-        """Whether the fit shares the output out at odd places, as one that is not the best may."""
-        return False
+    def doubt(self, fit: Fit[Draft]) -> Doubt:
+        return Doubt.NONE
 
     def computes(self, fit: Fit[Draft]) -> bool:
         return False
@@ -173,6 +173,10 @@ class Problem(ABC, Generic[Draft]):
 
     def refinements(self, fit: Fit[Draft]) -> Iterator["Problem[Draft]"]:
         """Problems with more variables, which might explain rows that the fit leaves out."""
+        return iter(())
+
+    def evident_refinements(self) -> Iterator["Problem[Draft]"]:
+        """Problems with more variables, for which the labels alone give a reason."""
         return iter(())
 
     def surcharge(self, fit: Fit[Draft]) -> int:

@@ -1,14 +1,16 @@
-"""Branch and bound, one level at a time, for all the fits that cost no more than a bound.
+"""Branch and bound over the decisions that make up programs.
 
 Every row is matched against its label until it needs a decision. The decision that most rows wait
-for is made next, so that a wrong option fails at once. If a level has more partial fits than the
-search's width, it goes on with the most promising, and is then a beam search and not a proof.
+for is made next, so that a wrong option fails at once. Partial fits are queued by their number of
+decisions, and a pass goes down these levels and extends the most promising one of each. This is
+cyclic best-first search: it finds a fit early, and rules none out if it is given enough passes.
 """
 
 import heapq
+import itertools
 import math
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple
 
 from cpg.learn.exact.problem import (
@@ -19,22 +21,21 @@ from cpg.learn.exact.problem import (
     Need,
     Option,
     Problem,
-    Reach,
     Variable,
 )
 
-_LOST_ROW = 16.0  # In the units of the guide: about as bad as four unlikely constants.
-_CREDIT, _CREDIT_WITH_ESTIMATE = 0.2, 0.1  # For progress in a label.
+# These are in the units of the guide, and only order the search.
+_LOST_ROW = 5.0
+_CREDIT = 0.3  # For progress in a label.
+_LEEWAY = 3.0  # A move waits one pass for each time that it is this much worse than its level.
 _POWER = 4  # How much more a row counts for having fewer unknown variables.
-_ALIKE = 1.0  # For each better move that differs from this one only in details.
-_LEEWAY = 16.0  # A move that is much worse than the level's best is not worth its place.
-_WORDS_A_STEP = 25  # Matching a long row is as much work as matching several short ones.
 _RECENT = 3.0  # A choice shows itself wrong soonest if the rows that made it go on.
+_MOST_DEAD_ENDS = 8  # That one pass goes through at one level.
+_WORDS_A_STEP = 25  # Matching a long row is as much work as matching several short ones.
 
 
-class Beam(NamedTuple):
-    width: int
-    deep: bool  # Whether the rows that have just moved go on before the others.
+class Style(NamedTuple):
+    computes: bool = True  # Whether steps that compute are tried.
     estimates: bool = True  # Whether to go by the problem's estimate, or by progress alone.
 
 
@@ -48,11 +49,10 @@ class _State(Generic[Draft]):
     complete: int  # A bit for each variable that has no decision left.
     outlook: Any
     recent: frozenset[Need | None] = frozenset()  # What the rows that moved last wait for.
-    gist: int = 0  # A hash of the gists of its decisions.
 
 
 class _Move(NamedTuple, Generic[Draft]):
-    """A step from a state. Only those that stay in the beam are made into states."""
+    """A step from a state. It is made into a state only when its turn comes."""
 
     guide: float
     cost: int
@@ -63,6 +63,24 @@ class _Move(NamedTuple, Generic[Draft]):
     outlook: Any
 
 
+@dataclass(slots=True)
+class _Level(Generic[Draft]):
+    queue: list[tuple[float, int, _Move[Draft]]] = field(default_factory=list)
+    order: Iterator[int] = field(default_factory=itertools.count)
+    best: float = math.inf  # The lowest guide that it has had.
+
+    def add(self, move: _Move[Draft]) -> None:
+        heapq.heappush(self.queue, (move.guide, next(self.order), move))
+        self.best = min(self.best, move.guide)
+
+    def take(self, bound: int, leeway: float) -> _Move[Draft] | None:
+        while self.queue and self.queue[0][0] <= self.best + leeway:
+            *_, move = heapq.heappop(self.queue)
+            if move.cost <= bound:
+                return move
+        return None
+
+
 class Search(Generic[Draft]):
     def __init__(
         self,
@@ -70,10 +88,9 @@ class Search(Generic[Draft]):
         fixed: dict[Variable, Draft],
         rows: list[int],
         budget: Budget,
-        reach: Reach = Reach.ALL,
+        style: Style,
     ) -> None:
-        self._part, self._budget = problem.restricted(fixed, rows, reach), budget
-        self._is_deep = False
+        self._part, self._budget = problem.restricted(fixed, rows, style.computes), budget
         self._bits: dict[Variable, int] = {}
         self._scopes: dict[int, int] = {}
         self._efforts = {r: max(1, len(problem.cases[r].words) // _WORDS_A_STEP) for r in rows}
@@ -90,44 +107,76 @@ class Search(Generic[Draft]):
                 self._root.cost += ROW
             elif cursor.need:
                 self._root.waiting.setdefault(cursor.need, []).append(cursor)
+        self._estimates = style.estimates
+        self._levels: list[_Level[Draft]] = []
+        self._passes = 0
+        self._failures: dict[Need, int] = {}
 
-    def beam(self, bound: int, beam: Beam) -> list[dict[Variable, Draft]]:
-        """Some of the fits, cheapest first."""
-        return self._run(bound, beam, only_proof=False) or []
+    @property
+    def is_exhausted(self) -> bool:
+        return self._passes > 0 and not any(level.queue for level in self._levels)
+
+    def fits(self, bound: int, passes: int) -> list[dict[Variable, Draft]]:
+        """The fits within the bound that these further passes find, cheapest first.
+
+        The bound may be lowered from one call to the next, but not raised.
+        """
+        done: list[_State[Draft]] = []
+        for _ in range(passes):
+            self._passes += 1
+            if self._passes == 1 and self._root.cost <= bound:
+                self._root.outlook = self._part.first_outlook() if self._estimates else None
+                self._extend(self._root, 0, bound, done)
+            for depth, level in enumerate(self._levels, 1):
+                for _ in range(_MOST_DEAD_ENDS):
+                    move = level.take(bound, _LEEWAY * self._passes)
+                    if not move or self._extend(self._make(move), depth, bound, done):
+                        break
+        return _cheapest_first(done)
 
     def exhaustive(self, bound: int, width: int) -> list[dict[Variable, Draft]] | None:
-        """All of the fits, or None if some level is wider than this."""
-        return self._run(bound, Beam(width, deep=False, estimates=False), only_proof=True)
-
-    def _run(self, bound: int, beam: Beam, only_proof: bool) -> list[dict[Variable, Draft]] | None:
-        width, self._is_deep = beam.width, beam.deep
-        self._root.outlook = self._part.first_outlook() if beam.estimates else None
+        """All of the fits, a level at a time. None as soon as a level is wider than this."""
         states = [self._root] if self._root.cost <= bound else []
         done: list[_State[Draft]] = []
         while states:
             moves: list[_Move[Draft]] = []
             for state in states:
-                if state.waiting or state.unparsed < len(self._ambiguous):
-                    moves += self._moves(state, bound)
-                    if only_proof and len(moves) > width:
-                        return None
-                else:
+                if self._is_done(state):
                     done.append(state)
-            if moves and not only_proof:
-                moves = _varied(moves, width)
+                else:
+                    moves += self._moves(state, bound)
+                if len(moves) > width:
+                    return None
             states = [self._make(move) for move in moves]
-        done.sort(key=lambda state: (state.cost, state.guide))
-        return [state.table for state in done]
+        return _cheapest_first(done)
+
+    def _is_done(self, state: _State[Draft]) -> bool:
+        return not state.waiting and state.unparsed == len(self._ambiguous)
+
+    def _extend(
+        self, state: _State[Draft], depth: int, bound: int, done: list[_State[Draft]]
+    ) -> bool:
+        """Queue the state's moves. False at a dead end, where each loses several rows."""
+        if self._is_done(state):
+            done.append(state)
+            return True
+        if depth == len(self._levels):
+            self._levels.append(_Level())
+        moves = self._moves(state, bound)
+        for move in moves:
+            self._levels[depth].add(move)
+        return any(move.cost - state.cost < 2 * ROW for move in moves)
 
     def _moves(self, state: _State[Draft], bound: int) -> list[_Move[Draft]]:
-        need, weight = self._next(state)
-        if need is None or (not weight and state.unparsed < len(self._ambiguous)):
+        need = self._next(state)
+        if need is None or (
+            state.unparsed < len(self._ambiguous) and all(c.passive for c in state.waiting[need])
+        ):
             return self._parse_moves(state, bound)
         cursors, variable = state.waiting[need], need[0]
         table, advance = dict(state.table), self._part.advance
         spare = min((bound - state.cost) // ROW, len(cursors))
-        credit = _CREDIT if state.outlook is None else _CREDIT_WITH_ESTIMATE
-        before = state.guide + credit * sum(cursor.progress for cursor in cursors)
+        before = state.guide + _CREDIT * sum(cursor.progress for cursor in cursors)
         effort = max(self._efforts[cursor.row] for cursor in cursors)
         moves = []
         for option in self._part.options(need, cursors, state.table, spare):
@@ -138,7 +187,7 @@ class Search(Generic[Draft]):
             guide, moved = before + option.guide, []
             for cursor in cursors:
                 if after := advance(cursor, table):
-                    guide -= credit * after.progress
+                    guide -= _CREDIT * after.progress
                     moved.append(after)
                 elif (cost := cost + ROW) > bound:
                     break
@@ -151,49 +200,41 @@ class Search(Generic[Draft]):
                     outlook, rise = self._part.outlook(state.outlook, need, option, cursors, table)
                     guide += rise
                 moves.append(_Move(guide, cost, state, need, option, moved, outlook))
+        if not any(2 * len(move.cursors) > len(cursors) for move in moves):
+            self._failures[need] = self._failures.get(need, 0) + 1
         if spare == len(cursors):
             guide, cost = before + _LOST_ROW * spare, state.cost + ROW * spare
             moves.append(_Move(guide, cost, state, need, None, [], state.outlook))
         return moves
 
-    def _next(self, state: _State[Draft]) -> tuple[Need | None, float]:
-        """A row counts for more the fewer unknown variables it has."""
+    def _next(self, state: _State[Draft]) -> Need | None:
+        """Rows with few unknowns go first, and so do decisions that have often failed."""
         best: tuple[Need | None, float] = None, -1.0
         unknown, scopes = ~state.complete, self._scopes
         for need, cursors in state.waiting.items():
             weight = 0.0
             for cursor in cursors:
-                if not cursor.passive:
-                    weight += ((scopes[cursor.row] & unknown).bit_count() or 1) ** -_POWER
-            if self._is_deep and need in state.recent:
+                unknowns = (scopes[cursor.row] & unknown).bit_count() or 1
+                weight += cursor.weight * unknowns**-_POWER
+            if self._estimates and need in state.recent:
                 weight *= _RECENT
+            weight *= 1 + self._failures.get(need, 0)
             if weight > best[1]:
                 best = need, weight
-        return best
+        return best[0]
 
     def _parse_moves(self, state: _State[Draft], bound: int) -> list[_Move[Draft]]:
         moves: list[_Move[Draft]] = []
         for start in self._ambiguous[state.unparsed]:
             self._budget.spend()
             if cursor := self._part.advance(start, state.table):
-                move = _Move(
-                    state.guide,
-                    state.cost,
-                    state,
-                    None,
-                    None,
-                    [cursor],
-                    state.outlook,
-                )
+                move = _Move(state.guide, state.cost, state, None, None, [cursor], state.outlook)
                 if cursor.need is None:
                     return [move]
                 moves.append(move)
         if state.cost + ROW <= bound:
-            moves.append(
-                _Move(
-                    state.guide + _LOST_ROW, state.cost + ROW, state, None, None, [], state.outlook
-                )
-            )
+            guide, cost = state.guide + _LOST_ROW, state.cost + ROW
+            moves.append(_Move(guide, cost, state, None, None, [], state.outlook))
         return moves
 
     def _make(self, move: _Move[Draft]) -> _State[Draft]:
@@ -207,7 +248,7 @@ class Search(Generic[Draft]):
             old.complete,
             move.outlook,
         )
-        new.gist, new.recent = _gist(move), frozenset([cursor.need for cursor in move.cursors])
+        new.recent = frozenset([cursor.need for cursor in move.cursors])
         if move.need is None:
             new.unparsed += 1
         else:
@@ -222,20 +263,5 @@ class Search(Generic[Draft]):
         return new
 
 
-def _gist(move: _Move[Draft]) -> int:
-    return hash((move.parent.gist, move.need, move.option and move.option.gist))
-
-
-def _varied(moves: list[_Move[Draft]], width: int) -> list[_Move[Draft]]:
-    """The most promising moves, but not so many alike that they crowd out the others."""
-    alike: Counter[int] = Counter()
-
-    def rank(move: _Move[Draft]) -> float:
-        gist = _gist(move)
-        alike[gist] += 1
-        return move.guide + _ALIKE * min(alike[gist] - 1, 12)
-
-    moves.sort(key=lambda move: move.guide)
-    worst = math.inf if moves[0].outlook is None else moves[0].guide + _LEEWAY + width / 2
-    moves = [move for move in moves if move.guide <= worst]
-    return heapq.nsmallest(width, moves, key=rank)
+def _cheapest_first(states: list[_State[Draft]]) -> list[dict[Variable, Draft]]:
+    return [state.table for state in sorted(states, key=lambda state: (state.cost, state.guide))]

@@ -1,33 +1,46 @@
-"""The order in which searches are run. It decides how soon a fit is found, not which is best."""
+"""The order in which searches are run. It decides how soon a fit is found, not which is best.
 
+Different searches fail on different jobs, so they take turns. Each is a generator that yields
+after a little work, and the one that is furthest behind goes next.
+"""
+
+import heapq
 import itertools
-import math
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from random import Random
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from cpg.learn.exact.optimise import Optimiser
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Problem, Reach
-from cpg.learn.exact.search import Beam
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Problem
+from cpg.learn.exact.search import Style
 
-# Beams that make their decisions in different orders fail on different jobs.
-_STRICT = (
-    (Beam(6, deep=True), Reach.USUAL),
-    (Beam(12, deep=False, estimates=False), Reach.USUAL),
-    (Beam(6, deep=True), Reach.ALL),
-    (Beam(48, deep=False, estimates=False), Reach.COPYING),
-    (Beam(16, deep=True), Reach.ALL),
-    (Beam(32, deep=False), Reach.ALL),
-)
-_LENIENT = 12, 48, 192, 768
-_WIDEST, _STEPS_OF_THE_WIDEST = Beam(4096, deep=False, estimates=False), 300_000
+
+class _Timing(NamedTuple):
+    """On a clock whose unit is the work of one pass."""
+
+    start: float
+    delay: float  # How much later the next turn is, for each unit that a turn has used.
+
+
+# A strict search must fit every row, and a lenient one may leave rows out.
+_STRICT = {
+    Style(computes=False): _Timing(0, 1),
+    Style(): _Timing(8, 2),
+    Style(computes=False, estimates=False): _Timing(12, 3),
+    Style(estimates=False): _Timing(40, 6),
+}
+_LENIENT = {
+    Style(computes=False, estimates=False): _Timing(30, 5),
+    Style(): _Timing(40, 2),
+    Style(estimates=False): _Timing(80, 8),
+}
+_EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
+_PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
+
+# The steps for which the searches go on after the best fit last became much better.
+_PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 40_000}
+_IF_FEW_FAIL, _IF_MANY_FAIL = 40_000, 400_000
 _QUESTION_MARGIN = 10
-_PATIENCE = 40_000  # Steps.
-_FRONTIER = 2
 _ROW_TO_COME = 20  # About what one more variant costs.
-
-_Search = Callable[[], None]
 
 
 class Strategy:
@@ -35,124 +48,134 @@ class Strategy:
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._tried: list[Optimiser[Any]] = []
+        self._tried: dict[Hashable, Optimiser[Any]] = {}
+        self._turns: list[tuple[float, int, float, Iterator[None]]] = []
+        self._now, self._order = 0.0, itertools.count()
 
     @property
     def best(self) -> Optimiser[Any]:
-        return min(self._tried, key=lambda each: each.objective)
+        return min(self._tried.values(), key=lambda each: each.objective)
 
     def close_to_best(self) -> list[Optimiser[Any]]:
         """The best, and then other problems' fits that explain the same rows about as simply."""
-        best, *others = sorted(self._tried, key=lambda each: each.objective)
+        best, *others = sorted(self._tried.values(), key=lambda each: each.objective)
         # Nothing but the examples can tell which question about the context is the right one.
-        margin = _QUESTION_MARGIN if best.problem.surcharge(best.best) else MARGIN
-        close = [each for each in others if each.objective <= best.objective + margin]
-        return [best, *(each for each in close if each.left_out == best.left_out)]
+        margin = _QUESTION_MARGIN if best.surcharge else MARGIN
+        close = [
+            each
+            for each in others
+            if each.objective <= best.objective + margin and each.left_out == best.left_out
+            if each.pays and not (each.surcharge and each.doubt > best.doubt)
+        ]
+        return [best, *close]
 
     def settle(self) -> None:
         """Settling a fit may simplify it, and so change which are the best."""
         while unsettled := [each for each in self.close_to_best() if each.unexamined]:
-            optimiser = unsettled[0].unshared()
-            self._tried[self._tried.index(unsettled[0])] = optimiser
-            optimiser.settle()
+            key = next(key for key, each in self._tried.items() if each is unsettled[0])
+            self._tried[key] = unsettled[0].unshared()
+            self._tried[key].settle()
 
     def run(self, problems: Iterable[Problem[Any]]) -> None:
-        """`problems` are the readings of one set of rows."""
-        readings = [self._started(problem) for problem in problems]
-        last_step = math.inf
-        stages = self._strict(readings), self._lenient(readings), self._widest(readings[0])
-        for search in itertools.chain(*stages):
-            search()
-            if not self.best.left_out:
-                # A fit that looks odd may be beaten, but it may as well be right.
-                last_step = min(last_step, self._budget.spent + _PATIENCE)
-                if self.best.is_plain or self._budget.spent > last_step:
-                    return
+        """`problems` are the readings of one set of rows, the likeliest first."""
+        readings, budget = [self._optimiser(problem) for problem in problems], self._budget
+        readings[0].prove()
+        if readings[0].proved:
+            return
+        for k, reading in enumerate(readings):
+            for style, timing in _STRICT.items():
+                self._schedule(reading.attempt(style, self._strict_bound), timing, k)
+            for style, timing in _LENIENT.items():
+                self._schedule(self._lenient(reading, style, self._bound), timing, k)
+            self._schedule(self._unshared(reading), _UNSHARED, k)
+        self._schedule(self._evident(readings[0]), _EVIDENT)
+        self._schedule(self._review(readings), _REVIEW)
+        work, objective = max(1, readings[0].work), self.best.objective
+        start = gained = budget.spent
+        while self._turns and budget.spent - gained <= (gained - start) / 2 + self._patience():
+            self._now, _, delay, search = heapq.heappop(self._turns)
+            before = budget.spent
+            for _ in itertools.islice(search, 1):
+                used = max(0.1, (budget.spent - before) / work)
+                self._schedule(search, _Timing(delay * used, delay))
+            if self.best.objective < objective - min(ROW / 2, objective / 10):
+                objective, gained = self.best.objective, budget.spent
 
-    def _strict(self, readings: list[Optimiser[Any]]) -> Iterator[_Search]:
-        """Searches for a fit of every row."""
-        first = readings[0]
-        yield first.prove
-        for beam, reach in _STRICT:
-            for optimiser in [first] if reach == Reach.USUAL else readings:
-                yield partial(optimiser.fit_all, beam, self.best.objective + MARGIN, reach)
-        for problem in filter(None, [each.problem.unshared() for each in readings]):
-            optimiser = self._started(problem)
-            for beam, reach in _STRICT[0], *_STRICT[-2:]:
-                yield partial(optimiser.fit_all, beam, self.best.objective, reach)
+    def _schedule(self, search: Iterator[None], timing: _Timing, reading: int = 0) -> None:
+        slowness = 1 + reading  # The less likely readings have fewer turns.
+        time = self._now + (timing.start + 2 * reading) * slowness
+        heapq.heappush(self._turns, (time, next(self._order), timing.delay * slowness, search))
 
-    def _lenient(self, readings: list[Optimiser[Any]]) -> Iterator[_Search]:
-        """Rounds of ever wider searches, which may leave rows out or ask about the context."""
-        rows = len(readings[0].problem.cases)
-        for width in _LENIENT:
-            before, is_first = len(self.best.left_out), width == _LENIENT[0]
-            for search in _round(readings, width):
-                if not self._is_good():
-                    yield search
-            plain = min(readings, key=lambda each: each.objective)
-            if not is_first or 2 * len(plain.left_out) <= rows:
-                yield partial(self._refine, plain)
-            # The more rows fail, the likelier it is that the search is at fault and not they.
-            failing = 100 * len(self.best.left_out) / rows
-            is_stuck = len(self.best.left_out) == before
-            if (self._is_good() or not is_first) and failing <= (4 * width if is_stuck else width):
-                return
+    def _bound(self) -> int:
+        """The most that a fit may cost, to be the best or a rival."""
+        return self.best.objective + _QUESTION_MARGIN
 
-    def _widest(self, optimiser: Optimiser[Any]) -> Iterator[_Search]:
-        """A few long rows give a beam little to go by, and most of them then fail together."""
-        most_fail = 2 * len(self.best.left_out) > len(optimiser.problem.cases)
-        if most_fail and self._budget.steps_left > _STEPS_OF_THE_WIDEST:
-            yield partial(optimiser.fit_all, _WIDEST, ROW)
+    def _strict_bound(self) -> int:
+        return min(self._bound(), ROW - 1)
 
-    def _is_good(self) -> bool:
-        """Whether the best fit is so good that the few rows which it leaves out look wrong."""
-        best = self.best
-        are_few = len(best.left_out) * 7 <= len(best.problem.cases)
-        return are_few and not best.problem.may_memorise(best.best)
+    def _patience(self) -> int:
+        if not self.best.left_out:
+            return _PATIENCE[self.best.doubt]
+        # The more rows fail, the likelier it is that the search is at fault and not they.
+        are_few = len(self.best.left_out) * 7 <= len(self.best.problem.cases)
+        return _IF_FEW_FAIL if are_few and self.best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
     def _is_done(self) -> bool:
-        return not self.best.left_out and self._is_good()
+        """Once a sound fit has every row, only its rivals are of interest."""
+        return not self.best.left_out and self.best.doubt < Doubt.MEMORISES
 
-    def _started(self, problem: Problem[Any]) -> Optimiser[Any]:
-        self._tried.append(Optimiser(problem, self._budget))
-        return self._tried[-1]
+    def _lenient(
+        self, optimiser: Optimiser[Any], style: Style, bound: Callable[[], int]
+    ) -> Iterator[None]:
+        """Only the search with estimates looks for a fit that leaves many rows out."""
+        most = ROW * len(optimiser.problem.cases) // (1 if style.estimates else 4)
+        search = optimiser.attempt(style, lambda: min(most, bound()))
+        while not self._is_done() and list(itertools.islice(search, 1)):
+            yield
 
-    def _refine(self, optimiser: Optimiser[Any]) -> None:
-        """Add one question about the context at a time, for as long as that pays."""
-        frontier = [optimiser] if optimiser.left_out else []
-        while frontier and not self._is_done():
-            refined = []
-            for old in frontier:
-                for problem in old.problem.refinements(old.best):
-                    # Once a sound fit has every row, only its rivals are of interest.
-                    bound = self.best.objective if self._is_done() else ROW * len(problem.cases)
-                    new = self._started(problem)
-                    new.start_from(old, bound)
-                    if new.objective < old.objective or new.size < old.size:
-                        refined.append(new)
+    def _optimiser(
+        self, problem: Problem[Any], parent: Optimiser[Any] | None = None
+    ) -> Optimiser[Any]:
+        if problem.key not in self._tried:
+            self._tried[problem.key] = Optimiser(problem, self._budget, parent)
+        return self._tried[problem.key]
+
+    def _unshared(self, reading: Optimiser[Any]) -> Iterator[None]:
+        if problem := reading.problem.unshared():
+            yield from self._optimiser(problem, reading).attempt(Style(), self._strict_bound)
+
+    def _evident(self, reading: Optimiser[Any]) -> Iterator[None]:
+        for problem in reading.problem.evident_refinements():
+            strict = self._optimiser(problem, reading).attempt(Style(), self._strict_bound)
+            yield from itertools.islice(strict, _PASSES_AFRESH)
+
+    def _review(self, readings: list[Optimiser[Any]]) -> Iterator[None]:
+        """Repair the most hopeful fit, and then add to it each question about the context."""
+        reviewed: set[tuple[Optimiser[Any], frozenset[int]]] = set()
+        while True:
+            plain = min(readings, key=lambda each: each.objective)
             # A fit that memorises may explain more rows than one that is a step from the answer.
             hopeful = [
-                new
-                for new in refined
-                if new.left_out and new.size + _ROW_TO_COME < self.best.objective
+                each
+                for each in self._tried.values()
+                if each is plain or (each not in readings and each.pays)
+                if each.left_out and (each, each.left_out) not in reviewed
+                if each.size + _ROW_TO_COME < self.best.objective
             ]
-            hopeful.sort(key=lambda each: each.size + _ROW_TO_COME * len(each.left_out))
-            frontier = hopeful[:_FRONTIER]
+            if not hopeful and not self._turns:
+                return
+            if hopeful:
+                old = min(hopeful, key=lambda each: each.size + _ROW_TO_COME * len(each.left_out))
+                yield from old.repair()
+                reviewed.add((old, old.left_out))
+                for problem in old.problem.refinements(old.best) if old.left_out else ():
+                    yield from self._refine(self._optimiser(problem, old), old)
+            yield
 
-
-def _round(readings: list[Optimiser[Any]], width: int) -> Iterator[_Search]:
-    for optimiser, estimates in itertools.product(readings, (False, True)):
-        if width > _LENIENT[0]:
-            yield partial(optimiser.fit_all, Beam(3 * width, estimates, estimates), ROW)
-    cases = readings[0].problem.cases
-    # Rows are often added to a file that had a model, so its start is tried first.
-    rows = sorted(range(len(cases)), key=lambda row: cases[row].example.line)
-    starts = [rows[: len(rows) * share // 10] for share in (7, 5)]
-    halves = [Random(width + k).sample(rows, len(rows) // 2) for k in range(2)]
-    beams = Beam(width, deep=True), Beam(2 * width, deep=False, estimates=False)
-    for beam, parts in zip(beams, (starts, halves)):
-        for optimiser in readings:
-            if optimiser.left_out:
-                yield partial(optimiser.fit_most, beam)
-            if optimiser.left_out:
-                yield partial(optimiser.fit_some, parts, beam._replace(width=2 * width))
+    def _refine(self, new: Optimiser[Any], old: Optimiser[Any]) -> Iterator[None]:
+        new.inherit(old)
+        yield from new.repair(_FAILURES_IF_REFINED)
+        if 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES:
+            yield from itertools.islice(new.attempt(Style(), self._strict_bound), _PASSES_AFRESH)
+            lenient = self._lenient(new, Style(), lambda: old.objective)
+            yield from itertools.islice(lenient, _PASSES_AFRESH)

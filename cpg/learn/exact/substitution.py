@@ -17,11 +17,11 @@ from cpg.learn.exact.entries import Sentence, Writing
 from cpg.learn.exact.problem import (
     MARGIN,
     Cursor,
+    Doubt,
     Fit,
     Need,
     Option,
     Problem,
-    Reach,
     Subproblem,
     Variable,
 )
@@ -81,6 +81,7 @@ class SubstitutionProblem(Problem[Draft]):
         """With `sections`, it is learned in which of them each term stands."""
         self.grammar, self.semantics, self.cases, self.given = grammar, semantics, cases, given
         self.sections, self.supplied = sections, semantics.supplied()
+        self.key = sections
         self.learns_entries = semantics.dictionary is None or bool(sections)
         self.entries = {m: e for m, e in self.supplied.items() if not (sections and e.terms)}
         self.entries |= {m: p for m, p in given.items() if type(p) is Entry}
@@ -111,7 +112,7 @@ class SubstitutionProblem(Problem[Draft]):
         module = module_of(node)
         return None if module in self.entries else module
 
-    def restricted(self, fixed: _Table, rows: list[int], reach: Reach) -> "_Restricted":
+    def restricted(self, fixed: _Table, rows: list[int], computes: bool) -> "_Restricted":
         return _Restricted(self, fixed)
 
     def used(self, table: _Table, row: int) -> Iterable[Hashable] | None:
@@ -136,15 +137,15 @@ class SubstitutionProblem(Problem[Draft]):
     def cost(self, table: _Table) -> int:
         return sum(draft.cost for draft in table.values())
 
-    def may_memorise(self, fit: Fit[Draft]) -> bool:
+    def doubt(self, fit: Fit[Draft]) -> Doubt:
         """Whether two sections could be one. A search with fewer has then missed its fit."""
         learned = {str(name): draft.entry for name, draft in fit.table.items() if draft.entry}
         rows = [starts for row, starts in enumerate(self.starts) if row not in fit.left_out]
         for entries in with_two_sections_merged(learned, self.sections):
             interpreter = self.interpreter(frozenset(entries.items()))
             if all(any(self.reading(s.sentence, interpreter) for s in starts) for starts in rows):
-                return True
-        return False
+                return Doubt.MEMORISES
+        return Doubt.NONE
 
     def reading(self, sentence: Sentence, interpreter: Interpreter) -> Reading | None:
         key = id(sentence), interpreter
@@ -217,7 +218,7 @@ class _Restricted(Subproblem[Draft]):
         if not state.is_complete:
             return None
         progress = _TERM_PROGRESS * state.own_terms
-        return Cursor(cursor.row, _DICTIONARY_DONE, state, progress, passive=True)
+        return Cursor(cursor.row, _DICTIONARY_DONE, state, progress, weight=0)
 
     def _fill(
         self, cursor: Cursor, interpreter: Interpreter, reading: Reading, table: _Table
@@ -238,7 +239,7 @@ class _Restricted(Subproblem[Draft]):
         try:
             *_, fillers = interpreter.fill(reading.nodes, choose)
         except _Undecided as stop:
-            return cursor._replace(need=stop.args[0], state=stop.args[1], passive=False)
+            return cursor._replace(need=stop.args[0], state=stop.args[1], weight=1)
         except Untaught:
             return None
         return cursor._replace(need=None) if len(fillers) == len(reading.wanted) else None
@@ -253,7 +254,7 @@ class _Restricted(Subproblem[Draft]):
             draft = table.get(module) or self._fixed.get(module, Draft())
             for source, cost in _sources(slot, [cursor.state for cursor in cursors], spare):
                 new = Draft(None, (*draft.slots, (slot, source, cost)), draft.cost + cost)
-                yield Option(new, cost, cost, False, source)
+                yield Option(new, cost, cost, False)
         else:
             problem, sizes = self._problem, dict[Entry, int]()
             for cursor in cursors[: min(spare, 2) + 1]:
@@ -265,7 +266,7 @@ class _Restricted(Subproblem[Draft]):
                 # It is simpler to have few sections, and to keep a word's terms in one.
                 guide = size + len(set(entry.sections[1:]) - set(entry.sections[:1]))
                 cost = _UNIT * (guide + len(problem.sections))
-                yield Option(Draft(entry, (), cost), cost, guide, True, entry)
+                yield Option(Draft(entry, (), cost), cost, guide, True)
 
 
 def _sources(slot: Place, states: list[_Filling], spare: int) -> Iterator[tuple[Place | None, int]]:

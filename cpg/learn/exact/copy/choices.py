@@ -85,11 +85,24 @@ def promising(
             known = any(selector in each for each in splits.values())
             # One odd row is a mistake, unless it has an unusual number or a form of its own.
             is_likely = known or selector == FORM or all(map(str.isdecimal, answers))
-            if evidence > 1 or (apart and is_likely):
+            # A question with another answer in nearly every row would account for any word.
+            is_vacuous = not apart and 2 * len(answers) > len({use.row for use in own_uses}) + 2
+            if (evidence > 1 or (apart and is_likely)) and not is_vacuous:
                 rank = (selector != FORM, -evidence, not known, len(answers))
                 ranked.append((rank, {**splits, scope: (*asked, selector)}))
     ranked.sort(key=lambda each: each[0])
     return [split for _, split in ranked[:_MOST_TRIED]]
+
+
+def evident(cases: Sequence[Case], given: Mapping[str, object]) -> Iterator[Splits]:
+    """Sets of questions that between them account for the words that come and go in the labels."""
+    found = []
+    for splits in promising({}, cases, given, frozenset(), True):
+        while more := promising(splits, cases, given, frozenset(), True):
+            splits = more[0]
+        if splits not in found:
+            found.append(splits)
+            yield splits
 
 
 def _partition(keys: Sequence[Hashable]) -> tuple[int, ...]:

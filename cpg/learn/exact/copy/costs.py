@@ -8,6 +8,7 @@ from cpg.programs.copy.functions import write_number
 from cpg.programs.copy.program import Formula
 
 RUN = 4  # A run of letters or of digits in a constant.
+DIGIT = 2  # Each significant digit after the second.
 OWN_WORD = 1  # A run that is spelled like the module's own word.
 SIGN = 2  # Any other character but a space, which is free.
 REPEAT = 1  # A child that is written again.
@@ -31,6 +32,8 @@ _PAIR = re.compile(r"\(\)|\[\]|\{\}")
 
 
 def piece_cost(piece: str, own_words: Collection[str] = ()) -> int:
+    if piece.isdigit() and piece not in own_words:
+        return RUN + DIGIT * max(0, len(piece.strip("0")) - 2)
     if piece[0].isalnum():
         return OWN_WORD if piece.lower() in own_words else RUN
     return 0 if piece == " " else SIGN

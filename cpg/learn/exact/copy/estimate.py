@@ -128,7 +128,8 @@ class Estimator:
             rest, surplus = self._minus(plan.unwritten, uses)
             at = next((at for at, writer in enumerate(plan.writers) if writer.bit == bit), None)
             if at is None:
-                value += self.missing_cost(piece) * min(surplus, _WORST_ROWS)
+                if not piece.isdigit():  # In the other rows, a number may go into a formula.
+                    value += self.missing_cost(piece) * min(surplus, _WORST_ROWS)
                 plans[piece], stale[piece] = plan._replace(unwritten=rest), None
             else:
                 saved, others = plan.writers[at].cost, plan.writers[:at] + plan.writers[at + 1 :]

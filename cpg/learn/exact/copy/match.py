@@ -9,13 +9,14 @@ from typing import NamedTuple
 from cpg.errors import LimitError
 from cpg.learn.exact.copy.costs import PIECE, piece_cost
 from cpg.learn.exact.copy.steps import missing_operand
-from cpg.learn.exact.problem import Cursor, Need, Variable
+from cpg.learn.exact.problem import Cursor, Variable
 from cpg.programs.copy.functions import compute, read_number
 from cpg.programs.copy.program import Computed, Step, Template, children_of
 from cpg.programs.copy.run import write
 
 NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DEEPEST_VALUE = 200
+_HINT, _NO_HINT = 0.8, 1e-12  # The weights of passive cursors.
 
 # A constant, which may be empty, and what follows it: a child, something computed, or the end.
 Pair = tuple[str, int | Computed | None]
@@ -132,7 +133,7 @@ def output_of(item: Item, table: Drafts, depth: int = 0) -> str | None:
 def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
     label, position, (item, at, above) = cursor.state
     text, space = label.text, label.space
-    progress = cursor.progress - label.progress[position]
+    progress = cursor.progress
     # An item that is entered twice at one position writes nothing. To walk it again would double
     # the work at each level of a rule that repeats its child.
     entered: dict[int, int] = {}
@@ -140,9 +141,8 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
         draft = item.draft or table.get(item.variable)
         if draft is None or at == len(draft.pairs):
             state = label, position, (item, at, above)
-            return Cursor(
-                cursor.row, (item.variable, at), state, progress + label.progress[position]
-            )
+            progress = max(progress, label.progress[position])
+            return Cursor(cursor.row, (item.variable, at), state, progress)
         constant, step = draft.pairs[at]
         if not text.startswith(constant, position):
             return None
@@ -152,7 +152,7 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
                 if position != len(text):
                     return None
                 if above is None:
-                    return Cursor(cursor.row, None, None, progress + label.progress[position])
+                    return Cursor(cursor.row, None, None, label.progress[position])
                 label, position, above = above
                 text, entered = label.text, {}
             item, at, above = above
@@ -174,16 +174,23 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
                 if output is None or not text.startswith(space, numeral.end()):
                     return None
                 back = Return(label, numeral.end() + len(space), (item, at + 1, above))
+                progress = max(progress, label.progress[position])
                 item, at, above = item.children[unknown[0]], 0, back
                 label, position = label_of(output, bool(space)), 0
                 text, entered = label.text, {}
                 continue
+            if unknown and not numeral and not isinstance(step.source, int):
+                return None
             if unknown:
-                need = _first_need(item.children[unknown[0]], table)
+                if not (first := _first_open(item.children[unknown[0]], table)):
+                    return None
+                need = first.variable, len(table.get(first.variable, Draft()).pairs)
                 state = label, start, (item, at, above)
-                return need and Cursor(
-                    cursor.row, need, state, progress + label.progress[start], True
-                )
+                is_formula = not isinstance(step.source, int)
+                progress = max(progress, label.progress[position])
+                # The digits of a number hint at a word's value, but nothing hints at a rule.
+                weight = _HINT if is_formula and not first.children else _NO_HINT
+                return Cursor(cursor.row, need, state, progress, weight)
             output = compute(step, values)
             if output is None:
                 return None
@@ -194,14 +201,23 @@ def advance(cursor: Cursor, table: Drafts) -> Cursor | None:
         at += 1
 
 
-def _first_need(item: Item, table: Drafts) -> Need | None:
-    """A decision that the item's output waits for."""
+def wanted_numeral(cursor: Cursor, table: Drafts) -> str | None:
+    """The number that a passive cursor's formula must give. None if it waits at a function."""
+    label, position, (item, at, _) = cursor.state
+    constant, step = (item.draft or table[item.variable]).pairs[at]
+    numeral = NUMERAL.match(label.text, position + len(constant))
+    is_formula = isinstance(step, Computed) and not isinstance(step.source, int)
+    return numeral[0] if numeral and is_formula else None
+
+
+def _first_open(item: Item, table: Drafts) -> Item | None:
+    """A node whose program the item's output waits for."""
     todo = [item]
     for item in todo:
         if item.output is None:
             draft = item.draft or table.get(item.variable) or Draft()
             if not draft.template:
-                return item.variable, len(draft.pairs)
+                return item
             steps = draft.template.steps
             todo += [item.children[c] for c in {c for step in steps for c in children_of(step)}]
     return None

@@ -1,6 +1,7 @@
 """The ways in which a copy program may go on, read off the labels of the rows that wait for it."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from os.path import commonprefix
@@ -19,10 +20,10 @@ from cpg.learn.exact.copy.match import (
     output_of,
     template_of,
 )
-from cpg.learn.exact.problem import Cursor
-from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute, read_number
+from cpg.learn.exact.problem import Cursor, Variable
+from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute, evaluate, read_number
 from cpg.programs.copy.kind import Copy
-from cpg.programs.copy.program import Call, Computed, children_of
+from cpg.programs.copy.program import Call, Computed, Formula, children_of
 
 _SOURCES = 4  # Where rows may be left out, constants are read off this many of them.
 _SHORT_RUN = 2  # Letters in a code such as `Bx`, which may be two things.
@@ -31,6 +32,7 @@ _LONGEST_GUESS = 60  # Pieces in a constant, where nothing known follows it.
 # These only order the search.
 _OUT_OF_ORDER = 0.3  # Of equal programs, the one in reading order is found first.
 _COMPUTED = 8.0  # In favour of a step that writes what no copy could.
+_IDLE = 8.0  # Against a function that changes nothing, which can only be a rival.
 _LOST = 8.0  # Against a child that is dropped although the label may have it.
 _UNIT = 2.0  # Against a unit rule that does more than pass its child on.
 _LOPSIDED = 2.0  # Against a bracket with no partner.
@@ -131,9 +133,11 @@ class Decision:
 
     def guide(self, text: str, step: int | Computed | None) -> float:
         if isinstance(step, Computed):
-            return sum(
-                sorted(self._computing_guide(text, step, row) for row in self._rows[:8])[-3:]
-            )
+            idle = _IDLE if self._is_idle(step) else 0
+            if not isinstance(step.source, int):
+                return idle + self._formula_guide(text, step.source)
+            guides = sorted(self._computing_guide(text, step, row) for row in self._rows[:8])
+            return idle + sum(guides[-3:])
         if step is None:
             is_silent = not self._module.arity and not text and self._semantics.constants
             lopsided = _LOPSIDED * self._unbalanced(text)
@@ -145,6 +149,43 @@ class Decision:
             return _UNIT
         return _OUT_OF_ORDER if skipped else 0
 
+    def _is_idle(self, step: Computed) -> bool:
+        """Whether the step's last function changes nothing in these rows."""
+        if not step.calls:
+            return False
+        plainer = step._replace(calls=step.calls[:-1])
+        operands = map(self._operands, self._rows)
+        return all(compute(step, values) == compute(plainer, values) for values in operands)
+
+    def _operands(self, row: _Waiting) -> list[str | None]:
+        return [self._operand(row, child) for child in range(self._module.arity)]
+
+    def _formula_guide(self, text: str, formula: Formula) -> float:
+        """A formula is likelier for each new number that it explains without being fitted to it."""
+        children = {child for term in formula for child in term.children}
+        explained: set[str] = set()
+        operands: dict[Variable, Counter[str | None]] = {}
+        is_last = True
+        for row in self._rows[:12]:
+            if not (numeral := NUMERAL.match(row.rest, len(text))):
+                continue
+            is_last = is_last and not row.rest[numeral.end() :].strip()
+            unknown = [child for child in children if row.values[child] is None]
+            item = row.frame[0].children[unknown[0]] if unknown else None
+            wanted = read_number(numeral[0]) or 0
+            if item and len(unknown) == 1 and not item.children:
+                operand = steps.missing_operand(formula, row.values, unknown[0], wanted)
+                operands.setdefault(item.variable, Counter())[operand] += 1
+            elif numeral[0] not in row.label.copied and evaluate(formula, row.values) == wanted:
+                explained.add(numeral[0])
+        # The rows with one unknown word agree or disagree on its value.
+        votes = sum(2 * max(each.values()) - each.total() - 1 for each in operands.values())
+        fitted = sum(term.coefficient != 1 or not term.children for term in formula)
+        evidence = max(0, len(explained) - fitted) + votes
+        guide = -_COMPUTED * max(-3, min(3, evidence))
+        dropped = set(range(self._module.arity)) - children - self._written
+        return guide + _LOST * len(dropped) if is_last else guide
+
     def _unbalanced(self, last: str) -> int:
         if not (self._semantics.constants and self._module.balanced):
             return 0
@@ -152,7 +193,7 @@ class Decision:
 
     def _computing_guide(self, text: str, step: Computed, row: _Waiting) -> float:
         """The estimate does not see that the step writes runs which no child has."""
-        values = [self._operand(row, child) for child in range(self._module.arity)]
+        values = self._operands(row)
         output = compute(step, values)
         if output is None:
             return 0

@@ -10,10 +10,7 @@ from cpg.learn.exact.copy.choices import FORM, Splits, Variant
 from cpg.learn.exact.copy.match import Draft
 from cpg.learn.exact.copy.rows import CopyRows, Table
 from cpg.learn.exact.copy.subproblem import CopySubproblem
-from cpg.learn.exact.problem import (
-    Fit,
-    Reach,
-)
+from cpg.learn.exact.problem import Doubt, Fit
 from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import (
     Computed,
@@ -26,8 +23,8 @@ _DIGITS = re.compile(r"\d+")
 
 
 class CopyProblem(CopyRows):
-    def restricted(self, fixed: Table, rows: list[int], reach: Reach) -> CopySubproblem:
-        return CopySubproblem(self, fixed, rows, reach)
+    def restricted(self, fixed: Table, rows: list[int], computes: bool) -> CopySubproblem:
+        return CopySubproblem(self, fixed, rows, computes)
 
     def _evidence(self, fit: Fit[Draft]) -> evidence.Evidence:
         rows = []
@@ -48,7 +45,12 @@ class CopyProblem(CopyRows):
         programs = self._evidence(fit).programs() | dict(self.given)
         return programs | forms.inferred(self.grammar, programs)
 
-    def may_memorise(self, fit: Fit[Draft]) -> bool:
+    def doubt(self, fit: Fit[Draft]) -> Doubt:
+        if self._may_memorise(fit):
+            return Doubt.MEMORISES
+        return Doubt.ODD if self._is_ragged(fit) or self.computes(fit) else Doubt.NONE
+
+    def _may_memorise(self, fit: Fit[Draft]) -> bool:
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
             used = {c for _, step in draft.pairs if step is not None for c in children_of(step)}
@@ -57,7 +59,7 @@ class CopyProblem(CopyRows):
                 return True
         return False
 
-    def is_ragged(self, fit: Fit[Draft]) -> bool:
+    def _is_ragged(self, fit: Fit[Draft]) -> bool:
         """That is a space at the edge of a program, or a word that writes nothing."""
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
@@ -94,6 +96,10 @@ class CopyProblem(CopyRows):
             self.splits, self.cases, self.given, fit.left_out, self.semantics.constants
         ):
             yield self._with(splits)
+
+    def evident_refinements(self) -> Iterator["CopyProblem"]:
+        if self.semantics.constants:
+            yield from map(self._with, choices.evident(self.cases, self.given))
 
     def unshared(self) -> "CopyProblem | None":
         forms: dict[Variant, set[str | None]] = {}

@@ -56,6 +56,7 @@ class CopyRows(Problem[Draft]):
         """If `trusting`, one odd row is taken for an exception sooner than for a mistake."""
         self.grammar, self.semantics, self.cases, self.given = grammar, semantics, cases, given
         self.spaced, self.trusting, self.splits = spaced, trusting, splits or {}
+        self.key = spaced, frozenset((scope, frozenset(own)) for scope, own in self.splits.items())
         self.targets = [" ".join(c.label.split()) if spaced else c.label for c in cases]
         self.proof_width = 64
         if not semantics.constants and not semantics.slices:

@@ -87,21 +87,37 @@ def formulas(equations: tuple[Equation, ...]) -> list[Formula]:
             # A few rows fit some odd formula by chance, and it would cost more than their labels.
             most = FORMULA + MARGIN + RUN * len(set(known))
             found |= dict.fromkeys(f for f in _fitted(products, known) if formula_cost(f) <= most)
-        elif len(children) > 1 and 1 in unknown:
-            # The rows will give the unknown child its value, so they cannot give coefficients too.
-            found[tuple(Term(1, product) for product in products)] = None
-        elif len(children) == 1:
-            found |= dict.fromkeys(_by_base(products[0], [wanted for _, wanted in equations]))
+        elif len(children) <= 2 or 1 in unknown:
+            found |= dict.fromkeys(_guessed(products, [wanted for _, wanted in equations]))
     return list(found)
 
 
-def _by_base(child: tuple[int, ...], wanted: list[Number]) -> Iterator[Formula]:
-    """Of a child that is not known, a round multiple or the sum with a round number."""
-    for base in _BASES:
-        if all(value and value % base == 0 for value in wanted):
-            yield (Term(base, child),)
+def _guessed(products: tuple[tuple[int, ...], ...], wanted: list[Number]) -> Iterator[Formula]:
+    """The rows will give an unknown child its value, so they cannot give coefficients too.
+
+    These are then 1, or a round number that suits all the wanted values.
+    """
+    first, *others = (Term(1, product) for product in products)
+    if others or len(first.children) > 1:
+        yield first, *others
+    if len(first.children) > 1 or len(others) > 1:
+        return
+    bases = [base for base in _BASES if base <= min(wanted)]
+    if others:
+        powers_of_ten = [base for base in bases if base % 6]
+        yield from ((first._replace(coefficient=base), *others) for base in powers_of_ten[-1:])
+        return
+    for base in bases:
+        if all(value % base == 0 for value in wanted):
+            yield (first._replace(coefficient=base),)
         if all(base < value < 2 * base for value in wanted):
-            yield Term(1, child), Term(base, ())
+            yield first, Term(base, ())
+
+
+def place_values(numeral: str) -> set[str]:
+    """What a word may stand for in a number: one or two of its digits, times up to a hundred."""
+    parts = {numeral[at : at + size] for size in (1, 2) for at in range(len(numeral))}
+    return {p + "0" * zeros for p in parts if p.isdigit() and p[0] != "0" for zeros in range(3)}
 
 
 @cache

@@ -10,11 +10,11 @@ from cpg.learn.exact.copy.match import Draft, Item
 from cpg.learn.exact.copy.options import Decision, Module, extended
 from cpg.learn.exact.copy.outlook import Outlook
 from cpg.learn.exact.copy.rows import CopyRows, Table, calls_in
+from cpg.learn.exact.copy.steps import place_values
 from cpg.learn.exact.problem import (
     Cursor,
     Need,
     Option,
-    Reach,
     Subproblem,
 )
 from cpg.programs.copy.program import (
@@ -26,9 +26,8 @@ from cpg.programs.copy.program import (
 
 
 class CopySubproblem(Subproblem[Draft]):
-    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], reach: Reach) -> None:
-        self._reach = reach
-        self._computing = reach == Reach.ALL and problem.semantics.constants
+    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], computes: bool) -> None:
+        self._computing = computes and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
         self._computes = False  # Whether any option so far had a function.
@@ -77,15 +76,13 @@ class CopySubproblem(Subproblem[Draft]):
         )
 
         def option(new: Draft, cost: int, bias: float) -> Option[Draft]:
-            text, step = new.pairs[-1]
-            gist = "".join(filter(str.isalnum, text)), step
             if new.template in variants:  # It is paid for already.
-                return Option(variants[new.template], -draft.cost, bias - draft.cost, True, gist)
+                return Option(variants[new.template], -draft.cost, bias - draft.cost, True)
             if new.template and variants:
                 extra = problem.variant_cost(variable.scope)
                 cost += extra
                 bias -= 0.7 * extra  # The split was made so that there could be variants.
-            return Option(new, cost, cost + bias, new.template is not None, gist)
+            return Option(new, cost, cost + bias, new.template is not None)
 
         if not draft.pairs:
             yield from (option(variant, 0, 0) for variant in variants.values())
@@ -93,8 +90,6 @@ class CopySubproblem(Subproblem[Draft]):
                 yield option(
                     match.draft_of(PASS._replace(spaced=problem.spaced), problem.spaced), 0, -1
                 )
-        if module.unit and self._reach == Reach.USUAL:
-            return
         decision = Decision(
             problem.semantics,
             module,
@@ -106,7 +101,8 @@ class CopySubproblem(Subproblem[Draft]):
         )
         if all(cursor.passive for cursor in cursors):
             if not draft.pairs and not module.unit:
-                yield option(self._literal(module), 0, 0)
+                numerals = [match.wanted_numeral(cursor, table) for cursor in cursors]
+                yield from (option(new, new.cost, 0) for new in self._guesses(module, numerals))
             return
         for text, step in decision.pairs():
             cost, bias = decision.cost(text, step), decision.guide(text, step)
@@ -118,10 +114,15 @@ class CopySubproblem(Subproblem[Draft]):
                 cost += costs.NEW_FUNCTION * len(calls_in([new]) - calls)
             yield option(new, cost, bias)
 
-    def _literal(self, module: Module) -> Draft:
-        """Under a function the label does not show a module's output, so it keeps its words."""
-        steps: tuple[Step, ...] = (
-            (*range(module.arity),) if module.arity else (*module.spelling.split(),)
-        )
-        draft = match.draft_of(Template(steps), self._problem.spaced)
-        return draft._replace(template=match.template_of(draft.pairs, self._problem.spaced))
+    def _guesses(self, module: Module, numerals: list[str | None]) -> Iterator[Draft]:
+        """Programs for a module whose output no label shows, as it goes into a computed step."""
+        spaced = self._problem.spaced
+        if module.arity or None in numerals:
+            steps: tuple[Step, ...] = (*range(module.arity),) or (*module.spelling.split(),)
+            draft = match.draft_of(Template(steps), spaced)
+            yield draft._replace(template=match.template_of(draft.pairs, spaced))
+            return
+        least = min(float(numeral or 0) for numeral in numerals)
+        for value in sorted(set.intersection(*(place_values(n or "") for n in numerals))):
+            if int(value) <= least:
+                yield match.draft_of(Template((value,), spaced), spaced)._replace(cost=costs.RUN)
