@@ -6,11 +6,11 @@ the same rows on every machine.
 
 import contextlib
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from random import Random
-from statistics import mean
 from typing import Any
 
 from cpg.errors import LearningError
@@ -18,6 +18,7 @@ from cpg.example import Example
 from cpg.learn.cases import Case, parse_cases
 from cpg.learn.train import learn
 from cpg.model.model import Model
+from cpg.programs.copy.kind import Copy
 
 from .covers import new_types
 from .min_cover import min_cover
@@ -25,12 +26,14 @@ from .pool import SAMPLE_ROWS, Pool, Row, shortest_first
 
 TRIES = 40  # Since the last one that found fewer rows.
 REPLACED = (2, 2, 3, 3, 4, 6, 1000)  # How many of the best rows so far one try may replace.
-ROWS_AN_ADDITION = 25  # A large set is completed by several rows at a time.
+ROWS_AN_ADDITION = 16  # A large set is completed by several rows at a time.
 SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
-STEPS_A_TRIAL = 60_000
-STEPS_IN_ALL = 500_000
-STEPS_OF_A_SLOW_TRIAL, STEPS_IF_SLOW = 14_000, 120_000  # Each row saved then takes seconds.
+STEPS_A_TRIAL, STEPS_IN_ALL = 60_000, 500_000
+# Programs with constants have so many rivals that each row saved would take seconds.
+STEPS_A_TRIAL_WITH_CONSTANTS, STEPS_WITH_CONSTANTS = 30_000, 55_000
+STEPS_A_ROW = 8  # A larger split is worth more.
+ROWS_A_TYPE = 3  # If the search is too slow on fewer rows, it is given this many more of each type.
 CHECKS_IN_ALL = 100_000  # Of one model on one row, in search of swaps.
 FAILURES_IN_A_ROW = 5  # Trials that run out of steps: fewer rows are then too hard to search.
 
@@ -64,10 +67,12 @@ class _Teacher:
         self._usable = {case.example[:2] for case in self._lessons}
         self._types = {name for key in self._usable for name in self._rows[key].types}
         self._last: tuple[object, Model | None] = None, None
-        self._steps: float = STEPS_IN_ALL
+        self._trial, self._steps = STEPS_A_TRIAL, STEPS_IN_ALL
+        if isinstance(semantics := pool.task.semantics, Copy) and semantics.constants:
+            self._trial = STEPS_A_TRIAL_WITH_CONSTANTS
+            self._steps = STEPS_WITH_CONSTANTS + STEPS_A_ROW * len(cases)
         self._checks = CHECKS_IN_ALL
         self._failures = 0
-        self._efforts: list[int] = []  # The steps of each trial that found a model.
 
     @property
     def is_spent(self) -> bool:
@@ -90,12 +95,15 @@ class _Teacher:
     def completed(self, rows: list[Row], most: float) -> list[Row] | None:
         """Add rows that the learner gets wrong until there is none. None if that takes too many."""
         rows = [row for row in rows if self.may_use(row)]
+        steps, each = self._trial, 0
         while len(rows) <= most:
-            model = self._learn(rows, STEPS_A_TRIAL if most < math.inf else 5 * STEPS_A_TRIAL)
+            model = self._learn(rows, steps)
             if model is None and most < math.inf:
                 return None
             if model is None:  # More rows make the search easier.
-                rows = self._with_more(rows)
+                each += ROWS_A_TYPE
+                rows = self._with_more(rows, each)
+                steps += self._whole.signature["steps"]
             elif wrong := self._some_wrong(model, rows, 1 + len(rows) // ROWS_AN_ADDITION):
                 rows = [*rows, *wrong]
             else:
@@ -106,7 +114,7 @@ class _Teacher:
         """While other models fit the cover, swap a row for one that rules them out."""
         wrong: list[Model] = []
         for _ in range(SWAPS):
-            model = self._learn(rows, STEPS_A_TRIAL)
+            model = self._learn(rows, self._trial)
             if model is None:
                 return None
             new = [each for each in _alternatives(model) if self._some_wrong(each, rows)]
@@ -169,25 +177,27 @@ class _Teacher:
 
     def _learn(self, rows: list[Row], steps: float) -> Model | None:
         if self._last[0] != (rows, steps):
-            model, spent = None, STEPS_A_TRIAL // 4
+            model, spent = None, self._trial // 4
             with contextlib.suppress(LearningError):
                 learned = self._learned(_examples(rows), step_limit=steps, time_limit=math.inf)
                 spent = learned.signature["steps"]
                 model = None if learned.signature.get("stopped_early") else learned
             self._steps -= spent if steps < math.inf else 0
-            self._efforts += [spent] if model else []
-            if self._efforts and mean(self._efforts) > STEPS_OF_A_SLOW_TRIAL:
-                self._steps = min(self._steps, STEPS_IF_SLOW)
             self._failures = 0 if model else self._failures + 1
             self._last = (rows, steps), model
         return self._last[1]
 
-    def _with_more(self, rows: list[Row]) -> list[Row]:
-        known = (self._rows[example[:2]] for example in self._whole.examples)
-        more = list(islice((r for r in known if r not in rows and self.may_use(r)), len(rows) + 1))
-        if not more:
+    def _with_more(self, rows: list[Row], each: int) -> list[Row]:
+        """Add the simplest rows, until there are this many with each type."""
+        chosen = dict.fromkeys(rows)
+        counts = Counter(name for row in rows for name in row.types)
+        for row in (self._rows[case.example[:2]] for case in self._lessons):
+            if row not in chosen and any(counts[name] < each for name in row.types):
+                chosen[row] = None
+                counts.update(row.types)
+        if len(chosen) == len(rows):
             raise LearningError("The search is too slow on these rows to teach from fewer.")
-        return rows + more
+        return list(chosen)
 
     def _some_wrong(self, model: Model, rows: list[Row], most: int = 1) -> list[Row]:
         """The first rows that the model fails, no two of which share a doubtful module."""

@@ -53,6 +53,11 @@ class Neighbourhoods:
         }
         return frozenset(v for r in rows for v in variables_of[r] if len(rows_of[v]) <= _RARE)
 
+    def for_simplifying(self, fit: Fit[Any]) -> list[Neighbourhood]:
+        """A fit that memorises one row bends the other rows of its rare words to suit it."""
+        around = (self._rare_around(row) for row in range(len(self._problem.cases)))
+        return [*self.for_rivals(fit), *sorted(filter(None, dict.fromkeys(around)), key=len)]
+
     def for_rivals(self, fit: Fit[Any]) -> list[Neighbourhood]:
         known = fit.table.keys()
         distinct = dict.fromkeys(frozenset(group & known) for group in self._groups)

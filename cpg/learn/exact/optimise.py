@@ -16,7 +16,7 @@ from cpg.learn.exact.search import Search, Style
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _MOST_FAILURES = 12  # Of repairs in a row.
-_REPAIR_PASSES, _RIVAL_PASSES = 12, 10
+_REPAIR_PASSES, _SIMPLIFY_PASSES, _RIVAL_PASSES = 12, 12, 10
 
 
 class Optimiser(Generic[Draft]):
@@ -32,7 +32,7 @@ class Optimiser(Generic[Draft]):
         self._adopt({})
         self._estimates = True  # Whether the estimate led to the best fit.
         self._computes = True
-        self._tried: set[Neighbourhood] = set()  # Those that could not repair the best fit.
+        self._tried: set[Neighbourhood] = set()  # Those that could not improve the best fit.
         self._too_wide = math.inf  # A bound for which the fits are too many to list.
         self.proved = False
         self.rivals: list[Fit[Draft]] = []
@@ -117,11 +117,24 @@ class Optimiser(Generic[Draft]):
                 return
             tried.add(free)
             before = len(self.left_out)
-            self._improve(free)
+            self._improve(free, _REPAIR_PASSES)
             failures += 1
             if len(self.left_out) < before:
                 failures = 0
             yield
+
+    def simplify(self) -> Iterator[None]:
+        """Search each neighbourhood for a cheaper fit, until none has one."""
+        self._estimates = False  # The estimate assumes that no child is dropped.
+        while not self.left_out:
+            around = self._neighbourhoods.for_simplifying(self.best)
+            todo = [each for each in around if each not in self._tried]
+            if not todo:
+                return
+            for free in todo:
+                self._tried.add(free)
+                self._improve(free, _SIMPLIFY_PASSES)
+                yield
 
     def inherit(self, other: "Optimiser[Draft]") -> None:
         """Take over the fit of a problem with fewer variables, if it is better."""
@@ -205,8 +218,8 @@ class Optimiser(Generic[Draft]):
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
 
-    def _improve(self, free: Neighbourhood) -> None:
-        self._keep(itertools.islice(self._fits(free, _REPAIR_PASSES, -1), 3))
+    def _improve(self, free: Neighbourhood, passes: int) -> None:
+        self._keep(itertools.islice(self._fits(free, passes, -1), 3))
 
     def _improved_by(self, fits: Iterable[Fit[Draft]]) -> bool:
         before = self.best

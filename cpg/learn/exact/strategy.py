@@ -34,10 +34,11 @@ _LENIENT = {
     Style(estimates=False): _Timing(80, 8),
 }
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
+_SIMPLIFY = _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
-_PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 40_000}
+_PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 60_000}
 _IF_FEW_FAIL, _IF_MANY_FAIL = 40_000, 400_000
 _QUESTION_MARGIN = 10
 _ROW_TO_COME = 20  # About what one more variant costs.
@@ -100,6 +101,8 @@ class Strategy:
                 self._schedule(search, _Timing(delay * used, delay))
             if self.best.objective < objective - min(ROW / 2, objective / 10):
                 objective, gained = self.best.objective, budget.spent
+                if self.best.doubt == Doubt.MEMORISES:
+                    self._schedule(self.best.simplify(), _SIMPLIFY)
 
     def _schedule(self, search: Iterator[None], timing: _Timing, reading: int = 0) -> None:
         slowness = 1 + reading  # The less likely readings have fewer turns.

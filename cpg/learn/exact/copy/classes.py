@@ -43,6 +43,7 @@ class Contexts:
                 self._find_exceptions(selector, answers)
             else:
                 self._check_support(selector)
+                self._check_not_memorised(selector, copied)
                 self._complete(selector)
 
     def branches(self, group: str, form: str) -> list[Branch]:
@@ -112,6 +113,14 @@ class Contexts:
         ]
         if 2 * len(lone) >= len(self._unusual(selector)):
             self.cost += _UNSUPPORTED
+
+    def _check_not_memorised(self, selector: Selector, copied: set[str]) -> None:
+        """A form of a word does not spell out a value from its only row's sentence."""
+        for variant, _, _ in self._asking(selector, self._seen):
+            text = " ".join(step for step in self._seen[variant].steps if isinstance(step, str))
+            values = {piece for piece in costs.PIECE.findall(text) if len(piece) > 1} & copied
+            if values and len(self._rows[variant]) == 1:
+                self.cost += _UNSUPPORTED
 
     def _find_exceptions(self, selector: Selector, answers: set[str]) -> None:
         rows: dict[str, set[int]] = {}

@@ -25,6 +25,7 @@ _MOST = 255  # Of one count.
 _MISSING_WORD, _MISSING_OTHER = 14.0, 3.0
 _NEVER = 1e6
 _WORST_ROWS = 3  # More such rows than this show that the assumption is wrong, not the program.
+_MOST_WRITERS = 40  # It is slow to choose among more, and any of them is then as likely.
 _EXTRA_TRIES = 25  # To improve on the greedy choice of modules.
 
 _Key = TypeVar("_Key")
@@ -101,7 +102,11 @@ class Estimator:
                 )
         self._able = {piece: sum(w.bit for w in each) for piece, each in self._writers.items()}
         self._solved: dict[tuple[str, _Counts, int], _Plan] = {}
+        self._common = {
+            p: own[0].cost for p, own in self._writers.items() if len(own) > _MOST_WRITERS
+        }
         unwritten = _packed(row.unexplained for row in rows)
+        unwritten = {piece: own for piece, own in unwritten.items() if piece not in self._common}
         # A run that the modules cannot write just so often may be computed or repeated.
         self._unsure = {
             piece
@@ -124,6 +129,9 @@ class Estimator:
         bit, uses = self._bits[variable], self._uses[variable]
         stale: dict[str, None] = {}
         for piece in pieces_of(text):
+            if piece in self._common:
+                value += -self._common[piece] if piece in self.regrets[variable] else _MISSING_OTHER
+                continue
             plan = plans.get(piece) or _Plan(0, 0, ())
             rest, surplus = self._minus(plan.unwritten, uses)
             at = next((at for at, writer in enumerate(plan.writers) if writer.bit == bit), None)
@@ -138,7 +146,7 @@ class Estimator:
         if finished:
             unfinished &= ~bit
             for piece in self.regrets[variable]:
-                if any(writer.bit == bit for writer in plans[piece].writers):
+                if piece in plans and any(writer.bit == bit for writer in plans[piece].writers):
                     stale[piece] = None
         for piece in stale:
             plan = self._plan(piece, plans[piece].unwritten, unfinished)

@@ -10,6 +10,7 @@ from cpg.grammar.patterns import Pattern
 from cpg.learn.cases import Case
 from cpg.learn.exact.copy.choices import Splits, Variant
 from cpg.learn.exact.copy.classes import Contexts
+from cpg.learn.exact.copy.costs import PIECE
 from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import FUNCTIONS, Stage, apply, compute, read_number
 from cpg.programs.copy.program import (
@@ -25,6 +26,8 @@ from cpg.programs.copy.program import (
     Template,
     children_of,
 )
+
+_RARE = 2  # Rows.
 
 
 class Solved(NamedTuple):
@@ -97,7 +100,7 @@ class Evidence:
                 found[module] = branches[0].template or UNSEEN
             else:
                 found[module] = Choice(tuple(branches))
-        return found | dict.fromkeys(self._confounded(), UNSEEN)
+        return found | dict.fromkeys([*self._confounded(), *self._memorised()], UNSEEN)
 
     def _confounded(self) -> Iterator[str]:
         """Where numbers are computed, one row cannot say how a new rule and word share a value."""
@@ -112,6 +115,33 @@ class Evidence:
                 is_number = read_number(row.outputs[node] or "") is not None
                 if below and is_number and node.rule and len(node.rule.body) > 1:
                     yield from (str(each.module) for each in [node, *below])
+
+    def _memorised(self) -> Iterator[str]:
+        """A constant that is spelled like another word of its few examples may belong to that word.
+
+        The rare modules that share a row with it, and with those in turn, were then bent to suit.
+        """
+        rare = {
+            key: uses
+            for key, uses in self._uses.items()
+            if key[1] and len({id(use.row) for use in uses}) <= _RARE
+        }
+        todo = [key for key, uses in rare.items() if key[1] and self._repeats_word(key[1], uses)]
+        for key in todo:
+            yield from (str(use.node.module) for use in rare[key])
+            rows = {id(use.row) for use in rare[key]}
+            sharing = (k for k, uses in rare.items() if any(id(use.row) in rows for use in uses))
+            todo += [other for other in sharing if other not in todo]
+
+    def _repeats_word(self, template: Template, uses: list[_Use]) -> bool:
+        if uses[0].row.variants[uses[0].node].scope in self._splits:
+            return False
+        text = " ".join(step for step in template.steps if isinstance(step, str))
+        pieces = {piece.lower() for piece in PIECE.findall(text) if len(piece) > 1}
+        for use in uses:
+            others = (node for node in use.row.nodes if not node.rule and node is not use.node)
+            pieces &= {node.lemma.lower() for node in others if node.lemma != use.node.lemma}
+        return bool(pieces)
 
     def _guarded(self, group: str, branch: Branch) -> list[Branch]:
         """A child that is not copied must have had two values. Until then only the one is known."""
