@@ -103,7 +103,7 @@ class _Teacher:
             if model is None:  # More rows make the search easier.
                 each += ROWS_A_TYPE
                 rows = self._with_more(rows, each)
-                steps += self._whole.signature["steps"]
+                steps += 2 * self._whole.signature["steps"]
             elif wrong := self._some_wrong(model, rows, 1 + len(rows) // ROWS_AN_ADDITION):
                 rows = [*rows, *wrong]
             else:

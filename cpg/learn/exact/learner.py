@@ -93,7 +93,7 @@ def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Out
     fits += [
         (other.problem, fit) for other in close for fit in [other.best, *other.simplest_rivals()]
     ]
-    model = with_rivals(model, (problem.programs(fit) for problem, fit in fits))
+    model = with_rivals(model, (each.programs(fit) for each, fit in fits if each.is_credible(fit)))
     left_out = [cases[row] for row in sorted(best.best.left_out)]
     return Outcome(model, left_out, suspects, best.proved and not budget.ran_out)
 

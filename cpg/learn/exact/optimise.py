@@ -123,6 +123,19 @@ class Optimiser(Generic[Draft]):
                 failures = 0
             yield
 
+    def dive(self) -> Iterator[None]:
+        """Make one pass that leaves out the rows where it goes wrong, and then repair them.
+
+        A large problem has too many such places for any one pass to get them all right.
+        """
+        other = Optimiser(self.problem, self._budget)
+        other._computes = False
+        next(other.attempt(Style(computes=False), lambda: math.inf))
+        for _ in other.repair():
+            yield
+        self._keep([self._checked(other.best.table)])
+        yield
+
     def simplify(self) -> Iterator[None]:
         """Search each neighbourhood for a cheaper fit, until none has one."""
         self._estimates = False  # The estimate assumes that no child is dropped.

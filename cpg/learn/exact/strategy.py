@@ -34,7 +34,7 @@ _LENIENT = {
     Style(estimates=False): _Timing(80, 8),
 }
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
-_SIMPLIFY = _Timing(0, 0.2)
+_DIVE, _SIMPLIFY = _Timing(5, 0.5), _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
@@ -88,6 +88,7 @@ class Strategy:
                 self._schedule(reading.attempt(style, self._strict_bound), timing, k)
             for style, timing in _LENIENT.items():
                 self._schedule(self._lenient(reading, style, self._bound), timing, k)
+            self._schedule(reading.dive(), _DIVE, 3 * k)
             self._schedule(self._unshared(reading), _UNSHARED, k)
         self._schedule(self._evident(readings[0]), _EVIDENT)
         self._schedule(self._review(readings), _REVIEW)

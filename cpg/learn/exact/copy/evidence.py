@@ -100,7 +100,7 @@ class Evidence:
                 found[module] = branches[0].template or UNSEEN
             else:
                 found[module] = Choice(tuple(branches))
-        return found | dict.fromkeys([*self._confounded(), *self._memorised()], UNSEEN)
+        return found | dict.fromkeys([*self._confounded(), *self.memorised()], UNSEEN)
 
     def _confounded(self) -> Iterator[str]:
         """Where numbers are computed, one row cannot say how a new rule and word share a value."""
@@ -116,7 +116,7 @@ class Evidence:
                 if below and is_number and node.rule and len(node.rule.body) > 1:
                     yield from (str(each.module) for each in [node, *below])
 
-    def _memorised(self) -> Iterator[str]:
+    def memorised(self) -> Iterator[str]:
         """A constant that is spelled like another word of its few examples may belong to that word.
 
         The rare modules that share a row with it, and with those in turn, were then bent to suit.

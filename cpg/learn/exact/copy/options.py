@@ -147,7 +147,9 @@ class Decision:
         skipped = isinstance(step, int) and not self._written.issuperset(range(step))
         if self._module.unit and not self._draft.pairs:
             return _UNIT
-        return _OUT_OF_ORDER if skipped else 0
+        row = self._rows[0]
+        is_ragged = row.values[step] is None and row.rest.startswith(" ", len(text))
+        return (_OUT_OF_ORDER if skipped else 0) + (costs.EDGE if is_ragged else 0)
 
     def _is_idle(self, step: Computed) -> bool:
         """Whether the step's last function changes nothing in these rows."""
@@ -374,6 +376,10 @@ _UNKNOWN: Frame = (Item(object(), None, [], None, None), 0, None)
 def _rewritings_in(label: str, value: str) -> list[tuple[str, list[steps.Chain]]]:
     if value.isalpha() and label.casefold().count(value.casefold()) == label.count(value):
         return []  # Functions change only the case of a plain word.
+    if value.isascii() and value.isdigit():
+        # Functions add only zeros or a point to a whole number, or take its zeros off.
+        if value[0] != "0" and f"0{value}" not in label and f"{value}.0" not in label:
+            return []
     return [(text, chains) for text, chains in steps.rewritings(value).items() if text in label]
 
 
