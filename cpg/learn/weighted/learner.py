@@ -1,9 +1,15 @@
 """From pairs whose outputs are trees to a weighted model."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from random import Random
+from threading import Event
 from typing import NamedTuple
+
+import loky
+import torch
 
 from cpg.errors import CPGError, LearningError, LimitError
 from cpg.example import Example
@@ -12,11 +18,10 @@ from cpg.learn.cases import quote
 from cpg.learn.induce.clock import Clock
 from cpg.learn.weighted.calibration import calibrate
 from cpg.learn.weighted.shapes import shapes_of
-from cpg.learn.weighted.trainer import FULL, TRIAL, Effort, train
+from cpg.learn.weighted.trainer import FULL, TRIAL, Trainer
 from cpg.model.store import digest, subset_digest
 from cpg.trees import NotATreeError, Tree, read_tree
 from cpg.version import VERSION
-from cpg.weighted.decoder import Decoder
 from cpg.weighted.model import WeightedModel, checked_words
 from cpg.weighted.words import Sentence
 
@@ -37,36 +42,45 @@ def learn_weighted(
     time_limit: float | None,
     progress: Callable[[str], None],
 ) -> WeightedModel:
-    """Train on most rows to set the threshold on the others, and then train on them all."""
+    """Train on all the rows, and beside that on most of them, to set the threshold on the rest."""
     clock = Clock(math.inf if time_limit is None else time_limit)
     distinct = {example[:2]: example for example in reversed(examples)}
     given = sorted(distinct.values(), key=lambda example: example.line)
     rows, left_out = _read(given)
     _check_classes(lexicon, rows)
 
-    def fit(rows: Sequence[_Row], effort: Effort) -> tuple[Decoder, set[int]]:
-        def on_step(step: int, steps: int) -> None:
-            if clock.left <= 0:
-                raise LearningError("The weighted model needs more time. Raise --time-limit.")
-            if step % 100 == 0:
-                progress(f"Training a weighted model on {len(rows):,} rows: {step / steps:.0%}")
-
-        sentences, trees = [row.sentence for row in rows], [row.tree for row in rows]
-        return train(sentences, trees, lexicon, seed, effort, on_step)
-
     size = min(int(_HELD_OUT_SHARE * len(rows)), _MOST_HELD_OUT)
     shuffled = Random(seed).sample(rows, len(rows))
+    has_ended, shown = Event(), {0}
+
+    def check_time(done: float) -> None:
+        if has_ended.is_set() or clock.left <= 0:
+            raise LearningError("The weighted model needs more time. Raise --time-limit.")
+
+    def show_progress(done: float) -> None:
+        check_time(done)
+        if (percent := 10 * int(10 * done)) not in shown:
+            shown.add(percent)
+            progress(f"Training a weighted model on {len(rows):,} rows: {percent}%")
+
+    def trainer_of(rows: Sequence[_Row]) -> Trainer:
+        return Trainer([row.sentence for row in rows], [row.tree for row in rows], lexicon, seed)
+
     readings, is_right = [], []
-    if held := shuffled[:size]:
-        trial, _ = fit(shuffled[size:], TRIAL)
-        for row, reading in zip(held, trial.read([row.sentence for row in held])):
-            if reading:
-                readings.append(reading)
-                is_right.append(trial.write(reading.tree) == row.example.output)
+    with _threads(has_ended) as pool:
+        full = trainer_of(rows)
+        members = [pool.submit(job) for job in full.jobs(FULL, show_progress)]
+        if held := shuffled[:size]:
+            rest = trainer_of(shuffled[size:])
+            trial = rest.decoder([pool.submit(j).result() for j in rest.jobs(TRIAL, check_time)])
+            for row, reading in zip(held, trial.read([row.sentence for row in held])):
+                if reading:
+                    readings.append(reading)
+                    is_right.append(trial.write(reading.tree) == row.example.output)
+        decoder = full.decoder([member.result() for member in members])
     confidence = calibrate(readings, is_right)
     answers = [right for each, right in zip(readings, is_right) if not confidence.refusal(each)]
-    decoder, lost = fit(rows, FULL)
-    left_out += [rows[index].example for index in sorted(lost)]
+    left_out += [rows[index].example for index in sorted(full.lost)]
     signature = {
         "version": VERSION,
         "learner": "weighted",
@@ -86,6 +100,22 @@ def learn_weighted(
     if left_out:
         signature["left_out"] = [quote(example) for example in left_out]
     return WeightedModel(decoder, confidence, tuple(given), signature)
+
+
+@contextmanager
+def _threads(has_ended: Event) -> Iterator[Executor]:
+    """Give each network one core. Its tensors are too small to gain from more, and its sums then
+    have the same order on any machine. The event tells the jobs to stop after an error or Ctrl-C.
+    """
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    pool = ThreadPoolExecutor(loky.cpu_count())
+    try:
+        yield pool
+    finally:
+        has_ended.set()
+        pool.shutdown()
+        torch.set_num_threads(before)
 
 
 def _read(examples: Sequence[Example]) -> tuple[list[_Row], list[Example]]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from cpg.learn.weighted.adam import Group
 from cpg.learn.weighted.association import associate
 from cpg.learn.weighted.inventory import Inventory, links_of
 from cpg.weighted.automaton import Trees
@@ -16,7 +17,7 @@ from cpg.weighted.modules import Module
 from cpg.weighted.scores import CONTEXT_VIEWS, Weights, column_counts
 from cpg.weighted.words import Sentence, stem
 
-_DIMENSIONS, _UNITS = 32, 64
+DIMENSIONS, UNITS = 32, 64
 _ASSOCIATION_SHARE = 0.8
 _IMPLIED_COST = 1.0
 _RATES = {"words": 0.06, "network": 0.006, "links": 0.02}
@@ -108,7 +109,7 @@ class Network:
         self.prior_lexical = torch.tensor(lexical)
         self.prior_link = torch.tensor(prior.link).float()
         self.prior_unanchored = torch.tensor(prior.unanchored).float()
-        units, columns = _UNITS + _DIMENSIONS + 1, sum(column_counts(trees))
+        units, columns = UNITS + DIMENSIONS + 1, sum(column_counts(trees))
         self.prior_output = torch.zeros(units, columns)
         self.prior_output[-1, :modules] = torch.tensor(prior.unseen)
         # The variants of a module share its links, and each adds its own to them.
@@ -122,10 +123,10 @@ class Network:
         def parameter(*shape: int, scale: float = 0.0) -> torch.Tensor:
             return (scale * torch.randn(shape, generator=random)).requires_grad_()
 
-        views = CONTEXT_VIEWS * _DIMENSIONS
+        views = CONTEXT_VIEWS * DIMENSIONS
         self.lexical = parameter(len(features), len(self.sharing))
-        self.embedding = parameter(len(features), _DIMENSIONS, scale=0.1)
-        self.hidden = parameter(views, _UNITS, scale=views**-0.5)
+        self.embedding = parameter(len(features), DIMENSIONS, scale=0.1)
+        self.hidden = parameter(views, UNITS, scale=views**-0.5)
         self.module_output = parameter(units, 5, len(self.sharing))
         self.slot_output = parameter(units, columns - 5 * modules)
         self.links = parameter(3, modules, slots)
@@ -133,17 +134,14 @@ class Network:
         self.shared_bias = parameter(2)
         self.enter = parameter(slots)
 
-    def optimizer(self, rows: int) -> torch.optim.Adam:
+    def groups(self, rows: int) -> list[Group]:
         biases = [self.module_bias, self.shared_bias, self.enter]
         network = [self.hidden, self.module_output, self.slot_output]
-        groups = [
-            {"params": [self.lexical, self.embedding, *biases], "lr": _RATES["words"]},
-            {"params": network, "lr": _RATES["network"]},
-            {"params": [self.links], "lr": _RATES["links"], "weight_decay": _LINK_DECAY / rows},
+        return [
+            Group([self.lexical, self.embedding, *biases], _RATES["words"], _DECAY / rows),
+            Group(network, _RATES["network"], _DECAY / rows),
+            Group([self.links], _RATES["links"], _LINK_DECAY / rows),
         ]
-        return torch.optim.Adam(
-            groups, betas=(0.9, 0.99), eps=1e-4, weight_decay=_DECAY / rows, fused=True
-        )
 
     def weights(self, features: torch.Tensor) -> Weights:
         """Return the weights, with rows for just these features."""
@@ -170,14 +168,14 @@ class Network:
 def averaged(members: Sequence[Weights]) -> Weights:
     """Return one wider network, whose scores are the mean of the members' scores."""
     count = len(members)
-    hidden = np.zeros((CONTEXT_VIEWS, count, _DIMENSIONS, count, _UNITS), np.float32)
+    hidden = np.zeros((CONTEXT_VIEWS, count, DIMENSIONS, count, UNITS), np.float32)
     for index, member in enumerate(members):
-        hidden[:, index, :, index] = member.hidden.reshape(CONTEXT_VIEWS, _DIMENSIONS, _UNITS)
+        hidden[:, index, :, index] = member.hidden.reshape(CONTEXT_VIEWS, DIMENSIONS, UNITS)
     mean = Weights(*(sum(arrays) / count for arrays in zip(*members)))
-    of_units = [member.output[:_UNITS] / count for member in members]
-    of_vectors = [member.output[_UNITS:-1] / count for member in members]
+    of_units = [member.output[:UNITS] / count for member in members]
+    of_vectors = [member.output[UNITS:-1] / count for member in members]
     return mean._replace(
         embedding=np.hstack([member.embedding for member in members]),
-        hidden=hidden.reshape(-1, count * _UNITS),
+        hidden=hidden.reshape(-1, count * UNITS),
         output=np.vstack([*of_units, *of_vectors, mean.output[-1:]]),
     )

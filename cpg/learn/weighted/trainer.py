@@ -6,7 +6,7 @@ The loss of a row is the log of the inside weight of all trees, less that of the
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ import numpy as np
 import torch
 
 from cpg.grammar.lexicon import Lexicon
+from cpg.learn.weighted.adam import Adam
 from cpg.learn.weighted.habits import find_habits
 from cpg.learn.weighted.inventory import Inventory, take_inventory
-from cpg.learn.weighted.network import Network, averaged, find_prior
+from cpg.learn.weighted.network import DIMENSIONS, UNITS, Network, averaged, find_prior
 from cpg.trees import Tree
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.chart import SUM, Array, fill_chart
@@ -59,40 +60,21 @@ class _Batch(NamedTuple):
     roots: torch.Tensor
 
 
-def train(
-    sentences: Sequence[Sentence],
-    outputs: Sequence[Tree],
-    lexicon: Lexicon,
-    seed: int,
-    effort: Effort,
-    on_step: Callable[[int, int], None],
-) -> tuple[Decoder, set[int]]:
-    """Return the model, and the rows for which it has no derivation."""
-    inventory = take_inventory(sentences, outputs, lexicon)
-    with _one_thread():
-        trainer = _Trainer(sentences, inventory, lexicon, seed)
-        weights = trainer.run(effort, on_step)
-    habits = find_habits(inventory)
-    modules, fillers = inventory.modules, inventory.fillers
-    return Decoder(modules, fillers, habits, trainer.features, trainer.names, weights), trainer.lost
+class _Step(NamedTuple):
+    """What a step draws at random. It is drawn beforehand, so that threads cannot reorder it."""
+
+    group: int
+    chance: torch.Tensor  # For each word: it is hidden if this is below its rate of forgetting.
+    has_new_names: torch.Tensor
+    kept: list[torch.Tensor]  # The masks for dropout.
+    rival_noise: torch.Tensor | None
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The tensors are too small to gain from more, and sums then have the same order anywhere."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.enable_grad():
-            yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-class _Trainer:
+class Trainer:
     def __init__(
-        self, sentences: Sequence[Sentence], inventory: Inventory, lexicon: Lexicon, seed: int
+        self, sentences: Sequence[Sentence], outputs: Sequence[Tree], lexicon: Lexicon, seed: int
     ) -> None:
+        self.inventory = inventory = take_inventory(sentences, outputs, lexicon)
         self.sentences, self.outputs = sentences, inventory.trees
         self.trees = Trees(inventory.modules, inventory.fillers)
         self.order, self.random = Random(seed), torch.Generator().manual_seed(seed)
@@ -106,39 +88,56 @@ class _Trainer:
             [_FORGETTING / (_FORGETTING + counts[f]) * (f in prior.lexical) for f in self.features]
         )
         self.everything = _in_torch(plan(self.trees, self.trees.all))
-        self.lost: set[int] = set()
+        self.groups = self._groups()
+        self.batches: dict[int, _Batch] = {}
+        self.lost: set[int] = set()  # The rows that turn out to have no derivation.
 
-    def run(self, effort: Effort, on_step: Callable[[int, int], None]) -> Weights:
-        groups = self._groups()
-        steps = min(max(effort.epochs * len(groups), effort.fewest_steps), effort.most_steps)
+    def jobs(self, effort: Effort, on_step: Callable[[float], None]) -> list[Callable[[], Weights]]:
+        """Return a job for each network. They may run at once, and report the share done."""
+        steps = min(max(effort.epochs * len(self.groups), effort.fewest_steps), effort.most_steps)
         count = _ENSEMBLE if _ENSEMBLE * steps <= effort.ensemble_steps else 1
         done = iter(range(count * steps))
-        members = [
-            self._fit(groups, steps, lambda: on_step(next(done), count * steps))
-            for _ in range(count)
-        ]
+
+        def report() -> None:
+            on_step(next(done) / (count * steps))
+
+        jobs: list[Callable[[], Weights]] = []
+        for _ in range(count):
+            network = Network(self.trees, self.features, self.prior, self.random)
+            jobs.append(partial(self._fit, network, list(self._steps(steps)), report))
+        return jobs
+
+    def decoder(self, members: Sequence[Weights]) -> Decoder:
+        """Return the model that the results of the jobs make together."""
         weights = Weights(*(array.astype(np.float16) for array in averaged(members)))
         weights.lexical[0] = weights.embedding[0] = 0
-        return weights
+        modules, fillers = self.inventory.modules, self.inventory.fillers
+        habits = find_habits(self.inventory)
+        return Decoder(modules, fillers, habits, self.features, self.names, weights)
 
-    def _fit(self, groups: list[list[int]], steps: int, on_step: Callable[[], None]) -> Weights:
-        network = Network(self.trees, self.features, self.prior, self.random)
-        optimizer = network.optimizer(len(self.sentences))
-        rates = [group["lr"] for group in optimizer.param_groups]
-        parameters = [each for group in optimizer.param_groups for each in group["params"]]
-        batches: dict[int, _Batch] = {}
+    def _steps(self, count: int) -> Iterator[_Step]:
+        modules, uniform = len(self.trees.modules), partial(torch.rand, generator=self.random)
         waiting: list[int] = []
-        for step in range(steps):
+        for _ in range(count):
+            waiting = waiting or self.order.sample(range(len(self.groups)), len(self.groups))
+            rows = self.groups[group := waiting.pop()]
+            shape = len(self.sentences[rows[-1]].words), len(rows)
+            yield _Step(
+                group,
+                uniform((*shape, 1)),
+                uniform((len(rows), 1)) < _NEW_NAMES,
+                [uniform((*shape, width)) > _DROPOUT for width in (DIMENSIONS, UNITS)],
+                torch.randn(modules, generator=self.random) if modules > _FEW_MODULES else None,
+            )
+
+    def _fit(self, network: Network, steps: list[_Step], on_step: Callable[[], None]) -> Weights:
+        optimizer = Adam(network.groups(len(self.sentences)))
+        for number, step in enumerate(steps):
             on_step()
-            waiting = waiting or self.order.sample(range(len(groups)), len(groups))
-            if (number := waiting.pop()) not in batches:
-                batches[number] = self._batch(groups[number])
-            for group, rate in zip(optimizer.param_groups, rates):
-                group["lr"] = rate * min(1, 2 * (1 - step / steps))
-            optimizer.zero_grad()
-            torch.autograd.backward(self._loss(network, batches[number]))
-            if torch.nn.utils.clip_grad_norm_(parameters, 5.0).isfinite():
-                optimizer.step()
+            if step.group not in self.batches:
+                self.batches[step.group] = self._batch(self.groups[step.group])
+            loss = self._loss(network, self.batches[step.group], step)
+            optimizer.descend(loss, min(1, 2 * (1 - number / len(steps))))
         weights = network.weights(torch.arange(len(self.features)))
         return Weights(*(each.detach().numpy() for each in weights))
 
@@ -176,40 +175,41 @@ class _Trainer:
             torch.tensor(given.roots),
         )
 
-    def _loss(self, network: Network, batch: _Batch) -> torch.Tensor:
+    def _loss(self, network: Network, batch: _Batch, step: _Step) -> torch.Tensor:
         weights = network.weights(batch.features)
         features = batch.features[batch.places]
-        chance = torch.rand((*features.shape[:2], 1), generator=self.random)
-        present = (features > 0) & (chance >= self.forgetting[features])
-        is_new = torch.rand((len(batch.rows), 1), generator=self.random) < _NEW_NAMES
-        present &= ~(batch.of_names & is_new)
-        scores = score_words(torch, weights, batch.places, present, self._dropout)
+        present = (features > 0) & (step.chance >= self.forgetting[features])
+        present &= ~(batch.of_names & step.has_new_names)
+        masks = iter(step.kept)
+
+        def dropout(values: torch.Tensor) -> torch.Tensor:
+            return values * next(masks) / (1 - _DROPOUT)
+
+        scores = score_words(torch, weights, batch.places, present, dropout)
 
         def inside(plan: Plan, allowed: torch.Tensor) -> torch.Tensor:
             rows = fill_chart(torch, SUM, factors_of(torch, SUM, weights, plan, scores, allowed))
             return torch.stack([row.state[0, 0] for row in rows])
 
-        total = inside(*self._rivals(batch, scores))[batch.last_words, range(len(batch.rows)), 0]
+        rivals = self._rivals(batch, scores, step.rival_noise)
+        total = inside(*rivals)[batch.last_words, range(len(batch.rows)), 0]
         own = inside(batch.given, batch.given_may_own)[batch.last_words, 0, batch.roots]
         usable = own > _SMALLEST
         self.lost.update(row for row, weight in zip(batch.rows, own.tolist()) if not weight)
         return (total[usable].log() - own[usable].log()).sum() / _BATCH_ROWS
 
-    def _rivals(self, batch: _Batch, scores: torch.Tensor) -> tuple[Plan, torch.Tensor]:
+    def _rivals(
+        self, batch: _Batch, scores: torch.Tensor, noise: torch.Tensor | None
+    ) -> tuple[Plan, torch.Tensor]:
         """Of many modules, keep those of the batch and those that its words most suggest."""
-        count = len(self.trees.modules)
-        if count <= _FEW_MODULES:
+        if noise is None:
             return self.everything, batch.may_own
-        suggested = scores.detach()[..., :count].amax((0, 1))
-        suggested += 4 * torch.randn(count, generator=self.random)
+        count = len(self.trees.modules)
+        suggested = scores.detach()[..., :count].amax((0, 1)) + 4 * noise
         suggested[batch.modules] = math.inf
         chosen = suggested.topk(min(count, len(batch.modules) + _RIVALS)).indices.sort().values
         some = plan(self.trees, self.trees.some(chosen.tolist()))
         return _in_torch(some), batch.may_own[..., chosen]
-
-    def _dropout(self, values: torch.Tensor) -> torch.Tensor:
-        kept = torch.rand(values.shape, generator=self.random) > _DROPOUT
-        return values * kept / (1 - _DROPOUT)
 
 
 def _in_torch(plan: Plan) -> Plan:
