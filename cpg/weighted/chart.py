@@ -18,6 +18,7 @@ owns no word, so it has the span of its child. That term is a cycle, unrolled a 
 times. Training sums in torch. Translation maximises and then sums, in numpy.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ import numpy as np
 Array = Any  # A numpy array or a torch tensor.
 
 SILENT_NODES = 3  # The most that may stand directly above one another.
+_CACHED_NUMBERS = 60_000  # About this many stay in a core's own cache.
 
 
 class Semiring(NamedTuple):
@@ -36,15 +38,25 @@ class Semiring(NamedTuple):
     dot: Callable[[Array, Array], Array]  # Of the last axis with a matrix.
 
 
+def matrix_product(array: Array, matrix: Array) -> Array:
+    """Return `array @ matrix` as one product, where numpy would make one for each first index."""
+    *axes, last = array.shape
+    return (array.reshape(math.prod(axes), last) @ matrix).reshape(*axes, matrix.shape[1])
+
+
 def _max_dot(array: Array, matrix: Array) -> Array:
-    if not matrix.size:
-        return np.zeros((*array.shape[:-1], matrix.shape[1]))
+    *axes, last = array.shape
     # With the summed axis first, numpy compares long runs of memory, which is much faster.
-    columns = np.ascontiguousarray(array.reshape(-1, len(matrix)).T)
-    return np.einsum("ij,ik->ijk", columns, matrix).max(0).reshape(*array.shape[:-1], -1)
+    columns = np.ascontiguousarray(array.reshape(math.prod(axes), last).T)
+    greatest = np.zeros((columns.shape[1], matrix.shape[1]))
+    step = 1 + _CACHED_NUMBERS // max(1, greatest.size)
+    for at in range(0, last, step):
+        terms = np.einsum("ij,ik->ijk", columns[at : at + step], matrix[at : at + step])
+        np.maximum(greatest, terms.max(0), out=greatest)
+    return greatest.reshape(*axes, matrix.shape[1])
 
 
-SUM = Semiring(lambda a, b: a + b, lambda a, axis: a.sum(axis), lambda a, matrix: a @ matrix)
+SUM = Semiring(lambda a, b: a + b, lambda a, axis: a.sum(axis), matrix_product)
 MAX = Semiring(np.maximum, lambda a, axis: a.max(axis), _max_dot)
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.backtrace import Backtrace
@@ -19,7 +20,8 @@ from cpg.weighted.scores import Weights, encode, score_words
 from cpg.weighted.words import Sentence, describe, is_name_feature
 
 _PUNCTUATION = set('.,;:?!¿¡"“”„«»…。，、？！؟،।')
-_BATCH_SENTENCES, _BATCH_CELLS = 12, 1_000_000
+_BATCH_SENTENCES, _BATCH_CELLS = 24, 1_000_000
+_thread_pools = cache(ThreadpoolController)
 
 
 class Reading(NamedTuple):
@@ -63,7 +65,9 @@ class Decoder:
             size = min(_BATCH_SENTENCES, 1 + _BATCH_CELLS // (length * self._plan.links.size))
             for first in range(0, len(indices), size):
                 batch = indices[first : first + size]
-                readings.update(zip(batch, self._read([sentences[index] for index in batch])))
+                # The matrices are so small that more threads would only wait for one another.
+                with _thread_pools().limit(limits=1, user_api="blas"):
+                    readings.update(zip(batch, self._read([sentences[at] for at in batch])))
         return [readings[index] for index in range(len(sentences))]
 
     def write(self, node: Node) -> str:

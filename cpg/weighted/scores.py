@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpg.weighted.automaton import Trees
-from cpg.weighted.chart import Array
+from cpg.weighted.chart import Array, matrix_product
 
 CONTEXT_VIEWS = 5
 _FADING = 0.7  # How much a word of the context counts, next to the one that is a step nearer.
@@ -87,8 +87,9 @@ def score_words(
     vectors = dropout((weights.embedding[features] * present[..., None]).sum(2))
     views = xp.asarray(_context(length)) @ vectors.reshape(length, -1)
     context = xp.moveaxis(views.reshape(CONTEXT_VIEWS, length, batch, -1), 0, 2)
-    units = dropout((context.reshape(length, batch, -1) @ weights.hidden).clip(0))
-    scores = xp.concatenate([units, vectors, xp.ones_like(units[..., :1])], -1) @ weights.output
+    units = dropout(matrix_product(context.reshape(length, batch, -1), weights.hidden).clip(0))
+    inputs = xp.concatenate([units, vectors, xp.ones_like(units[..., :1])], -1)
+    scores = matrix_product(inputs, weights.output)
     modules = weights.lexical.shape[1]
     anchor = scores[..., :modules] + (weights.lexical[features] * present[..., None]).sum(2)
     # Each word has one owner, so this changes no probability. It keeps products within range.
