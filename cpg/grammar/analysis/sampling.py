@@ -25,10 +25,11 @@ _MADE_UP_WORDS = 200
 _PROBES = 9  # This many shapes show whether a length is usually deep enough.
 _NEW_SHAPES = 100  # The share of new shapes in a length's draws is a half after this many,
 _LEAST_NEW_SHARE = 0.04  # and it falls to this. Other draws put new words in an earlier shape.
+# An ambiguous shape takes a whole chart to parse. A length may try this many, and one more for
+# each so many draws.
+_AMBIGUOUS_SHAPES, _DRAWS_AN_AMBIGUOUS_SHAPE = 30, 1000
 _KEPT_SHAPES = 1000
-_MOST_REPEATS = (
-    50  # After these, if most draws repeat, a length goes through its sentences in turn.
-)
+_MOST_REPEATS = 50  # After these, if most draws repeat, a length lists its sentences in turn.
 _FEW_SENTENCES = 50_000  # A length with no more than these is gone through to its end.
 _MOST_MISSES = 2_000  # Any other is given up after this many draws in a row were of no use,
 _MOST_WASTED_WORDS = 1_000_000  # and all are given up after this many words were.
@@ -137,9 +138,11 @@ def sample(
                 length.repeats += 1
             elif is_read_within_bounds(text, derivation) and (found := label(text)) is not None:
                 seen.add(hash(text))
-                length.found += 1
-                length.misses = wasted = 0
+                length.note_found()
+                wasted = 0
                 yield text, found
+            if length.new_shape and (parse := parser.try_parse(text)) and parse.parses > 1:
+                length.ambiguous += 1
         heapq.heapreplace(turns, (now + (1 + length.misses) * rng.random(), number, length))
 
 
@@ -151,11 +154,13 @@ class _Length:
         self._shapes: list[Shape] = []
         self._draws = 0
         self._ranks: Iterator[int] | None = None
-        self.found = self.repeats = self.misses = 0
+        self.new_shape: Shape | None = None  # Of the last sentence, if that was its first.
+        self.found = self.repeats = self.misses = self.ambiguous = 0
         self.is_complete = False
 
     def next(self, seen: int) -> Sentence | None:
         """A sentence, or None if no more are to be had. `seen` is how many could be repeats."""
+        self.new_shape = None
         is_few = self._phrases.sentences <= _FEW_SENTENCES + 2 * seen
         if self.misses > _MOST_MISSES and not is_few:
             return None
@@ -170,16 +175,23 @@ class _Length:
         self.is_complete = rank is None
         return None if rank is None else self._phrases.find(rank)
 
+    def note_found(self) -> None:
+        """The last sentence was of use, so its shape is worth drawing again."""
+        self.found, self.misses = self.found + 1, 0
+        if self.new_shape:
+            self._shapes.append(self.new_shape)
+            del self._shapes[:-_KEPT_SHAPES]
+
     def _shape(self) -> Shape:
         """A new shape must be parsed, which takes far longer than new words in an old one."""
         self._draws += 1
         new_share = max(_LEAST_NEW_SHARE, _NEW_SHAPES / (_NEW_SHAPES + self._draws))
-        if self._shapes and self.found and self._rng.random() > new_share:
+        if self.ambiguous > _AMBIGUOUS_SHAPES + self._draws / _DRAWS_AN_AMBIGUOUS_SHAPE:
+            new_share = 0
+        if self._shapes and self._rng.random() > new_share:
             return self._shapes[int(self._rng.random() * len(self._shapes))]
-        if len(self._shapes) == _KEPT_SHAPES:
-            del self._shapes[0]
-        self._shapes.append(self._phrases.draw(self._rng))
-        return self._shapes[-1]
+        self.new_shape = self._phrases.draw(self._rng)
+        return self.new_shape
 
 
 def _shuffled(total: int, rng: Random) -> Iterator[int]:
