@@ -190,7 +190,7 @@ def sample(
 
     if not (exact := exact_part(model)):
         raise DataError("Rows are drawn from a grammar, and a weighted model has none.")
-    return frame_of(sampled_rows(exact, size, Bounds(**bounds), seed, inputs_in(exclude)))
+    return frame_of(sampled_rows(exact, size, Bounds(**bounds), seed, inputs_in(exclude), None))
 
 
 @contextmanager

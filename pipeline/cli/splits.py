@@ -192,6 +192,7 @@ def sample(
     ] = None,
     input_column: InputColumn = None,
     format: Format = None,
+    jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Draw distinct sentences from a model's grammar, and label them with the model.
@@ -211,7 +212,7 @@ def sample(
         for row in read_examples(file, unlabelled=True, input_column=input_column)
     ]
     written, record = write_sample(
-        open_exact_model(model), size, bounds, seed, excluded, out, format
+        open_exact_model(model), size, bounds, seed, excluded, out, format, jobs
     )
     if as_json:
         print_json({"written": written} | record)

@@ -44,6 +44,7 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 class Workers:
     jobs: int | None = None  # None means one a core, once the work has proved long.
     scheduler: str | None = None  # This is the address of a Dask scheduler.
+    most_ahead: int | None = None  # How many items local processes may read past the results.
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -66,13 +67,13 @@ class Workers:
         if self.scheduler:
             yield from _on_cluster(partial(function, shared), until_error(), self.scheduler)
         else:
-            yield from _on_this_machine(partial(function, shared), until_error(), self.jobs)
+            yield from _on_this_machine(partial(function, shared), until_error(), self)
         if errors:
             raise errors[0]
 
 
-def _on_this_machine(work: Callable[[T], R], items: Iterator[T], jobs: int | None) -> Iterator[R]:
-    if jobs is None:
+def _on_this_machine(work: Callable[[T], R], items: Iterator[T], workers: Workers) -> Iterator[R]:
+    if (jobs := workers.jobs) is None:
         seconds = 0.0
         for item in items:
             start = time.perf_counter()
@@ -86,6 +87,8 @@ def _on_this_machine(work: Callable[[T], R], items: Iterator[T], jobs: int | Non
         import loky
 
         jobs = loky.cpu_count()  # It knows about affinity and container quotas.
+    if workers.most_ahead:
+        jobs = min(jobs, max(1, workers.most_ahead // 2))
     first = list(islice(items, jobs))
     if len(first) > 1:
         yield from _in_processes(work, chain(first, items), len(first))

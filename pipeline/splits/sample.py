@@ -3,24 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
-from cpg.grammar.analysis.sampling import Bounds, sample
+from cpg.grammar.analysis.sampling import BATCHES_AHEAD, Bounds, sample
 from cpg.model.model import Model
 from cpg.model.store import digest
 from cpg.version import VERSION
 
 from ..execution.progress import progress
+from ..execution.workers import Workers
 from ..io.export import export
 from .corpus import Rows, rows_in
 
 
 def sampled_rows(
-    model: Model, size: int, bounds: Bounds, seed: int, excluded: Iterable[str]
+    model: Model, size: int, bounds: Bounds, seed: int, excluded: Iterable[str], jobs: int | None
 ) -> Iterator[Example]:
     """Each output is the model's own translation, so a sentence that it refuses is passed over."""
     if size < 1:
@@ -30,15 +32,10 @@ def sampled_rows(
     if missing := sorted(untaught.intersection(bounds.rules)):
         raise DataError(f"No example taught {missing[0]}, so the model cannot label a row with it.")
 
-    def label(text: str) -> str | None:
-        try:
-            return model.decide(text)
-        except CPGError:
-            return None
-
     parses = filter(None, (model.parser.try_parse(row.input) for row in model.examples))
     known_words = [word for parse in parses for word in parse.words]
-    found = sample(model.parser, bounds, seed, label, excluded, known_words, untaught)
+    label, workers = partial(_label, model), Workers(jobs, most_ahead=BATCHES_AHEAD)
+    found = sample(model.parser, bounds, seed, label, excluded, known_words, untaught, workers.map)
     line = 0
     for line, (text, output) in enumerate(islice(found, size), 1):
         yield Example(text, output, "", line)
@@ -56,6 +53,7 @@ def write_sample(
     excluded: Sequence[str],
     out: Path,
     format: str | None,
+    jobs: int | None,
 ) -> tuple[list[Path], dict[str, Any]]:
     """Stream the rows to a file, and return the paths written and the provenance."""
     provenance: dict[str, Any] = {
@@ -70,7 +68,7 @@ def write_sample(
 
     def counted() -> Iterator[Example]:
         with progress("Sampling", size) as advance:
-            for row in sampled_rows(model, size, bounds, seed, excluded):
+            for row in sampled_rows(model, size, bounds, seed, excluded, jobs):
                 provenance["rows"] = row.line
                 advance(1)
                 yield row
@@ -83,6 +81,13 @@ def inputs_in(source: Rows) -> list[str]:
     if not isinstance(source, str | os.PathLike | dict) and not hasattr(source, "iter_rows"):
         source = [(each, "") if isinstance(each, str) else each for each in source]
     return [row.input for row in rows_in(source, unlabelled=True)]
+
+
+def _label(model: Model, text: str) -> str | None:
+    try:
+        return model.decide(text)
+    except CPGError:
+        return None
 
 
 def _untaught(model: Model) -> set[str]:

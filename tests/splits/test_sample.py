@@ -9,6 +9,7 @@ import pytest
 import cpg
 import cpg_data
 from cpg.grammar.analysis.sampling import Bounds, sample
+from cpg_data.splits.sample import sampled_rows
 
 LARK = """
 term: NAME | "not" term -> not | "both" term "and" term -> both | "very old" term -> old
@@ -151,3 +152,21 @@ def test_a_task_generates_rows_from_a_recursive_grammar(tmp_path):
     for row in data["test"]:
         assert row["input"].count("(") >= 4
         assert row["output"].split() == [each for each in row["input"][::-1] if each.isdigit()]
+
+
+def test_the_rows_do_not_depend_on_the_number_of_processes(model):
+    one, many = (list(sampled_rows(model, 2000, Bounds(), 0, [], jobs)) for jobs in (1, 2))
+    assert one == many
+    assert len(one) == 2000
+
+
+def test_shapes_that_give_no_row_are_not_drawn_again():
+    parser = cpg.Parser(cpg.parse_grammar('s: W | "yes" s | "no" s\nW: /[a-z]{5}/'))
+    asked = []
+
+    def label(text):
+        asked.append(text)
+        return None if text.startswith("no") else text
+
+    rows = list(itertools.islice(sample(parser, Bounds(9, 9), 0, label), 4000))
+    assert len(asked) < 1.2 * len(rows)

@@ -2,13 +2,14 @@
 
 import heapq
 import math
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import count, islice
 from random import Random
 from statistics import median
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cpg import limits
 from cpg.errors import DataError, LimitError
@@ -20,6 +21,9 @@ from cpg.grammar.parsing.parser import Parse, Parser
 
 Label = TypeVar("Label")
 
+BATCHES_AHEAD = 10
+
+_LARGEST_BATCH = 1000
 _LENGTHS = 12  # With no upper bound, this many lengths are drawn from at a time.
 _MADE_UP_WORDS = 200
 _PROBES = 9  # This many shapes show whether a length is usually deep enough.
@@ -76,6 +80,25 @@ class Bounds:
         return used.issuperset(self.rules) and self.allow_depth(grammar, parse.derivation)
 
 
+@dataclass(slots=True)
+class _Draw:
+    length: "_Length"
+    new_shape: Shape | None  # Its shape, if that had not been drawn before.
+    words: int
+    is_repeat: bool
+    text: str | None  # It is None if the sentence is not worth labelling.
+
+
+# A text, its derivation if the bounds ask about that, and whether its shape is new.
+_Question = tuple[str, Derivation | None, bool]
+_Answer = tuple[Label | None, bool]  # The label, and whether a new shape proved ambiguous.
+_Labeller = tuple[Parser, Bounds, Callable[[str], Label | None]]
+
+
+def _map_here(function: Callable[..., Any], items: Iterable[Any], *, shared: Any) -> Iterator[Any]:
+    return (function(shared, item) for item in items)
+
+
 def sample(
     parser: Parser,
     bounds: Bounds,
@@ -84,66 +107,135 @@ def sample(
     leave_out: Iterable[str] = (),
     known_words: Iterable[str] = (),
     avoided: Collection[str] = (),
+    map_batches: Callable[..., Iterator[Any]] = _map_here,
 ) -> Iterator[tuple[str, Label]]:
     """Yield distinct sentences with their labels, until no more can be found.
 
-    A sentence whose label is None is passed over. The lengths take turns at random, and one that
-    seldom gives a sentence gets fewer turns. Patterns are filled with the known words and with
-    made-up ones, and no sentence uses an avoided module.
+    A sentence whose label is None is passed over. Patterns are filled with the known words and
+    with made-up ones, and no sentence uses an avoided module. `map_batches` may label in other
+    processes, and read up to BATCHES_AHEAD batches ahead. The sentences do not depend on it.
     """
-    grammar, rng, write = parser.grammar, Random(seed), sentence_writer(parser)
-    bounds.check(grammar)
-    seen = set()  # Hashes, so that a long run needs little memory.
-    for text in leave_out:
-        parse = parser.try_parse(text)
-        seen.add(hash(write(parse.words) if parse else text))
-    generator = Generator(grammar, known_words, most_words=_MADE_UP_WORDS)
-    words = generator.words | {name: list[str]() for name in generator.wordless}
-    counted = sentences_by_length(grammar, words, list(dict.fromkeys(bounds.rules)), avoided)
-    end = None if bounds.max_length is None else bounds.max_length + 1
-    waiting = filter(None, islice(counted, max(1, bounds.min_length), end))
-    turns: list[tuple[float, int, _Length]] = []  # Each with the time of its next turn.
-    numbers = count()
+    bounds.check(parser.grammar)
+    sampler = _Sampler(parser, bounds, Random(seed), leave_out, known_words, avoided)
+    asked: deque[list[_Draw]] = deque()
+    answered: deque[tuple[list[_Draw], list[_Answer[Label]]]] = deque()
 
-    def open_lengths(wanted: float, now: float) -> None:
+    def batches() -> Iterator[list[_Question]]:
+        while not sampler.is_done:
+            draws, questions = sampler.draw_batch()
+            asked.append(draws)
+            yield questions
+            # Answers are heeded a fixed number of batches late, however soon they come.
+            if len(asked) + len(answered) > BATCHES_AHEAD:
+                sampler.heed(*answered.popleft())
+
+    for answers in map_batches(_answer, batches(), shared=(parser, bounds, label)):
+        answered.append((draws := asked.popleft(), answers))
+        texts = (draw.text for draw in draws if draw.text is not None)
+        yield from ((text, found) for text, (found, _) in zip(texts, answers) if found is not None)
+
+
+def _answer(labeller: _Labeller[Label], questions: list[_Question]) -> list[_Answer[Label]]:
+    parser, bounds, label = labeller
+    answers: list[_Answer[Label]] = []
+    for text, derivation, is_new in questions:
+        best = parser.try_parse(text) if derivation or is_new else None
+        # The sentence may have a better parse than the one that it was drawn as.
+        is_within = not derivation or (
+            best and (best.derivation == derivation or bounds.allow(parser.grammar, best))
+        )
+        is_ambiguous = is_new and best is not None and best.parses > 1
+        answers.append((label(text) if is_within else None, is_ambiguous))
+    return answers
+
+
+class _Sampler:
+    """The lengths take turns at random, and one that seldom gives a sentence gets fewer turns."""
+
+    def __init__(
+        self,
+        parser: Parser,
+        bounds: Bounds,
+        rng: Random,
+        leave_out: Iterable[str],
+        known_words: Iterable[str],
+        avoided: Collection[str],
+    ) -> None:
+        self._grammar = grammar = parser.grammar
+        self._bounds, self._rng, self._write = bounds, rng, sentence_writer(parser)
+        self._seen = set()  # Hashes, so that a long run needs little memory.
+        for text in leave_out:
+            parse = parser.try_parse(text)
+            self._seen.add(hash(self._write(parse.words) if parse else text))
+        generator = Generator(grammar, known_words, most_words=_MADE_UP_WORDS)
+        words = generator.words | {name: list[str]() for name in generator.wordless}
+        counted = sentences_by_length(grammar, words, list(dict.fromkeys(bounds.rules)), avoided)
+        end = None if bounds.max_length is None else bounds.max_length + 1
+        self._waiting = filter(None, islice(counted, max(1, bounds.min_length), end))
+        self._turns: list[tuple[float, int, _Length]] = []  # Each with the time of its next turn.
+        self._numbers = count()
+        self._draws = self._found = self._wasted = 0
+        self._open_lengths(_LENGTHS if end is None else math.inf, 0)
+
+    @property
+    def is_done(self) -> bool:
+        return not self._turns or self._wasted > _MOST_WASTED_WORDS + 20 * self._found
+
+    def draw_batch(self) -> tuple[list[_Draw], list[_Question]]:
+        """A batch is a small share of the draws so far, so that late answers matter little."""
+        draws: list[_Draw] = []
+        questions: list[_Question] = []
+        turns, seen, bounds = self._turns, self._seen, self._bounds
+        size = min(1 + self._draws // (20 * BATCHES_AHEAD), _LARGEST_BATCH)
+        has_depth, is_bound = bounds.limit_depth, bounds.limit_depth or bounds.rules
+        while turns and len(draws) < size:
+            now, number, length = turns[0]
+            if (sentence := length.next(len(seen))) is None:
+                heapq.heappop(turns)
+                if length.found or length.repeats or length.is_complete:
+                    self._open_lengths(1, now)
+                continue
+            derivation, words = sentence
+            text, is_repeat = None, False
+            if not has_depth or bounds.allow_depth(self._grammar, derivation):
+                written = self._write(words)
+                if not (is_repeat := hash(written) in seen):
+                    seen.add(hash(text := written))
+                    is_new = length.new_shape is not None
+                    questions.append((text, derivation if is_bound else None, is_new))
+            draws.append(_Draw(length, length.new_shape, len(words), is_repeat, text))
+            turn = now + (1 + length.misses) * self._rng.random()
+            heapq.heapreplace(turns, (turn, number, length))
+        self._draws += size
+        return draws, questions
+
+    def heed(self, draws: list[_Draw], answers: list[_Answer[Label]]) -> None:
+        """Take note of which draws were of use."""
+        next_answer = iter(answers).__next__
+        for draw in draws:
+            length = draw.length
+            found, is_ambiguous = (None, False) if draw.text is None else next_answer()
+            length.ambiguous += is_ambiguous
+            if found is None:
+                length.repeats += draw.is_repeat
+                length.misses += 1
+                self._wasted += draw.words
+            else:
+                length.found += 1
+                self._found += 1
+                length.misses = self._wasted = 0
+                if draw.new_shape:
+                    length.keep(draw.new_shape)
+
+    def _open_lengths(self, wanted: float, now: float) -> None:
         """Start on more lengths. Those that are mostly too shallow do not count."""
-        while wanted > 0 and (phrases := next(waiting, None)):
-            heapq.heappush(turns, (now + rng.random(), next(numbers), _Length(phrases, rng)))
-            depths = [grammar.depth(phrases.draw(rng).derivation) for _ in range(_PROBES)]
-            if median(depths) >= bounds.min_depth:
+        rng = self._rng
+        while wanted > 0 and (phrases := next(self._waiting, None)):
+            turn = now + rng.random(), next(self._numbers), _Length(phrases, rng)
+            heapq.heappush(self._turns, turn)
+            depths = [self._grammar.depth(phrases.draw(rng).derivation) for _ in range(_PROBES)]
+            if median(depths) >= self._bounds.min_depth:
                 wanted -= 1
-
-    def is_read_within_bounds(text: str, derivation: Derivation) -> bool:
-        """The sentence may have a better parse than the one that it was drawn as."""
-        if not (bounds.rules or bounds.limit_depth):
-            return True
-        best = parser.try_parse(text)
-        return best is not None and (best.derivation == derivation or bounds.allow(grammar, best))
-
-    open_lengths(_LENGTHS if end is None else math.inf, 0)
-    wasted = 0
-    while turns and wasted < _MOST_WASTED_WORDS + 20 * len(seen):
-        now, number, length = turns[0]
-        sentence = length.next(len(seen))
-        if sentence is None:
-            heapq.heappop(turns)
-            if length.found or length.repeats or length.is_complete:
-                open_lengths(1, now)
-            continue
-        derivation, drawn = sentence
-        length.misses, wasted = length.misses + 1, wasted + len(drawn)
-        if bounds.allow_depth(grammar, derivation):
-            text = write(drawn)
-            if hash(text) in seen:
-                length.repeats += 1
-            elif is_read_within_bounds(text, derivation) and (found := label(text)) is not None:
-                seen.add(hash(text))
-                length.note_found()
-                wasted = 0
-                yield text, found
-            if length.new_shape and (parse := parser.try_parse(text)) and parse.parses > 1:
-                length.ambiguous += 1
-        heapq.heapreplace(turns, (now + (1 + length.misses) * rng.random(), number, length))
 
 
 class _Length:
@@ -154,7 +246,7 @@ class _Length:
         self._shapes: list[Shape] = []
         self._draws = 0
         self._ranks: Iterator[int] | None = None
-        self.new_shape: Shape | None = None  # Of the last sentence, if that was its first.
+        self.new_shape: Shape | None = None  # That of the last sentence, if it was a new one.
         self.found = self.repeats = self.misses = self.ambiguous = 0
         self.is_complete = False
 
@@ -175,12 +267,10 @@ class _Length:
         self.is_complete = rank is None
         return None if rank is None else self._phrases.find(rank)
 
-    def note_found(self) -> None:
-        """The last sentence was of use, so its shape is worth drawing again."""
-        self.found, self.misses = self.found + 1, 0
-        if self.new_shape:
-            self._shapes.append(self.new_shape)
-            del self._shapes[:-_KEPT_SHAPES]
+    def keep(self, shape: Shape) -> None:
+        """Only a shape that gave a sentence is worth drawing again."""
+        self._shapes.append(shape)
+        del self._shapes[:-_KEPT_SHAPES]
 
     def _shape(self) -> Shape:
         """A new shape must be parsed, which takes far longer than new words in an old one."""
