@@ -74,6 +74,8 @@ def measure():
         Path(root, "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))
         arguments = "rows.tsv --by mcd --grammar grammar.lark"
         yield _split(root, arguments, f"`mcd` on {len(rows):,} generated rows", 60, 0, 0.02)
+        name = f"`mcd` on the same {len(rows):,} rows, with an induced grammar"
+        yield _split(root, "rows.tsv --by mcd", name, 60, 0, 0.02)
         for task in "cogs", "robot", "pcfg-set":
             process(f"cpg train {task} --out {task}.json", root)
             command = f"cpg-data sample --model {task}.json --size {SAMPLED} --out drawn.tsv"

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from cpg.learn.induce.drafts.writing import Draft
 
 DEFAULT_TEST_SHARE = 0.2
-_RANDOM_ROWS, _ROWS_A_WORD = 2000, 10  # Of those that a grammar is induced from.
+# These say which rows a grammar is induced from.
+_SHORT_ROWS, _ANY_ROWS, _COMMON_WORDS, _ROWS_A_WORD = 1000, 100, 2000, 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -161,7 +162,8 @@ def _measure(kind: Kind, corpus: Corpus, seed: int) -> tuple[Measure, "Draft | N
         from cpg.learn.induce.learner import induce_grammar
 
         try:
-            draft = induce_grammar(_teaching_sample(corpus.rows, seed), seed=seed).draft
+            sample = _teaching_sample(corpus.rows, seed)
+            draft = induce_grammar(sample, seed=seed, hold_out=False).draft
         except LearningError:
             raise DataError(
                 "This kind of split needs a grammar, and none could be induced; `cpg induce` says "
@@ -172,14 +174,22 @@ def _measure(kind: Kind, corpus: Corpus, seed: int) -> tuple[Measure, "Draft | N
 
 
 def _teaching_sample(rows: list[Example], seed: int) -> list[Example]:
-    """Some rows at random, and the shortest few with each word. More would only take longer."""
-    chosen = set(Random(seed).sample(range(len(rows)), min(len(rows), _RANDOM_ROWS)))
-    uses: Counter[str] = Counter()
-    for at in sorted(range(len(rows)), key=lambda at: len(rows[at].input)):
-        words = set(tokens(rows[at].input))
-        if any(uses[word] < _ROWS_A_WORD for word in words if not word.isdigit()):
+    """Rows at random, mostly short ones, and the shortest few with each common word.
+
+    Its size does not grow with the data, and long rows would make the search much slower.
+    """
+    random = Random(seed)
+    by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].input))
+    shorter = by_length[: max(len(rows) // 2, _SHORT_ROWS)]
+    chosen = set(random.sample(shorter, min(len(shorter), _SHORT_ROWS)))
+    chosen.update(random.sample(by_length, min(len(rows), _ANY_ROWS)))
+    words = [list(dict.fromkeys(tokens(row.input))) for row in rows]
+    counts = Counter(word for some in words for word in some if not word.isdigit())
+    wanted = {word: _ROWS_A_WORD for word, _ in counts.most_common(_COMMON_WORDS)}
+    for at in by_length:
+        if needed := [word for word in words[at] if wanted.get(word)]:
             chosen.add(at)
-            uses.update(words)
+            wanted.update({word: wanted[word] - 1 for word in needed})
     return [rows[at] for at in sorted(chosen)]
 
 
