@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 DEFAULT_TEST_SHARE = 0.2
 # These say which rows a grammar is induced from.
-_SHORT_ROWS, _ANY_ROWS, _COMMON_WORDS, _ROWS_A_WORD = 1000, 100, 2000, 10
+_SHORT_ROWS, _SHORT_WORDS, _ANY_ROWS = 2000, 12, 100
+_COMMON_WORDS, _ROWS_A_WORD = 2000, 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -179,11 +180,11 @@ def _teaching_sample(rows: list[Example], seed: int) -> list[Example]:
     Its size does not grow with the data, and long rows would make the search much slower.
     """
     random = Random(seed)
-    by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].input))
-    shorter = by_length[: max(len(rows) // 2, _SHORT_ROWS)]
-    chosen = set(random.sample(shorter, min(len(shorter), _SHORT_ROWS)))
+    words = [tokens(row.input) for row in rows]
+    by_length = sorted(range(len(rows)), key=lambda at: len(words[at]))
+    short = by_length[: max(sum(len(some) <= _SHORT_WORDS for some in words), _SHORT_ROWS)]
+    chosen = set(random.sample(short, min(len(short), _SHORT_ROWS)))
     chosen.update(random.sample(by_length, min(len(rows), _ANY_ROWS)))
-    words = [list(dict.fromkeys(tokens(row.input))) for row in rows]
     counts = Counter(word for some in words for word in some if not word.isdigit())
     wanted = {word: _ROWS_A_WORD for word, _ in counts.most_common(_COMMON_WORDS)}
     for at in by_length:
