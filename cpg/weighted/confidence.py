@@ -15,11 +15,12 @@ _MOST_UNKNOWN = 0.25  # A greater share of unknown words marks text from another
 def evidence(reading: Reading) -> list[float]:
     """Return the inputs of the logistic regression that gives the probability."""
     chance = min(max(reading.probability, 1 - _SUREST), _SUREST)
-    return [1.0, math.log(chance / (1 - chance)), len(reading.unknown), reading.new_words]
+    odds = math.log(chance / (1 - chance))
+    return [1.0, odds, len(reading.unknown), reading.new_words, reading.surprise]
 
 
 class Confidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    coefficients: tuple[float, float, float, float]
+    coefficients: tuple[float, ...]  # Evidence that has none is not heeded.
     threshold: float
 
     def probability(self, reading: Reading) -> float:

@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.backtrace import Backtrace
 from cpg.weighted.chart import MAX, SUM, Array, fill_chart
+from cpg.weighted.expectations import Expectations, surprise_at
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
 from cpg.weighted.lists import Habit
 from cpg.weighted.modules import Module, Node
@@ -30,6 +31,7 @@ class Reading(NamedTuple):
     probability: float
     unknown: list[str]  # The words that no training row has, other than those copied.
     new_words: int  # How many such words were copied.
+    surprise: float  # At what the words lead one to expect, and the tree lacks.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class Decoder:
     features: dict[str, int]
     names: Names
     weights: Weights
+    expectations: Expectations
 
     @cached_property
     def trees(self) -> Trees:
@@ -119,6 +122,7 @@ class Decoder:
                 min(1.0, weights[index] / totals[index]),
                 unknown,
                 len(unlisted),
+                surprise_at(self.expectations, sentences[index], tree, self.modules),
             )
 
     def _inside(self, automaton: Automaton, plan: Plan, scores: Array, allowed: Array) -> Array:

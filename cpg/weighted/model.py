@@ -76,7 +76,7 @@ class WeightedModel(AnyModel):
             source = "implied" if depth else ""
         else:
             source = f"from: {sentence.between(node.anchor, node.anchor + 1)}"
-        name, output = module.symbol or "sentence", clipped(self.decoder.write(node), 1000)
+        name, output = module.name, clipped(self.decoder.write(node), 1000)
         yield Part(depth, name, words, module.symbol, source, output, "")
         for child in node.children:
             yield from self._parts(child, sentence, depth + 1)

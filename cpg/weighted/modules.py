@@ -15,6 +15,7 @@ MAX_SLOTS = 4  # The chart has a state for each subset of a module's slots.
 Case = Literal["lower", "upper", "same", "title"]
 _QUOTABLE = regex.compile(r"\w(?:[^\\\p{C}]*\w)?")
 _BARE = regex.compile(r"\w(?:[\w.:/@+-]*\w)?")
+_KEY_MARK = regex.compile(r"""(?<=[\w"']):(?= |$)""")
 _JSON_NUMBER = regex.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
@@ -52,6 +53,11 @@ class Module(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     fewest: int = 0  # A list has at least this many children, one or two. Other modules have 0.
     spelling: Spelling | None = None
     head: str = ""  # If not empty, this is a variant whose first child is always that leaf.
+
+    @property
+    def name(self) -> str:
+        """How an explanation shows it. Fixed keys follow the symbol, as in `{} "from" "to"`."""
+        return _KEY_MARK.sub("", self.symbol) or "sentence"
 
     @property
     def is_list(self) -> bool:

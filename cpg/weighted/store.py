@@ -13,6 +13,7 @@ from cpg.files import StrPath
 from cpg.model.store import FORMAT, WEIGHTED, require, write_document
 from cpg.weighted.confidence import Confidence
 from cpg.weighted.decoder import Decoder
+from cpg.weighted.expectations import Expectations
 from cpg.weighted.lists import Habit
 from cpg.weighted.modules import MAX_SLOTS, ROOT, Module
 from cpg.weighted.names import Names
@@ -39,6 +40,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     examples: tuple[Example, ...]
     features: list[str]
     weights: dict[str, _Array]
+    expectations: Expectations = {}
 
 
 def save(
@@ -63,6 +65,7 @@ def save(
             name: _Array(list(array.shape), array.astype(_HALF).tobytes())
             for name, array in decoder.weights._asdict().items()
         },
+        decoder.expectations,
     )
     write_document(path, msgspec.to_builtins(file))
 
@@ -83,7 +86,10 @@ def parts_of(
     arrays = {n: np.frombuffer(a.base64, _HALF).reshape(a.shape) for n, a in file.weights.items()}
     features = {feature: number for number, feature in enumerate(file.features)}
     weights = Weights(**arrays)
-    decoder = Decoder(modules, file.fillers, habits, features, Names(dict(file.names)), weights)
+    names, expectations = Names(dict(file.names)), file.expectations
+    surprises = [surprise for some in expectations.values() for surprise in some.values()]
+    require(all(map(math.isfinite, surprises)), "expectations")
+    decoder = Decoder(modules, file.fillers, habits, features, names, weights, expectations)
     (_, dimensions), (_, units) = weights.embedding.shape, weights.hidden.shape
     shapes = Weights(
         lexical=(len(file.features), len(modules)),

@@ -125,7 +125,7 @@ def test_the_threshold_keeps_nineteen_answers_in_twenty_right():
     def sample(size):
         """The chart's probability is too high here: a guess is right with its square."""
         chances = random.beta(2, 0.3, size)
-        readings = [Reading(None, Node(0, end=5), chance, [], 0) for chance in chances]
+        readings = [Reading(None, Node(0, end=5), chance, [], 0, 0) for chance in chances]
         return readings, random.random(size) < chances**2
 
     confidence = calibrate(*sample(2000))

@@ -69,6 +69,29 @@ def test_the_same_seed_gives_the_same_file(tmp_path):
     assert a == b != c
 
 
+def test_the_model_does_not_depend_on_the_number_of_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr(learner, "FULL", Effort(1, 3, 3, ensemble_steps=9))
+    monkeypatch.setattr(learner, "TRIAL", Effort(1, 2, 2))
+    for cores in 1, 4:
+        monkeypatch.setattr(learner.loky, "cpu_count", lambda cores=cores: cores)
+        cpg.induce(orders(40), learner="weighted").save(tmp_path / str(cores))
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "4").read_bytes()
+
+
+def test_a_guess_that_drops_a_word_is_less_sure(tmp_path):
+    """No row has both words, so the model can write only one of their symbols."""
+    rows = [(f"{word} {n}", f"go({word.upper()})") for word in ("up", "down") for n in range(20)]
+    train(rows, 15).save(tmp_path / "m.json")
+    file = read_document(tmp_path / "m.json")
+    write_document(tmp_path / "without.json", file | {"expectations": {}})
+    (whole, part), (whole_before, part_before) = (
+        cpg.load(tmp_path / name).guesses(["up 3", "up down 3"])
+        for name in ("m.json", "without.json")
+    )
+    assert whole.probability == whole_before.probability
+    assert part.probability < part_before.probability / 2
+
+
 def test_one_row_is_enough_and_rows_too_long_are_named():
     learned = train([("go", "go()"), ("very " * 100, "stop()")], 2)
     assert learned.translate("go", best_guess=True) == "go()"
@@ -172,9 +195,9 @@ def test_reports_give_both_accuracies_and_the_curve(model, sh, tmp_path):
     assert "Accuracy against the share answered" in (tmp_path / "r.html").read_text()
 
 
-def test_a_task_with_no_grammar_is_trained_and_swept(tmp_path, monkeypatch):
+def test_a_task_with_no_grammar_is_trained_and_swept(tmp_path, monkeypatch, capsys):
+    from cpg_data.cli.sweep import sweep
     from cpg_data.execution.workers import Workers
-    from cpg_data.scoring.sweep import plan, sweep
     from cpg_data.tasks.task import load_task
     from cpg_data.training.current import current_model
     from cpg_data.workspace.workspace import Workspace
@@ -187,8 +210,11 @@ def test_a_task_with_no_grammar_is_trained_and_swept(tmp_path, monkeypatch):
     (tmp_path / "task.toml").write_text(settings)
     task, space = load_task(tmp_path), Workspace(tmp_path, Workers(1))
     assert current_model(task, space).model.signature["learner"] == "weighted"
-    (few, many), _ = sweep(task, space, plan({"random": [2, 30]}, [task.learner], 1), "test")
-    assert few.right < many.right
+    monkeypatch.chdir(tmp_path)
+    sweep(str(tmp_path), sizes="own,2", seeds=1, jobs=1, as_json=True)
+    every, few = json.loads(capsys.readouterr().out)["runs"]
+    assert (every["examples"], few["examples"]) == (len(set(orders(40))), 2)
+    assert few["right"] < every["right"]
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from cpg.weighted.decoder import Reading
 
 PRECISION = 0.95
 _LOWEST_THRESHOLD = 0.5  # An answer that is more likely wrong than right is never given.
-# With few rows, the chart's own probability is discounted, and more so for each unknown word.
-_PRIOR = np.array([0.0, 0.7, -1.5, -0.5])
-_PRIOR_STRENGTH = np.array([1.0, 4.0, 4.0, 2.0])
+# With few rows, the chart's own probability is discounted, and more so for each unknown word
+# and for a missing symbol.
+_PRIOR = np.array([0.0, 0.7, -1.5, -0.5, -1.5])
+_PRIOR_STRENGTH = np.array([1.0, 4.0, 4.0, 2.0, 4.0])
 
 
 def calibrate(readings: Sequence[Reading], is_right: Sequence[bool]) -> Confidence:

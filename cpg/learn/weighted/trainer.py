@@ -22,6 +22,7 @@ from cpg.trees import Tree
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.chart import SUM, Array, fill_chart
 from cpg.weighted.decoder import Decoder
+from cpg.weighted.expectations import find_expectations
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
 from cpg.weighted.names import Names
 from cpg.weighted.scores import Weights, encode, score_words
@@ -113,7 +114,8 @@ class Trainer:
         weights.lexical[0] = weights.embedding[0] = 0
         modules, fillers = self.inventory.modules, self.inventory.fillers
         habits = find_habits(self.inventory)
-        return Decoder(modules, fillers, habits, self.features, self.names, weights)
+        expectations = find_expectations(self.sentences, self.outputs, modules)
+        return Decoder(modules, fillers, habits, self.features, self.names, weights, expectations)
 
     def _steps(self, count: int) -> Iterator[_Step]:
         modules, uniform = len(self.trees.modules), partial(torch.rand, generator=self.random)
