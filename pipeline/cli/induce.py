@@ -111,7 +111,8 @@ def induce(
     else:
         show_weighted(model, path, as_json=False)
     if write:
-        print(f"Wrote {write}\nNext: cpg run {shlex.quote(folder_reference(write))}")
+        command = "run" if result else "train"  # A weighted model's folder has no rows to test on.
+        print(f"Wrote {write}\nNext: cpg {command} {shlex.quote(folder_reference(write))}")
 
 
 def _weighted_record(model: "AnyModel") -> dict[str, Any]:

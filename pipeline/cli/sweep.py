@@ -79,7 +79,7 @@ def sweep(
         claim_output(path, space.inputs(opened))
     names = _items(strategies or f"{opened.strategy},random")
     chosen = _items(learners or opened.learner)
-    runs = plan({name: _sizes(sizes, name) for name in names}, chosen, seeds)
+    runs = plan({name: _sizes(sizes, name, opened.has_grammar) for name in names}, chosen, seeds)
     split = split or held_out(opened, space)[-1]
     outcomes, kept = sweep(opened, space, runs, split, time_limit)
     title, swapped = f"Accuracy on {opened.name} {split}", swapped_files(opened, space, [split])
@@ -116,7 +116,7 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-def _sizes(text: str, strategy: str) -> list[int | None]:
+def _sizes(text: str, strategy: str, has_grammar: bool) -> list[int | None]:
     from ..selection.subset import check_strategy
 
     sizes = []
@@ -127,6 +127,8 @@ def _sizes(text: str, strategy: str) -> list[int | None]:
             raise CPGError(
                 f"--sizes takes numbers from 1, such as own,20,random:100, not {item!r}."
             )
-        if only in ("", strategy):
+        # It takes a grammar to give `random` a size of its own, or another strategy any other.
+        suits = has_grammar or (size == "own") != (strategy == "random")
+        if only == strategy or (not only and suits):
             sizes.append(None if size == "own" else int(size))
     return sizes or [None]

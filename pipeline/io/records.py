@@ -16,8 +16,14 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SPACE = re.compile(r"\s*")
-# Numbers stay as they are written. Objects become tuples of pairs, so that no repeated key is lost.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=tuple)
+
+
+class _Number(str):
+    """A number as it was written."""
+
+
+# Objects become tuples of pairs, so that no repeated key is lost.
+_DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, object_pairs_hook=tuple)
 
 
 def json_records(blocks: Iterator[str], name: str, wanted: Wanted) -> Iterator[Record]:
@@ -41,7 +47,21 @@ def json_records(blocks: Iterator[str], name: str, wanted: Wanted) -> Iterator[R
             cells = tuple(value) if isinstance(value, list) else (value,)
             columns = columns_of(len(cells))
         picked = ["" if index is None else cells[index] for index in columns]
+        if isinstance(picked[1], tuple):  # An output may be a JSON object.
+            try:
+                picked[1] = _json_text(picked[1])
+            except RecursionError:
+                raise DataError(f"{name}, line {line}: the output is nested too deeply.") from None
         yield _record(picked, columns, wanted, f"{name}, line", line)
+
+
+def _json_text(value: object) -> str:
+    """Write a decoded value on one line, with a space after each comma and colon."""
+    if isinstance(value, tuple):
+        return "{" + ", ".join(f"{_json_text(k)}: {_json_text(inner)}" for k, inner in value) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_json_text, value)) + "]"
+    return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
 
 
 def _json_fields(pairs: tuple[tuple[str, object], ...]) -> list[tuple[str, object]]:

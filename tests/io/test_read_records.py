@@ -131,3 +131,10 @@ def test_a_nested_column_is_named_with_a_dot(repository):
         assert pairs(source, **columns) == PAIRS
         with pytest.raises(DataError, match=r"which column is the input among .*'translation.en'"):
             pairs(source)
+
+
+def test_an_output_may_be_a_json_object(tmp_path):
+    output = '{"ort":"Köln","at":[1.50,"2",null],"more":{"on":true,"none":{}}}'
+    (tmp_path / "a.jsonl").write_text(f'{{"input": "a", "output": {output}}}\n', "utf-8")
+    written = '{"ort": "Köln", "at": [1.50, "2", null], "more": {"on": true, "none": {}}}'
+    assert pairs(tmp_path / "a.jsonl") == [("a", written)]
