@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import regex
 
+from cpg.grammar.parsing.text import composed
+
 STEM_LETTERS = 4
 NAME_WORDS = 8  # The most words in a name that is copied.
 
@@ -18,7 +20,7 @@ Phrase = tuple[str, ...]
 
 class Sentence(NamedTuple):
     text: str
-    words: Phrase  # Without case.
+    words: Phrase  # Without case, and with accents composed.
     places: tuple[tuple[int, int], ...]  # Where each word starts and ends in the text.
 
     def between(self, start: int, end: int) -> str:
@@ -34,7 +36,7 @@ class Sentence(NamedTuple):
 
 def split_words(text: str) -> Sentence:
     found = list(_WORD.finditer(text))
-    words = tuple(match[0].casefold() for match in found)
+    words = tuple(composed(match[0].casefold()) for match in found)
     return Sentence(text, words, tuple(match.span() for match in found))
 
 

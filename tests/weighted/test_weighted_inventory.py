@@ -112,6 +112,7 @@ def test_a_list_is_sorted_only_if_the_outputs_sort_it(lists, expected):
     [
         ("Straße 5pm, -3.5", "strasse 5 pm , -3.5"),
         ("東京の人口", "東 京 の 人 口"),
+        ("Bu\u0308ro B\u00dcRO", "büro büro"),
         ("Сколько рек? दिल्ली", "сколько рек ? दिल्ली"),
     ],
 )
