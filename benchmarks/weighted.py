@@ -2,8 +2,10 @@
 
     python benchmarks/weighted.py [NAME ...] [--splits FOLDER] [--seeds N] [--write]
 
-FOLDER has the four splits of Shaw et al. 2021, each as NAME/train.tsv and NAME/test.tsv. They
-are left out without it. With --write, the table in docs/weighted.md is replaced.
+FOLDER has the four splits of Shaw et al. 2021, each as NAME/train.tsv and NAME/test.tsv. By default
+it is geoquery-anonymised in CPG_MIRROR, and the splits are left out if that is not there. Runs are
+made one at a time, as each is timed on all the cores. With --write, the table in docs/weighted.md
+is replaced.
 """
 
 import argparse
@@ -13,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from data_sets import MIRROR
 from timing import duration, hardware, markdown, process, publish
 
 import cpg
@@ -44,7 +47,7 @@ def run(source, rows, seed, folder):
     speed = len(rows) / (time.perf_counter() - start)
     right = [guess.output == row.output for guess, row in zip(guesses, rows)]
     answers = [is_right for is_right, guess in zip(right, guesses) if not guess.refusal]
-    shares = statistics.fmean(right), len(answers) / len(rows), statistics.fmean(answers)
+    shares = statistics.fmean(right), len(answers) / len(rows), sum(answers) / max(1, len(answers))
     return *(100 * share for share in shares), trained["seconds"], trained["megabytes"], speed
 
 
@@ -56,7 +59,8 @@ def line(name, splits, seeds, folder):
         source, label = shlex.quote(str(splits / name / "train.tsv")), f"GeoQuery, {name} split"
         rows = list(read_examples(splits / name / "test.tsv"))
     runs = [run(source, rows, seed, folder) for seed in range(seeds)]
-    right, answered, sure, seconds, megabytes, speed = map(statistics.fmean, zip(*runs))
+    right, answered, sure, seconds, _, speed = map(statistics.fmean, zip(*runs))
+    megabytes = max(each[4] for each in runs)
     spread = f"{min(runs)[0]:.1f} to {max(runs)[0]:.1f}"
     cells = f"{right:.1f}", spread, TARGETS[name], f"{answered:.1f}", f"{sure:.1f}"
     return label, *cells, duration(seconds), f"{megabytes:,.0f}", f"{speed:,.0f}"
@@ -65,15 +69,18 @@ def line(name, splits, seeds, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--splits", type=lambda name: Path(name).resolve())
+    parser.add_argument("--splits", type=Path, default=MIRROR / "geoquery-anonymised")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
-    lines = []
+    splits, lines = arguments.splits.resolve(), []
     with tempfile.TemporaryDirectory() as root:
-        for name in arguments.names or [*(SPLITS if arguments.splits else ()), *TASKS]:
-            lines.append(line(name, arguments.splits, arguments.seeds, Path(root)))
+        for name in arguments.names or [*(SPLITS if splits.is_dir() else ()), *TASKS]:
+            lines.append(line(name, splits, arguments.seeds, Path(root)))
             print(*lines[-1], sep="\t", flush=True)
     if arguments.write:
-        method = f"The mean of {arguments.seeds} seeds, measured on {hardware()}."
+        method = (
+            f"The mean of {arguments.seeds} seeds, and their greatest memory. The time is that "
+            f"of the whole `cpg induce` command.\nMeasured on {hardware()}."
+        )
         publish("weighted.md", "weighted", f"{markdown(HEADER, lines)}\n{method}\n")
