@@ -43,12 +43,14 @@ def line_chart(
     *,
     y_label: str = "Accuracy %",
     y_most: float = 100,
+    x_range: Sequence[float] = (),  # The axis reaches at least this far.
     marks: Sequence[Mark] = (),
     log: bool = False,
     width: int = 440,
     notes: Sequence[str] = (),
 ) -> str:
     xs = [p.x for each in series for p in each.points] + [x for m in marks for x in m[:2]]
+    xs += x_range
     x_ticks = (_log_ticks if log else _ticks)(min(xs), max(xs))
     legend, legend_height = _legend(series, width)
     top = legend_height + (48 if marks else 40)

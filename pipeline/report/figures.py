@@ -62,9 +62,16 @@ def by_coverage(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
             marks.append(Mark(own, own, "by default"))
     if not series:
         return {}
-    title, marks = "Accuracy against the share answered", sorted([Mark(0, 0, ""), *marks])
+    title = "Accuracy against the share answered"
+    marks.sort()
     chart = line_chart(
-        title, "Rows answered %", series, y_label="Answers right %", marks=marks, notes=notes
+        title,
+        "Rows answered %",
+        series,
+        y_label="Answers right %",
+        x_range=(0, 100),
+        marks=marks,
+        notes=notes,
     )
     return {"coverage-curve": chart}
 

@@ -156,13 +156,15 @@ def swapped_files(task: Task, space: Workspace, splits: list[str]) -> dict[str, 
 
 
 def _prediction(item: object) -> tuple[str | None, str | None]:
+    """An error, as `translate_many` gives in place of an output, is a refusal."""
+    text: str | None
     match item:
-        case {"input": str(text), "prediction": str() | None as output}:
-            return text, output and output.strip()
-        case (str(text), str() | None as output):
-            return text, output and output.strip()
-        case {"prediction": str() | None as output} | (str() | None as output):
-            return None, output and output.strip()
+        case {"input": str(text), "prediction": output} | (str(text), output):
+            pass
+        case {"prediction": output} | output:
+            text = None
+    if output is None or isinstance(output, str | CPGError):
+        return text, output.strip() if isinstance(output, str) else None
     raise DataError(
         "A prediction must be a string, a pair of input and prediction, or a row with those "
         f"columns, not {str(item)[:100]}."

@@ -98,3 +98,8 @@ def test_the_command_compares_several_splits_and_exports_numbers(sh, tmp_path):
     assert pl.read_csv(tmp_path / "tables/difference.csv")["A - B"].to_list() == [-20.0, -28.6]
     command = "cpg compare small/test.tsv a-test.tsv b-test.tsv --html small/test.tsv"
     assert "would overwrite" in sh(command, status=1).stderr
+
+
+def test_an_error_from_translate_many_is_scored_as_a_refusal():
+    report = cpg_data.score(["A", "B"], ["A", cpg.UnsureError("Too unsure.")])
+    assert report.to_dict()["splits"]["test"]["causes"]["refused"] == 1

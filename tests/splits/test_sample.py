@@ -107,6 +107,7 @@ def test_text_with_no_spaces_is_written_without_them():
     ("bounds", "message"),
     [
         ({"rules": ["bob"]}, 'The nearest: NAME "bob"'),
+        ({"rules": "old"}, "must be a list"),
         ({"rules": ["old"]}, "No example taught old"),
         ({"min_length": 5, "max_length": 4}, "No length is from 5 to 4"),
         ({"max_length": 5000}, "may have 300 words"),

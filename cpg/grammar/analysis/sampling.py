@@ -50,6 +50,8 @@ class Bounds:
     rules: Sequence[str] = ()  # Modules or word classes that every sentence must use.
 
     def check(self, grammar: Grammar) -> None:
+        if isinstance(self.rules, str):
+            raise DataError(f"The rules must be a list, such as [{self.rules!r}].")
         for name in "length", "depth":
             least, most = getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
             if least < 0 or (most is not None and most < least):
