@@ -10,6 +10,7 @@ from synthetic import synthetic
 from timing import process
 
 MIRROR = Path(os.environ.get("CPG_MIRROR", "raw")).resolve()
+JOBS = Path(__file__).resolve().parent / "jobs"
 ROWS = 100_000
 SAMPLED = 200_000
 
@@ -58,6 +59,18 @@ def _recogs(root):
         yield row | {"target": f"{least}%", "met": accuracy >= least}
 
 
+def _samples(root):
+    sources = {task: task for task in ("cogs", "robot", "pcfg-set")}
+    for job in sorted(JOBS.iterdir()):
+        sources[job.name] = f"--grammar {job}/grammar.lark --examples {job}/train.tsv"
+    for name, source in sources.items():
+        process(f"cpg train {source} --out {name}.json", root)
+        command = f"cpg-data sample --model {name}.json --size {SAMPLED} --out drawn.tsv --json"
+        row = process(command, root, f"`sample` of {name}, {SAMPLED:,} rows", SAMPLED / 20_000)
+        if json.loads(row["output"])["rows"] == SAMPLED:  # Some languages have fewer sentences.
+            yield row
+
+
 def measure():
     with tempfile.TemporaryDirectory() as root:
         geoquery = MIRROR / "geoquery-anonymised/tmcd"
@@ -76,10 +89,7 @@ def measure():
         yield _split(root, arguments, f"`mcd` on {len(rows):,} generated rows", 60, 0, 0.02)
         name = f"`mcd` on the same {len(rows):,} rows, with an induced grammar"
         yield _split(root, "rows.tsv --by mcd", name, 60, 0, 0.02)
-        for task in "cogs", "robot", "pcfg-set":
-            process(f"cpg train {task} --out {task}.json", root)
-            command = f"cpg-data sample --model {task}.json --size {SAMPLED} --out drawn.tsv"
-            yield process(command, root, f"`sample` of {task}, {SAMPLED:,} rows", SAMPLED / 20_000)
+        yield from _samples(root)
         outputs = [f"{output}\n" for _, output in rows]
         for name, period in ("a", 7), ("b", 9):
             lines = ("wrong\n" if at % period == 0 else each for at, each in enumerate(outputs))
