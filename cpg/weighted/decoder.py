@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.backtrace import Backtrace
 from cpg.weighted.chart import MAX, SUM, Array, fill_chart
+from cpg.weighted.expectations import Expectations, surprise_at
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
 from cpg.weighted.lists import Habit
 from cpg.weighted.modules import Module, Node
@@ -19,7 +21,8 @@ from cpg.weighted.scores import Weights, encode, score_words
 from cpg.weighted.words import Sentence, describe, is_name_feature
 
 _PUNCTUATION = set('.,;:?!¿¡"“”„«»…。，、？！؟،।')
-_BATCH_SENTENCES, _BATCH_CELLS = 12, 1_000_000
+_BATCH_SENTENCES, _BATCH_CELLS = 24, 1_000_000
+_thread_pools = cache(ThreadpoolController)
 
 
 class Reading(NamedTuple):
@@ -28,6 +31,7 @@ class Reading(NamedTuple):
     probability: float
     unknown: list[str]  # The words that no training row has, other than those copied.
     new_words: int  # How many such words were copied.
+    surprise: float  # At what the words lead one to expect, and the tree lacks.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class Decoder:
     features: dict[str, int]
     names: Names
     weights: Weights
+    expectations: Expectations
 
     @cached_property
     def trees(self) -> Trees:
@@ -63,7 +68,9 @@ class Decoder:
             size = min(_BATCH_SENTENCES, 1 + _BATCH_CELLS // (length * self._plan.links.size))
             for first in range(0, len(indices), size):
                 batch = indices[first : first + size]
-                readings.update(zip(batch, self._read([sentences[index] for index in batch])))
+                # The matrices are so small that more threads would only wait for one another.
+                with _thread_pools().limit(limits=1, user_api="blas"):
+                    readings.update(zip(batch, self._read([sentences[at] for at in batch])))
         return [readings[index] for index in range(len(sentences))]
 
     def write(self, node: Node) -> str:
@@ -115,6 +122,7 @@ class Decoder:
                 min(1.0, weights[index] / totals[index]),
                 unknown,
                 len(unlisted),
+                surprise_at(self.expectations, sentences[index], tree, self.modules),
             )
 
     def _inside(self, automaton: Automaton, plan: Plan, scores: Array, allowed: Array) -> Array:

@@ -112,6 +112,7 @@ def test_a_list_is_sorted_only_if_the_outputs_sort_it(lists, expected):
     [
         ("Straße 5pm, -3.5", "strasse 5 pm , -3.5"),
         ("東京の人口", "東 京 の 人 口"),
+        ("Bu\u0308ro B\u00dcRO", "büro büro"),
         ("Сколько рек? दिल्ली", "сколько рек ? दिल्ली"),
     ],
 )
@@ -125,7 +126,7 @@ def test_the_threshold_keeps_nineteen_answers_in_twenty_right():
     def sample(size):
         """The chart's probability is too high here: a guess is right with its square."""
         chances = random.beta(2, 0.3, size)
-        readings = [Reading(None, Node(0, end=5), chance, [], 0) for chance in chances]
+        readings = [Reading(None, Node(0, end=5), chance, [], 0, 0) for chance in chances]
         return readings, random.random(size) < chances**2
 
     confidence = calibrate(*sample(2000))
