@@ -6,6 +6,9 @@
 'J J'
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from cpg.errors import (
     CPGError,
     DataError,
@@ -23,13 +26,19 @@ from cpg.example import Example
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar, parse_grammar
 from cpg.grammar.parsing.parser import Parser
-from cpg.learn.choice import induce
-from cpg.learn.train import learn
 from cpg.loading import load
 from cpg.model.interface import AnyModel, Guess
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
 from cpg.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from cpg.learn.choice import induce
+    from cpg.learn.train import learn
+else:
+    # The first import of the subpackage binds the name `learn`, which belongs to the function.
+    import_module("cpg.learn")
+    del learn
 
 __all__ = [
     "AnyModel",
@@ -57,3 +66,16 @@ __all__ = [
     "load_grammar",
     "parse_grammar",
 ]
+
+_LEARNERS = {"induce": "cpg.learn.choice", "learn": "cpg.learn.train"}
+
+
+def __getattr__(name: str) -> object:
+    """The learners are imported on first use, as translating should not wait for them."""
+    if name not in _LEARNERS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LEARNERS[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_LEARNERS]

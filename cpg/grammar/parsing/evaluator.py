@@ -15,7 +15,7 @@ WordFunction = Callable[[str], str | None]
 # It takes a stack, and the place in it of the value of the rule's first symbol.
 RuleFunction = Callable[[list[str], int], str | None]
 # The state to shift to (None to reduce), the function, the rule's length, and a number that stands
-# for its head before this kind of word.
+# for its head before this kind of word. That is negative, so that one table holds it and the kinds.
 _Move = tuple[State | None, Any, int, int]
 
 
@@ -43,13 +43,11 @@ class Evaluator:
         steps = self._automaton.steps_a_word * size
         word: str | None
         for kind, word in zip((*kinds, self._dots.end), (*words, "")):
-            while True:
-                try:
-                    target, function, length, head = state.actions[kind]
-                except KeyError:
-                    target, function, length, head = state.actions[kind] = self._plan(state, kind)
-                if target is not None:
-                    break
+            try:
+                target, function, length, head = state.actions[kind]
+            except KeyError:
+                target, function, length, head = state.actions[kind] = self._plan(state, kind)
+            while target is None:
                 top -= length
                 if function is not None:
                     value = function(values, top)
@@ -59,12 +57,13 @@ class Evaluator:
                     if not length:  # An empty rule takes a place that no word has made.
                         states.append(state)
                         values.append("")
-                try:
-                    state = states[top].after[head]
-                except KeyError:
-                    state = states[top].after[head] = self._go_to(states[top], head)
+                state = states[top]
                 top += 1
-                states[top] = state
+                try:
+                    states[top], target, function, length, head = state.actions[head]
+                except KeyError:
+                    move = state.actions[head] = self._go_to(state, head)
+                    states[top], target, function, length, head = move
                 steps -= 1
                 if not steps:  # The grammar has a cycle.
                     return None
@@ -83,14 +82,14 @@ class Evaluator:
             return self._automaton.move(state, symbol), self._functions.words[~step], 0, 0
         if step == self._dots.root_rule:  # The end of the sentence is shifted like a word.
             return state, None, 0, 0
-        return None, self._functions.rules[step], pops, kind * len(self._dots.starts) + symbol
+        return None, self._functions.rules[step], pops, ~(kind * len(self._dots.starts) + symbol)
 
-    def _go_to(self, state: State, head: int) -> State:
-        """The state after the head, and after the rules that would then only pass its value on."""
-        kind, symbol = divmod(head, len(self._dots.starts))
+    def _go_to(self, state: State, head: int) -> tuple[State, *_Move]:
+        """The state after the head and any rules that only pass its value on, with its move."""
+        kind, symbol = divmod(~head, len(self._dots.starts))
         for _ in self._dots.starts:
             after = self._automaton.move(state, symbol)
             step, pops, symbol, other = self._automaton.action(after, kind)
             if other or pops != 1 or step == self._dots.root_rule or self._functions.rules[step]:
                 break
-        return after
+        return after, *self._plan(after, kind)

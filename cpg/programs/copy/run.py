@@ -1,7 +1,7 @@
 """The interpreter of copy programs."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import itemgetter
 
 from cpg import limits
@@ -25,6 +25,8 @@ from cpg.programs.semantics import Run, Untaught
 Table = Mapping[str, Program | None]
 # An output that is not known matters only if it is used, so it is passed up as a value.
 Value = str | Untaught
+
+_FEW_PIECES = 20
 
 
 def write(template: Template, values: Sequence[str | None]) -> str | None:
@@ -180,41 +182,60 @@ def compile_programs(grammar: Grammar, programs: Table) -> Run:
 
 def _rule_function(template: Template, places: tuple[int, ...]) -> RuleFunction:
     """`places` says where each argument is in the rule's body."""
+    pieces = [
+        places[step] if isinstance(step, int) else step
+        for step in template.steps
+        if not isinstance(step, Computed)
+    ]
+    # Only `write` checks the length of an output before it is made.
+    if len(pieces) < len(template.steps) or len(pieces) > _FEW_PIECES:
+        return lambda stack, base: write(template, [stack[base + at] for at in places])
+    return _joining(tuple(piece for piece in pieces if piece != ""), " " if template.spaced else "")
 
-    def by_steps(stack: list[str], base: int) -> str | None:
-        return write(template, [stack[base + at] for at in places])
 
-    # Otherwise its output is known but for the children, if they all write something.
-    texts, slots = [""], []
-    for index, step in enumerate(step for step in template.steps if step != ""):
-        if index and template.spaced:
-            texts[-1] += " "
-        if isinstance(step, Computed):
-            return by_steps
-        if isinstance(step, str):
-            texts[-1] += step
+@lru_cache(limits.CACHE_ENTRIES)
+def _joining(pieces: tuple[str | int, ...], space: str) -> RuleFunction:
+    """Join constants, and the values at some places on the stack."""
+    texts, slots = [""], []  # The texts stand before, between and after the slots.
+    for index, piece in enumerate(pieces):
+        if index:
+            texts[-1] += space
+        if isinstance(piece, str):
+            texts[-1] += piece
         else:
-            slots.append(places[step])
+            slots.append(piece)
             texts.append("")
-    # An f-string is the quickest way to join them, so the usual numbers of children have their own.
+
+    @cache
+    def without(slot: int) -> RuleFunction:
+        """An empty value takes no space beside it."""
+        return _joining(tuple(piece for piece in pieces if piece != slot), space)
+
+    # An f-string is the quickest way to join, so the usual numbers of slots have their own.
     match slots, texts:
         case [], [a]:
             return lambda s, n: a
         case [i], [a, b]:
-            return lambda s, n: f"{a}{x}{b}" if (x := s[n + i]) else by_steps(s, n)
+            return lambda s, n: f"{a}{x}{b}" if (x := s[n + i]) else without(i)(s, n)
         case [i, j], [a, b, c]:
             return lambda s, n: (
-                f"{a}{x}{b}{y}{c}" if (x := s[n + i]) and (y := s[n + j]) else by_steps(s, n)
+                f"{a}{x}{b}{y}{c}"
+                if (x := s[n + i]) and (y := s[n + j])
+                else without(j if x else i)(s, n)
             )
         case [i, j, k], [a, b, c, d]:
             return lambda s, n: (
                 f"{a}{x}{b}{y}{c}{z}{d}"
                 if (x := s[n + i]) and (y := s[n + j]) and (z := s[n + k])
-                else by_steps(s, n)
+                else without((k if y else j) if x else i)(s, n)
             )
-    form, children = "%s".join(text.replace("%", "%%") for text in texts), itemgetter(*slots)
+    # The constants go after the values, where they are counted from the end.
+    constants = [piece for piece in pieces if isinstance(piece, str)]
+    pick = itemgetter(
+        *(constants.index(p) - len(constants) if isinstance(p, str) else p for p in pieces)
+    )
     end = max(slots) + 1
-    return lambda s, n: form % xs if all(xs := children(s[n : n + end])) else by_steps(s, n)
+    return lambda s, n: space.join(filter(None, pick(s[n : n + end] + constants)))
 
 
 def _word_function(terminal: Terminal, programs: Table) -> WordFunction:
