@@ -2,8 +2,9 @@
 
 SENTENCE_WORDS = 20_000
 SENTENCE_CHARACTERS = 500_000
-FOREST_EDGES = 600_000
+FOREST_EDGES = 300_000
 FOREST_EDGES_A_WORD = 50  # Allowed on top of those.
+TIED_CHOICES = 50_000  # Ways to build a phrase, beyond the first, among the best parses.
 TIED_STEPS = 1_000_000  # In all the tied parses of a sentence that are compared.
 PATTERN_SIZE = 100_000
 PATTERN_SECONDS = 1.0  # For one match.

@@ -64,7 +64,9 @@ def schedule(graph: Hypergraph, goal: Goal = None) -> Schedule:
             starts.append(place)
             todo.append(~node)
             for _, tails in edges:
-                todo += tails
+                for tail in tails:
+                    if depth[tail] >= 0:
+                        todo.append(tail)
         elif place > 0:
             on_cycle.add(node)
             while starts[-1] > place:

@@ -4,8 +4,17 @@ from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from math import inf
 
-from cpg.deduction.cheapest import best
-from cpg.deduction.hypergraph import Goal, Hypergraph, Label, subgraph
+from cpg.deduction.arithmetic import tied
+from cpg.deduction.cheapest import best_in_order
+from cpg.deduction.hypergraph import (
+    Goal,
+    Hypergraph,
+    Label,
+    Schedule,
+    goal_nodes,
+    schedule,
+    subgraph,
+)
 from cpg.errors import LimitError
 
 MAX_DERIVATION_EDGES = 2_000_000  # Shared nodes can make a derivation exponentially large.
@@ -18,22 +27,33 @@ def k_best(
     graph: Hypergraph, cost: Callable[[Label], float], goal: int, k: int
 ) -> list[tuple[float, list[Label]]]:
     """Up to k derivations, cheapest first, each as its cost and its labels in post-order."""
-    ranking = Ranking(graph, cost, goal)
-    return [
-        (total, ranking.labels(goal, rank))
-        for rank, (total, _, _) in enumerate(ranking.top(goal, k))
-    ]
+    return Ranking(graph, cost, goal).derivations(goal, k)
 
 
 class Ranking:
-    """The derivations found so far of each node under a goal."""
+    """The derivations found so far of each node under a goal.
 
-    def __init__(self, graph: Hypergraph, cost: Callable[[Label], float], goal: Goal) -> None:
-        self._graph, self._cost = graph, cost
-        self._costs, self._chosen = best(graph, cost, goal)
+    `steps` is a schedule for the goal, if one is already known. `chosen` is as in `best`.
+    """
+
+    def __init__(
+        self,
+        graph: Hypergraph,
+        cost: Callable[[Label], float],
+        goal: Goal,
+        steps: Schedule | None = None,
+    ) -> None:
+        self._graph, self._cost, self._goal = graph, cost, goal
+        self.steps = steps or schedule(graph, goal)
+        self._costs, self.chosen = best_in_order(graph, cost, self.steps)
         self._found: dict[int, list[_Derivation]] = {}
         self._candidates: dict[int, list[_Derivation]] = {}
         self._exhausted: set[int] = set()
+
+    def derivations(self, node: int, k: int) -> list[tuple[float, list[Label]]]:
+        """As `k_best`."""
+        found = self.top(node, k)
+        return [(total, self.labels(node, rank)) for rank, (total, _, _) in enumerate(found)]
 
     def top(self, node: int, k: int) -> list[_Derivation]:
         """Up to k derivations of a node, cheapest first."""
@@ -65,9 +85,28 @@ class Ranking:
 
     def used(self) -> Hypergraph:
         """A part of the graph that holds every derivation found so far."""
-        part = subgraph(self._chosen)
+        part = subgraph(self.chosen)
         for node, found in self._found.items():
             part[node] = [self._graph[node][place] for place in sorted({d[1] for d in found})]
+        return part
+
+    def ties(self) -> Hypergraph:
+        """The part of the graph that holds all the cheapest derivations of the goal."""
+        cost, costs = self._cost, self._costs
+        part: Hypergraph = [[] for _ in self._graph]
+        todo = list(goal_nodes(self._graph, self._goal))
+        while todo:
+            node = todo.pop()
+            least, kept = costs[node], part[node]
+            if kept or least == inf:
+                continue
+            for edge in self._graph[node]:
+                total = cost(edge[0])
+                for tail in edge[1]:
+                    total += costs[tail]
+                if total == least or edge is self.chosen[node] or tied(total, least):
+                    kept.append(edge)
+            todo += {tail for _, tails in kept for tail in tails if not part[tail]}
         return part
 
     def _derivations(self, node: int) -> list[_Derivation]:
@@ -75,7 +114,7 @@ class Ranking:
             self._found[node] = [
                 (self._costs[node], place, (0,) * len(edge[1]))
                 for place, edge in enumerate(self._graph[node])
-                if edge is self._chosen[node]
+                if edge is self.chosen[node]
             ][:1]
         return self._found[node]
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from math import inf
 from typing import cast
 
-from cpg.deduction.arithmetic import MAX_INTEGER_BITS, tied
-from cpg.deduction.cheapest import best, best_in_order
+from cpg.deduction.arithmetic import MAX_INTEGER_BITS
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import (
     Diverges,
     Edge,
@@ -17,7 +17,6 @@ from cpg.deduction.hypergraph import (
     first_cycle,
     goal_nodes,
     schedule,
-    subgraph,
 )
 from cpg.deduction.ranking import Ranking, k_best
 from cpg.deduction.semirings import Semiring, V
@@ -30,14 +29,22 @@ MAX_ITERATED_EDGES = 5_000_000
 
 
 def solve(
-    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Label], V], goal: Goal = None
+    graph: Hypergraph,
+    semiring: Semiring[V],
+    weigh: Callable[[Label], V],
+    goal: Goal = None,
+    steps: Schedule | None = None,
 ) -> list[V]:
     """Each node's sum, over its edges, of weigh(label) times the values of the edge's tails.
 
     With a goal, a node that adds nothing to the goal's value may be left at zero.
+    `steps` is a schedule for the goal, if one is already known.
     Raises Diverges if a cycle leaves a node without a finite value.
     """
-    graph, steps = _prune(graph, semiring, weigh, goal)
+    steps = steps or schedule(graph, goal)
+    if semiring.keep or first_cycle(steps):
+        graph = _prune(graph, semiring, weigh, goal, steps)
+        steps = schedule(graph, goal)
     plus, times = semiring.plus, semiring.times
     zero, one = semiring.zero, semiring.one
     values = [zero] * len(graph)
@@ -66,9 +73,13 @@ def solve(
 
 
 def _prune(
-    graph: Hypergraph, semiring: Semiring[V], weigh: Callable[[Label], V], goal: Goal
-) -> tuple[Hypergraph, Schedule]:
-    """The edges that matter, and the order of work. Dropping the others removes most cycles."""
+    graph: Hypergraph,
+    semiring: Semiring[V],
+    weigh: Callable[[Label], V],
+    goal: Goal,
+    steps: Schedule,
+) -> Hypergraph:
+    """The edges that matter. Dropping the others removes most cycles."""
     value_cost = semiring.cost
 
     def cost(label: Label) -> float:
@@ -76,27 +87,14 @@ def _prune(
             return cast(float, value_cost(weigh(label)))
         return inf if weigh(label) == semiring.zero else 0
 
-    if isinstance(semiring.keep, int):
-        ranking = Ranking(graph, cost, goal)
+    ranking = Ranking(graph, cost, goal, steps)
+    # Without costs, the edges that tie for best are all those whose value is not zero.
+    if semiring.keep == "ties" or not value_cost:
+        return ranking.ties()
+    if semiring.keep:
         for node in goal_nodes(graph, goal):
             ranking.top(node, semiring.keep)
-        graph = ranking.used()
-        return graph, schedule(graph, goal)
-    steps = schedule(graph, goal)
-    if semiring.keep is None and not first_cycle(steps):
-        return graph, steps
-    costs, chosen = best_in_order(graph, cost, steps)
-    if value_cost and semiring.keep is None:
-        graph = subgraph(chosen)
-        return graph, schedule(graph, goal)
-
-    def is_best(edge: Edge, least: float) -> bool:
-        label, tails = edge
-        return least < inf and tied(sum((costs[tail] for tail in tails), cost(label)), least)
-
-    # Without costs, the edges that tie for best are all those whose value is not zero.
-    graph = [[e for e in edges if is_best(e, least)] for edges, least in zip(graph, costs)]
-    return graph, schedule(graph, goal)
+    return ranking.used()
 
 
 def _iterate(

@@ -56,8 +56,9 @@ def test_tied_parses_are_compared_however_many_there_are():
             model.translate(sentence)
 
 
-def test_too_many_tied_parses_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "TIED_STEPS", 1000)
+@pytest.mark.parametrize("limit", ["TIED_CHOICES", "TIED_STEPS"])
+def test_too_many_tied_parses_are_refused(monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 1000)
     with pytest.raises(LimitError, match="too many equally good parses"):
         list(Parser(parse_grammar(CONJUNCTS)).tied_parses(" and ".join("x" * 20)))
 

@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from cpg import limits
 from cpg.deduction.hypergraph import Hypergraph
+from cpg.deduction.ranking import Ranking
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation
 from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind
 from cpg.grammar.parsing.lattice import Place, Token
-from cpg.grammar.parsing.ties import cheapest_part
 
 # The dot that an edge moves, and what it moves over: ~terminal, a rule, or None for any rule.
 # The edge that reads a token has TOKEN in place of a dot, and then the token's index.
@@ -56,7 +56,7 @@ class Forest(NamedTuple):
             token = self._token(label)
             return token.cost if token else 0
 
-        return self._replace(graph=cheapest_part(self.graph, cost, self.goal))
+        return self._replace(graph=Ranking(self.graph, cost, self.goal).ties())
 
     def only_split(self, labels: list[Label]) -> Hypergraph:
         """The part of the graph that has the same words as one of its derivations."""

@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple, NoReturn
 
 from cpg import limits
-from cpg.deduction.hypergraph import Hypergraph, collector_paused
-from cpg.deduction.solver import Diverges, k_best
+from cpg.deduction.hypergraph import Diverges, Hypergraph, collector_paused
+from cpg.deduction.ranking import Ranking
 from cpg.grammar.grammar import Derivation, Grammar
 from cpg.grammar.parsing.chart import TOKEN, Chart, Forest, Label
 from cpg.grammar.parsing.dots import Dots, Kind
@@ -15,7 +15,7 @@ from cpg.grammar.parsing.failure import explain_failure
 from cpg.grammar.parsing.lattice import Place, Token
 from cpg.grammar.parsing.lexer import Lexer, Split, check_length
 from cpg.grammar.parsing.shortcut import Shortcut
-from cpg.grammar.parsing.ties import FEW_TIES, cheapest_part, count_derivations, representatives
+from cpg.grammar.parsing.ties import FEW_TIES, count_derivations, representatives
 from cpg.grammar.parsing.vocabulary import Vocabulary
 
 # A rule, (rule,), or a rule under another: (parent rule, position in its body, rule).
@@ -33,6 +33,13 @@ class Parse(NamedTuple):
     parses: float  # How many the sentence has: an exact int, or infinity.
 
 
+class _Solved(NamedTuple):
+    forest: Forest
+    ranking: Ranking
+    best: list[Label]
+    parses: float
+
+
 class Parser:
     """The best parse has the highest sum of priorities and weights. Ties always go the same way."""
 
@@ -47,8 +54,7 @@ class Parser:
         self._best: dict[_Shape, tuple[Derivation, float] | None] = {}
         self._ties: dict[_Shape, list[Derivation]] = {}
         # A caller often asks about one sentence twice: for its best parse, and then for others.
-        self._last: tuple[_Shape | str, Forest] | None = None
-        self._solved: tuple[Forest, list[Label], float] | None = None
+        self._last: tuple[_Shape | str, _Solved] | None = None
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
@@ -82,11 +88,11 @@ class Parser:
         best, source = self._read(sentence)
         if best.parses == 1:
             return [best.derivation]
-        forest = self._forest(source)
-        graph = forest.graph
+        forest, ranking, labels, _ = self._solved(source)
         if isinstance(source, str):
-            graph = forest.only_split(self._ranked(graph, forest.goal, 1)[0])
-        others = map(self._chart.derivation, self._ranked(graph, forest.goal, most))
+            ranking = self._rank(forest.only_split(labels), forest.goal)
+        ranked = ranking.derivations(forest.goal, most)
+        others = [self._chart.derivation(labels) for _, labels in ranked]
         return list(dict.fromkeys([best.derivation, *others]))[:most]
 
     def tied_parses(self, sentence: str) -> Iterator[Parse]:
@@ -102,14 +108,10 @@ class Parser:
         if isinstance(source, tuple) and source in self._ties:
             yield from (Parse(best.words, each, best.parses) for each in self._ties[source])
             return
-        forest, derivations = self._forest(source), []
-        with collector_paused():
-            try:
-                graph = cheapest_part(forest.graph, self._cost, forest.goal)
-            except Diverges:
-                graph = cheapest_part(forest.graph, _one_step, forest.goal)
+        forest, ranking, _, _ = self._solved(source)
+        derivations = []
         labels: list[Label]
-        for labels in representatives(graph, forest.goal):
+        for labels in representatives(ranking, forest.goal):
             words = forest.words(labels) if isinstance(source, str) else best.words
             other = Parse(words, self._chart.derivation(labels), best.parses)
             if other != best:
@@ -136,8 +138,8 @@ class Parser:
             words, shape = split
             if found := self._best.get(shape) or self._parse_shape(shape):
                 return Parse(words, *found), shape
-        if forest := self._build(sentence):
-            labels, count = self._solve(forest)
+        if solved := self._solve(sentence):
+            forest, _, labels, count = solved
             words = forest.words(labels)
             check_length(len(words))
             return Parse(words, self._chart.derivation(labels), count), sentence
@@ -147,47 +149,44 @@ class Parser:
         found: tuple[Derivation, float] | None = None
         if derivation := self._shortcut.only_parse(shape):
             found = derivation, 1
-        elif shape not in self._best and (forest := self._build(shape)):
-            labels, count = self._solve(forest)
-            found = self._chart.derivation(labels), count
+        elif shape not in self._best and (solved := self._solve(shape)):
+            found = self._chart.derivation(solved.best), solved.parses
         if len(shape) <= limits.CACHED_WORDS:
             if len(self._best) > limits.CACHE_ENTRIES:
                 self._best.clear()
             self._best[shape] = found
         return found
 
-    def _forest(self, source: _Shape | str) -> Forest:
-        forest = self._build(source)
-        assert forest
-        return forest
+    def _solved(self, source: _Shape | str) -> _Solved:
+        solved = self._solve(source)
+        assert solved
+        return solved
 
-    def _build(self, source: _Shape | str) -> Forest | None:
-        """The forest of one shape, or of the cheapest splits of a sentence that parse."""
+    def _solve(self, source: _Shape | str) -> _Solved | None:
         if self._last and self._last[0] == source:
             return self._last[1]
         with collector_paused():
-            if isinstance(source, tuple):
-                forest = self._chart.forest(Place(0), _chain((*source, self._dots.end)))
-            else:
-                lattices = self.lexer.lattices(source)
-                forests = (self._chart.forest(each.start, each.tokens) for each in lattices)
-                forest = next((each.cheapest_splits() for each in forests if each), None)
-        self._last = (source, forest) if forest else None
-        return forest
+            if not (forest := self._forest(source)):
+                return None
+            graph, goal, _ = forest
+            ranking = self._rank(graph, goal)
+            count = count_derivations(graph, goal, ranking.steps)
+            self._last = source, _Solved(forest, ranking, ranking.labels(goal, 0), count)
+        return self._last[1]
 
-    def _solve(self, forest: Forest) -> tuple[list[Label], float]:
-        if not self._solved or self._solved[0] is not forest:
-            with collector_paused():
-                best = self._ranked(forest.graph, forest.goal, 1)[0]
-                self._solved = forest, best, count_derivations(forest.graph, forest.goal)
-        return self._solved[1:]
+    def _forest(self, source: _Shape | str) -> Forest | None:
+        """The forest of one shape, or of the cheapest splits of a sentence that parse."""
+        if isinstance(source, tuple):
+            return self._chart.forest(Place(0), _chain((*source, self._dots.end)))
+        lattices = self.lexer.lattices(source)
+        forests = (self._chart.forest(each.start, each.tokens) for each in lattices)
+        return next((each.cheapest_splits() for each in forests if each), None)
 
-    def _ranked(self, graph: Hypergraph, goal: int, most: int) -> list[list[Label]]:
+    def _rank(self, graph: Hypergraph, goal: int) -> Ranking:
         try:
-            ranked = k_best(graph, self._cost, goal, most)
+            return Ranking(graph, self._cost, goal)
         except Diverges:  # Going round a cycle of rules gains priority, so take the fewest steps.
-            ranked = k_best(graph, _one_step, goal, most)
-        return [labels for _, labels in ranked]
+            return Ranking(graph, lambda _: 1, goal)
 
     def _edge_cost(self, label: Label) -> float:
         dot, over = label
@@ -203,10 +202,6 @@ class Parser:
             score += PRIORITY_WEIGHT * self.grammar.rules[rule].priority
             score += self.weights.get((rule,), 0)
         return -score
-
-
-def _one_step(label: Label) -> float:
-    return 1
 
 
 def _chain(kinds: _Shape) -> Callable[[Place], list[Token]]:

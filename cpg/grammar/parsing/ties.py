@@ -1,58 +1,48 @@
 """The derivations that tie for best in a forest: all of them, or enough to use every edge."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar
 
 from cpg import limits
-from cpg.deduction.arithmetic import tied
-from cpg.deduction.hypergraph import Edge, Hypergraph
+from cpg.deduction.hypergraph import Edge, Hypergraph, Schedule, collector_paused, schedule
+from cpg.deduction.ranking import Ranking
 from cpg.deduction.semirings import COUNTING
-from cpg.deduction.solver import Diverges, best, k_best, solve
+from cpg.deduction.solver import Diverges, solve
 from cpg.errors import LimitError
 
 FEW_TIES = 64
+_TOO_MANY = (
+    "The sentence has too many equally good parses to compare. Give the grammar's rules a "
+    "precedence, or split the sentence."
+)
 
 Label = TypeVar("Label")
 
 
-def count_derivations(graph: Hypergraph, goal: int) -> float:
+def count_derivations(graph: Hypergraph, goal: int, steps: Schedule) -> float:
     """An exact int, or infinity."""
     try:
-        count: float = solve(graph, COUNTING, lambda _: 1, goal)[goal]
+        count: float = solve(graph, COUNTING, lambda _: 1, goal, steps)[goal]
     except Diverges:
         return math.inf
     return count
 
 
-def cheapest_part(graph: Hypergraph, cost: Callable[[Label], float], goal: int) -> Hypergraph:
-    """The forest with only those edges that some cheapest derivation uses."""
-    costs, chosen = best(graph, cost, goal)
-    part: Hypergraph = [[] for _ in graph]
-    todo = [goal]
-    while todo:
-        node = todo.pop()
-        if part[node]:
-            continue
-        for edge in graph[node]:
-            total = cost(edge[0])
-            for tail in edge[1]:
-                total += costs[tail]
-            if edge is chosen[node] or tied(total, costs[node]):
-                part[node].append(edge)
-                todo += edge[1]
-    return part
-
-
-def representatives(graph: Hypergraph, goal: int) -> Iterator[list[Label]]:
-    """Yield every derivation if they are few, and otherwise enough to use every edge.
+def representatives(ranking: Ranking, goal: int) -> Iterator[list[Label]]:
+    """Yield every cheapest derivation if they are few, and otherwise enough to use every edge.
 
     Each is given as its labels in post-order.
     """
-    if max(map(len, graph)) <= FEW_TIES and count_derivations(graph, goal) <= FEW_TIES:
-        yield from (labels for _, labels in k_best(graph, lambda _: 0, goal, FEW_TIES))
+    with collector_paused():
+        graph = ranking.ties()
+    order = schedule(graph, goal) if max(map(len, graph)) <= FEW_TIES else None
+    if order and count_derivations(graph, goal, order) <= FEW_TIES:
+        few = Ranking(graph, lambda _: 0, goal, order).derivations(goal, FEW_TIES)
+        yield from (labels for _, labels in few)
         return
-    _, smallest = best(graph, lambda _: 1, goal)
+    if sum(len(edges) - 1 for edges in graph if edges) > limits.TIED_CHOICES:
+        raise LimitError(_TOO_MANY)
     unused = [list(edges) for edges in graph]
     parents: dict[int, tuple[int, Edge, int] | None] = {goal: None}
     queue, steps = [goal], 0
@@ -63,13 +53,10 @@ def representatives(graph: Hypergraph, goal: int) -> Iterator[list[Label]]:
                     parents[tail] = node, edge, position
                     queue.append(tail)
         while unused[node]:
-            labels: list[Label] = _derivation_through(node, parents, unused, smallest)
+            labels: list[Label] = _derivation_through(node, parents, unused, ranking.chosen)
             steps += len(labels)
             if steps > limits.TIED_STEPS:
-                raise LimitError(
-                    "The sentence has too many equally good parses to compare. Give the "
-                    "grammar's rules a precedence, or split the sentence."
-                )
+                raise LimitError(_TOO_MANY)
             yield labels
 
 
@@ -77,7 +64,7 @@ def _derivation_through(
     node: int,
     parents: dict[int, tuple[int, Edge, int] | None],
     unused: Hypergraph,
-    smallest: list[Edge | None],
+    chosen: list[Edge | None],
 ) -> list[Label]:
     """A derivation that reaches the node, and takes unused edges wherever it can."""
 
@@ -86,7 +73,7 @@ def _derivation_through(
         todo = list(nodes)
         while todo:
             top = todo.pop()
-            edge = unused[top].pop() if unused[top] else smallest[top]
+            edge = unused[top].pop() if unused[top] else chosen[top]
             assert edge
             labels.append(edge[0])
             todo += edge[1]
