@@ -25,6 +25,7 @@ PRODUCTS = decimal.Context(50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, tra
 
 # The digits of a rounded product that later rounding leaves alone.
 _SURE = decimal.Context(45, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+_round_product = PRODUCTS.plus  # Looking it up takes as long as calling it.
 _SHORT = decimal.Context(prec=14)  # A longer number most likely came from a float.
 _ROUNDING_ERROR = Fraction(1, 10**15)
 
@@ -75,9 +76,9 @@ def _keeping_digits(result: Decimal, *operands: Number) -> Decimal:
 def multiply(a: N, b: N) -> N:
     product = a * b
     if type(product) is Decimal:
-        product = PRODUCTS.plus(product)
+        product = _round_product(product)
         # Marking is slow, and it takes a negative term to cancel a sum.
-        if product < 0 and _SURE.plus(product) != product:
+        if product.is_signed() and _SURE.plus(product) != product:
             return _keeping_digits(product)
     elif isinstance(product, int) and product.bit_length() > MAX_INTEGER_BITS:
         raise LimitError(f"A whole number has grown past {MAX_INTEGER_BITS:,} bits.")
@@ -125,7 +126,7 @@ def to_floats(value: object) -> object:
     if not isinstance(value, Decimal):
         return tuple(map(to_floats, value)) if isinstance(value, tuple) else value
     result = float(value)
-    if math.isinf(result) or (value and abs(result) < sys.float_info.min):
+    if not sys.float_info.min <= abs(result) < math.inf and value:
         size = "large" if math.isinf(result) else "small"
         raise DeductionError(
             f"The value {value:.3e} is too {size} for a float. Scale the weights, or give them "

@@ -79,7 +79,7 @@ def scheduled_nodes(steps: Schedule) -> list[int]:
 
 
 def first_cycle(steps: Schedule) -> list[int] | None:
-    return next((step for step in steps if isinstance(step, list)), None)
+    return next((step for step in steps if type(step) is list), None)
 
 
 def subgraph(chosen: Sequence[Edge | None]) -> Hypergraph:

@@ -21,7 +21,7 @@ Forest = tuple[Number, frozenset[Words]]  # A cost and the strings that tie for 
 Weight = bool | Number | tuple[Number, str]  # In a rule program. True is the semiring's one.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Semiring(Generic[V]):
     """Values with a sum, over a node's edges, and a product, along one edge.
 

@@ -6,9 +6,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate, repeat
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cpg.deduction.arithmetic import OUT_OF_RANGE, SUMS
 from cpg.deduction.hypergraph import (
@@ -19,15 +20,19 @@ from cpg.deduction.hypergraph import (
     scheduled_nodes,
 )
 from cpg.deduction.rules.facts.columns import Coded, Indices
+from cpg.deduction.rules.facts.weights import Weights
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratum
 from cpg.deduction.rules.language.terms import FACTOR, Item, Predicate
-from cpg.deduction.rules.pruning import Edges, Pruner
+from cpg.deduction.rules.pruning import COSTS, Edges, Pruner
 from cpg.deduction.semirings import BOOLEAN, Semiring, Weight
 from cpg.deduction.solver import solve
 from cpg.errors import DeductionError, LimitError
 
 MAX_SEMIRING_CHANGES = 50  # From an item down to its facts.
+
+# What a network must be able to give. For less, it is smaller.
+Detail = Literal["all proofs", "best proofs", "best values"]
 
 
 class Evaluator:
@@ -43,19 +48,22 @@ class Evaluator:
         return self._override or stratum.semiring
 
     def network(
-        self, predicates: Iterable[Predicate], semiring: Semiring[Any] | None, best_only: bool
+        self, predicates: Iterable[Predicate], semiring: Semiring[Any] | None, detail: Detail
     ) -> "Network":
-        key = frozenset(predicates), id(semiring), best_only
+        key = frozenset(predicates), semiring, detail
         if key not in self._networks:
-            self._networks[key] = Network(self, sorted(key[0]), semiring, best_only)
+            self._networks[key] = Network(self, sorted(key[0]), semiring, detail)
         return self._networks[key]
 
-    def values(self, rows: dict[Predicate, list[int]], semiring: Semiring[Any]) -> list[Any]:
+    def values(self, rows: list[tuple[Predicate, list[int]]], semiring: Semiring[Any]) -> list[Any]:
         """The values of some rows of some tables, in order."""
         if semiring is BOOLEAN:  # Grounding finds just the items that are true.
-            return [True] * sum(map(len, rows.values()))
-        network = self.network(rows, semiring, best_only=semiring.keep in (None, 1, "ties"))
-        goals = [network.starts[predicate] + row for predicate in rows for row in rows[predicate]]
+            return [True] * sum(len(some) for _, some in rows)
+        detail: Detail = "best proofs" if semiring.keep in (1, "ties") else "all proofs"
+        network = self.network(dict(rows), semiring, "best values" if semiring in COSTS else detail)
+        goals: list[int] = []
+        for predicate, some in rows:
+            goals += map(network.starts[predicate].__add__, some)
         with network.solving(goals) as graph:
             # In order, the nodes lie close together in memory.
             values = solve(graph, semiring, semiring.weigh, sorted(goals))
@@ -69,13 +77,13 @@ class Evaluator:
         )
         rows, known = list(rows), self._weights[predicate]
         if not stratum:
-            return list(facts.weights.array()[rows]) if facts else []
+            return list(facts.weights.take(rows).exact().array()) if facts else []
         if missing := [row for row in rows if row not in known]:
             if self._depth == MAX_SEMIRING_CHANGES:
                 raise LimitError(f"The operator changes more than {self._depth} times in a row.")
             self._depth += 1
             try:
-                values = self.values({predicate: missing}, stratum.semiring)
+                values = self.values([(predicate, missing)], stratum.semiring)
             finally:
                 self._depth -= 1
             for row, value in zip(missing, values):
@@ -88,7 +96,6 @@ class Network:
 
     A fact's label is its weight, and a rule's label is True. The rules are those of one semiring,
     or all if that is None. An item of another semiring is like a fact, with its value for a weight.
-    With `best_only`, the edges that cannot be in a best proof may be left out.
     """
 
     def __init__(
@@ -96,7 +103,7 @@ class Network:
         evaluator: Evaluator,
         predicates: list[Predicate],
         semiring: Semiring[Any] | None,
-        best_only: bool,
+        detail: Detail,
     ) -> None:
         self._evaluator, self._semiring = evaluator, semiring
         self._grounding = grounding = evaluator.grounding
@@ -106,25 +113,30 @@ class Network:
         *self._starts, size = accumulate(sizes, initial=0)
         self.starts = dict(zip(self._predicates, self._starts))
         derived = {predicate for stratum in strata for predicate in stratum.predicates}
-        self.graph: Hypergraph = []
-        given: list[Edges] = []
-        for predicate, count in zip(self._predicates, sizes):
-            if predicate in derived or predicate in self._foreign:
-                self.graph += [[] for _ in range(count)]
-                continue
-            # Facts that get no other edge share a list for each weight, to save time and memory.
-            weights = self._given(predicate)
-            self.graph += weights.map(lambda weight: [(weight, ())]).array().tolist()
-            given.append(
-                Edges(self.starts[predicate] + np.arange(count), weights, _no_tails(count))
-            )
+        derived |= self._foreign
+        given = {p: self._given(p) for p in self._predicates if p not in derived}
         edges = [list(self._edges(stratum)) for stratum in strata]
-        if best_only and semiring:
-            edges = Pruner(size, semiring).prune(given, edges)
-        for heads, weights, tails in (group for groups in edges for group in groups):
+        if detail != "all proofs" and semiring:
+            starts = [(self.starts[predicate], weights) for predicate, weights in given.items()]
+            edges = Pruner(size, semiring).prune(starts, edges)
+        groups = [group for groups in edges for group in groups]
+        if detail == "best values":
+            groups = [self._without_a_fact(group, given) for group in groups]
+        used = np.zeros(size, bool)
+        for group in groups:
+            used[group.tails] = True
+        for predicate in predicates:
+            used[self.starts[predicate] :][: grounding.tables[predicate].size] = True
+        self.graph: Hypergraph = []
+        for predicate, start, count in zip(self._predicates, self._starts, sizes):
+            if predicate in given:
+                self.graph += _fact_nodes(given[predicate], used[start : start + count])
+            else:
+                self.graph += [[] for _ in range(count)]
+        for heads, weights, tails in groups:
             ends = zip(*tails.T.tolist()) if tails.size else repeat(())
             lists = map(self.graph.__getitem__, heads.tolist())
-            deque(map(list.append, lists, zip(weights.array().tolist(), ends)), maxlen=0)
+            deque(map(list.append, lists, zip(weights.exact().array().tolist(), ends)), maxlen=0)
 
     def locate(self, node: int) -> tuple[Predicate, int]:
         place = bisect_right(self._starts, node) - 1
@@ -166,11 +178,11 @@ class Network:
                 self._foreign.add(predicate)
         return list(found), [strata[number] for number in sorted(strata)]
 
-    def _given(self, predicate: Predicate) -> Coded:
+    def _given(self, predicate: Predicate) -> Weights:
         """The weight of each row of a table that has no edges of rules here."""
         table = self._grounding.tables[predicate]
         if predicate == FACTOR:
-            return Coded(table.columns[0], np.arange(table.size))
+            return Weights.of(Coded(table.columns[0], np.arange(table.size)))
         if table.facts and predicate not in self._grounding.strata:
             return table.facts.weights
         return _all_true(table.size)
@@ -189,6 +201,16 @@ class Network:
                 )
                 tails = uses[:, [place + 1 for place in product]] + starts
                 yield Edges(heads, _all_true(len(heads)), tails)
+
+    def _without_a_fact(self, edges: Edges, given: dict[Predicate, Weights]) -> Edges:
+        """Let a fact among a rule's factors be the weight of the edge, so that it needs no node."""
+        heads, _, tails = edges
+        for column in range(tails.shape[1] if len(tails) else 0):
+            predicate, _ = self.locate(tails[0, column])
+            if predicate in given:
+                weights = given[predicate].take(tails[:, column] - self.starts[predicate])
+                return Edges(heads, weights, np.delete(tails, column, axis=1))
+        return edges
 
     def _fill_foreign(self, goals: list[int]) -> None:
         """Only the values that the goals need are worked out, as others may have none."""
@@ -219,8 +241,17 @@ class Network:
         ]
 
 
-def _all_true(count: int) -> Coded:
-    return Coded([True], np.zeros(count, np.intp))
+def _fact_nodes(weights: Weights, used: NDArray[np.bool_]) -> Hypergraph:
+    """To save time and memory, facts of one weight share their edges, and the unused have none."""
+    edges, codes = weights.take(used).exact().map(lambda weight: [(weight, ())])
+    places = np.full(len(used), len(edges))
+    places[used] = codes
+    nodes: Hypergraph = Coded([*edges, []], places).array().tolist()
+    return nodes
+
+
+def _all_true(count: int) -> Weights:
+    return Weights.of(Coded([True], np.zeros(count, np.intp)))
 
 
 def _no_tails(count: int) -> Indices:

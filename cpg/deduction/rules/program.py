@@ -12,8 +12,9 @@ from typing import Any
 
 from cpg.deduction.arithmetic import SUMS, Number
 from cpg.deduction.hypergraph import collector_paused
-from cpg.deduction.rules.facts.columns import Batch, Facts, make_batch, merge
+from cpg.deduction.rules.facts.batches import Batch, make_batch, merge
 from cpg.deduction.rules.facts.files import FactFile
+from cpg.deduction.rules.facts.weights import exact
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratifier, Stratum
 from cpg.deduction.rules.language.terms import (
@@ -85,9 +86,9 @@ class Program:
             for arity, group in rows.items():
                 if (name, arity) not in self._source.mentioned:
                     raise DeductionError(f"The program does not use {name}/{arity}.")
-                places = range(1, len(group) + 1)
+                names, places = [name] * len(group), range(1, len(group) + 1)
                 try:
-                    batch = make_batch(name, ":=", group, weights[arity], "The facts", places)
+                    batch = make_batch(names, ":=", group, weights[arity], "The facts", places)
                 except TypeError as problem:
                     raise DeductionError(f"A fact holds strings and numbers: {problem}.") from None
                 args, given = batch.args.map(_constant), batch.weights.map(_weight)
@@ -134,12 +135,17 @@ class Program:
                     "defines."
                 )
         with collector_paused(), decimal.localcontext(SUMS):
-            facts = self._merged(program.facts)
-            weights = {predicate: given.weights.values for predicate, given in facts.items()}
+            layers = [program.facts, *self._added]
+            facts = merge(layers)
             addends = [
-                (b.predicate, b.operator, b.lines[0]) for b in program.facts if b.operator != ":="
+                (predicate, batch.operator, line)
+                for batch in program.facts
+                if batch.operator != ":="
+                for predicate, line in batch.predicates().items()
             ]
-            stratifier = Stratifier(program.rules, addends, weights, override, source)
+            least = {predicate: given.least for predicate, given in facts.items()}
+            has_strings = any(tuple in map(type, b.weights.values) for each in layers for b in each)
+            stratifier = Stratifier(program.rules, addends, least, has_strings, override, source)
             strata = list(stratifier.strata())
             predicates = sorted(self._defined | program.needed)
             grounding = Grounding(predicates, facts, source, stratifier.has_strings)
@@ -153,27 +159,21 @@ class Program:
 
     def _add(self, batches: list[Batch]) -> "Program":
         self._added.append(batches)
-        self._defined.update(batch.predicate for batch in batches)
+        self._defined.update(*(batch.predicates() for batch in batches))
         self._resolution = None
         return self
 
     def _numerals(self) -> set[str]:
         return {cell for file in self._files for cell in file.numerals}
 
-    def _merged(self, written: list[Batch]) -> dict[Predicate, Facts]:
-        layers: dict[Predicate, dict[int, list[Batch]]] = defaultdict(lambda: defaultdict(list))
-        for layer, batches in enumerate([written, *self._added]):
-            for batch in batches:
-                layers[batch.predicate][layer].append(batch)
-        return {predicate: merge(list(its.values())) for predicate, its in layers.items()}
-
     def _resolved(self) -> Resolved:
         if not self._resolution:
             added = {
-                batch.name: batch.weights.array()[-1]
+                name: exact(weight)
                 for batches in self._added
                 for batch in batches
-                if batch.predicate[1] == 0
+                if batch.arity == 0
+                for name, weight in zip(batch.names.array(), batch.weights.array())
             }
             with collector_paused(), decimal.localcontext(SUMS):
                 self._resolution = self._source.resolve(set(self._defined), added, self._numerals())

@@ -19,7 +19,7 @@ from cpg.deduction.rules.language.terms import (
     show_predicate,
     variables,
 )
-from cpg.deduction.rules.network import Evaluator
+from cpg.deduction.rules.network import Detail, Evaluator
 from cpg.deduction.rules.proofs import Proof, best_proofs, dot
 from cpg.deduction.semirings import BOOLEAN, Semiring
 from cpg.errors import DeductionError
@@ -57,23 +57,21 @@ class Solution:
         """
         queries = self._defaults if term is None else [self._pattern(term)]
         answers: dict[Item, Any] = {}
-        wanted: dict[int, dict[Predicate, list[int]]] = defaultdict(lambda: defaultdict(list))
-        items: dict[Predicate, list[Item]] = defaultdict(list)
+        wanted: dict[Semiring[Any], list[tuple[Predicate, list[int]]]] = defaultdict(list)
         with collector_paused():
-            for query in queries:
-                predicate = _predicate(query)
-                found, rows = self._matches(query)
-                if not rows and isinstance(query, Pattern) and not variables(query):
-                    found = [Item(*query)]
-                else:
-                    wanted[id(self._semirings[predicate])][predicate] += rows
-                    items[predicate] += found
-                answers |= dict.fromkeys(found, self._semirings[predicate].zero)
-            for rows_of in wanted.values():
-                semiring = self._semirings[next(iter(rows_of))]
-                found = [item for predicate in rows_of for item in items[predicate]]
-                values = self._evaluator.values(rows_of, semiring)
-                answers.update(zip(found, map(partial(_result, semiring), found, values)))
+            matches = list(map(self._matches, queries))
+            for predicate, (_, rows) in zip(map(_predicate, queries), matches):
+                wanted[self._semirings[predicate]].append((predicate, rows))
+            values = {
+                semiring: iter(self._evaluator.values(rows, semiring))
+                for semiring, rows in wanted.items()
+            }
+            for query, (items, _) in zip(queries, matches):
+                semiring = self._semirings[_predicate(query)]
+                results = map(partial(_result, semiring), items, values[semiring])
+                answers.update(zip(items, results))
+                if not items and isinstance(query, Pattern) and not variables(query):
+                    answers[Item(*query)] = semiring.zero
         return answers
 
     def proof(self, term: Term = "goal") -> Proof | None:
@@ -87,16 +85,15 @@ class Solution:
     def proofs_of(self, items: Iterable[Item], k: int) -> list[list[Proof]]:
         """The k best proofs of each of several items, in one search for each semiring."""
         patterns = list(map(self._pattern, items))
-        wanted: dict[int, dict[Pattern, int]] = defaultdict(dict)
+        wanted: dict[Semiring[Any], dict[Pattern, int]] = defaultdict(dict)
         for pattern in patterns:
             row = self._grounding.tables[pattern.predicate].rows.get(key_of(pattern.args))
             if row is not None:
-                wanted[id(self._semirings[pattern.predicate])][pattern] = row
+                wanted[self._semirings[pattern.predicate]][pattern] = row
         proofs: dict[Pattern, list[Proof]] = {}
-        for rows in wanted.values():
-            semiring = self._semirings[next(iter(rows)).predicate]
-            best_only = k == 1 and semiring is not BOOLEAN
-            network = self._evaluator.network([p.predicate for p in rows], semiring, best_only)
+        for semiring, rows in wanted.items():
+            detail: Detail = "best proofs" if k == 1 else "all proofs"
+            network = self._evaluator.network([p.predicate for p in rows], semiring, detail)
             goals = [network.starts[pattern.predicate] + row for pattern, row in rows.items()]
             with network.solving(goals):
                 proofs.update(
@@ -107,7 +104,7 @@ class Solution:
     def dot(self, term: Term | None = None) -> str:
         """The hypergraph in Graphviz's language: all of it, or the part under a term's items."""
         pattern = None if term is None else self._pattern(term)
-        network = self._evaluator.network(self._semirings, None, best_only=False)
+        network = self._evaluator.network(self._semirings, None, "all proofs")
         goals = None
         if pattern:
             goals = [network.starts[pattern.predicate] + row for row in self._matches(pattern)[1]]
@@ -117,9 +114,9 @@ class Solution:
     def _matches(self, query: Pattern | Predicate) -> tuple[list[Item], list[int]]:
         """The items that a query asks for, in order, and their rows."""
         table = self._grounding.tables[_predicate(query)]
-        rows = (
-            self._grounding.matches(query) if isinstance(query, Pattern) else [*range(table.size)]
-        )
+        rows = list(range(table.size))
+        if isinstance(query, Pattern) and not _matches_all(query):
+            rows = self._grounding.matches(query)
         for column in reversed(table.columns):
             try:
                 rows = sorted(rows, key=column.__getitem__)
@@ -150,6 +147,11 @@ class Solution:
 
 def _predicate(query: Pattern | Predicate) -> Predicate:
     return query.predicate if isinstance(query, Pattern) else query
+
+
+def _matches_all(query: Pattern) -> bool:
+    """Whether each argument is a variable of its own."""
+    return len(query.args) == len(variables(query).intersection(query.args))
 
 
 def _result(semiring: Semiring[Any], item: Item, value: object) -> object:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from cpg.deduction.rules.facts.columns import Batch, make_batch
+from cpg.deduction.rules.facts.batches import Batch, make_batch
 from cpg.deduction.rules.facts.plain import read_plain_facts
 from cpg.deduction.rules.language.reader import read_program
 from cpg.deduction.rules.language.rules import Resolver, Rule
@@ -29,7 +29,7 @@ class Source:
         self._statements, self._queries, plain_facts = read_program(text, name)
         self._plain = list(read_plain_facts(plain_facts, name))
         self.defined = {statement.head.predicate for statement in self._statements}
-        self.defined.update(batch.predicate for batch in self._plain)
+        self.defined.update(*(batch.predicates() for batch in self._plain))
         written = [query for query, _ in self._queries]
         for statement in self._statements:
             written += (statement.head, *statement.body, *statement.conditions)
@@ -44,22 +44,23 @@ class Source:
         symbols = Symbols(self._statements, weights, numerals)
         resolver = Resolver(symbols, defined)
         rules: list[Rule] = []
-        facts: dict[tuple[Predicate, str], list[Rule]] = defaultdict(list)
+        facts: dict[tuple[int, str], list[Rule]] = defaultdict(list)
         for statement in self._statements:
             head = statement.head
             if not head.args and isinstance(symbols.named.get(head.name), str):
                 continue  # It names a piece of text, which is no item.
             with at_line(self.name, statement.line):
                 rule = resolver.rule(statement)
-            (facts[head.predicate, rule.operator] if rule.is_fact else rules).append(rule)
+            (facts[len(head.args), rule.operator] if rule.is_fact else rules).append(rule)
         batches = [
             batch._replace(args=batch.args.convert(symbols.constant, self.name, batch.lines))
             for batch in self._plain
         ]
-        for ((name, _), operator), group in facts.items():
-            rows, given = [fact.head.args for fact in group], [fact.body[0] for fact in group]
-            lines = [fact.line for fact in group]
-            batches.append(make_batch(name, operator, rows, given, self.name, lines))
+        for (_, operator), group in facts.items():
+            heads, _, bodies, _, lines = zip(*group)
+            names, rows = zip(*heads)
+            given = [body[0] for body in bodies]
+            batches.append(make_batch(names, operator, rows, given, self.name, lines))
         queries = []
         for query, line in self._queries:
             with at_line(self.name, line):

@@ -7,7 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from cpg import limits
-from cpg.deduction.rules.facts.columns import Batch, Coded, Indices
+from cpg.deduction.rules.facts.batches import Batch
+from cpg.deduction.rules.facts.columns import Coded, Indices
 from cpg.deduction.rules.language.terms import (
     MAX_NUMBER_LENGTH,
     NUMBER,
@@ -24,6 +25,10 @@ from cpg.files import StrPath, read_blocks, split_lines
 from cpg.tables import QUOTED_TSV, is_workbook, require_text, split_rows, workbook_rows
 
 _SIMPLY_QUOTED = re.compile(r'"[^"]*"|[^"]*')
+# Reading these cannot fail, and so can wait. No cell holds the null character that ends each.
+_ORDINARY_NUMBERS = re.compile(
+    r"(?:-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2})?+\0)*+"
+)
 _COLUMN_NAME = re.compile(
     r"(from|to|source|target|src|dst|dest|destination|origin|start|end|head|tail|parent|child"
     r"|node|vertex|id|name|word|symbol|position|weight|cost|value|predicate|arg|column)"
@@ -103,10 +108,12 @@ class FactFile:
             raise line_error(self._source, lines[row], message)
         args = self._cells.take(starts[:, None] + np.arange(arity))
         args = args.convert(self._constant, self._source, lines)
-        weights = Coded([True], np.zeros_like(starts))
+        names, weights = (Coded([value], np.zeros_like(starts)) for value in (name, True))
         if arity < widths[0]:
-            weights = self._cells.take(starts + arity).convert(_weight, self._source, lines)
-        return Batch(name, ":=", args, weights, self._source, lines)
+            weights = self._cells.take(starts + arity)
+            if not _ORDINARY_NUMBERS.fullmatch("\0".join([*weights.values, ""])):
+                weights = weights.convert(_weight, self._source, lines)
+        return Batch(names, ":=", args, weights, self._source, lines)
 
     def _constant(self, cell: str) -> Constant:
         """A number if that prints as the cell does, or else text."""

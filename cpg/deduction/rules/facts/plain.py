@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpg.deduction.rules.facts.columns import Batch, Coded
+from cpg.deduction.rules.facts.batches import Batch
+from cpg.deduction.rules.facts.columns import Coded
 from cpg.deduction.rules.language.terms import read_number
 from cpg.deduction.semirings import Weight
 
@@ -22,18 +23,17 @@ def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
     places = np.flatnonzero(cells.map(lambda cell: cell.startswith(")")).array(bool))
     joints = cells.take(places)
     lines = 1 + np.cumsum(joints.map(lambda joint: joint.count("\n")).array(int))
-    names = joints.map(lambda joint: joint.rpartition(".")[2].strip()[:-1]).distinct()
+    names = joints.map(lambda joint: joint.rpartition(".")[2].strip()[:-1])
     operators = joints.map(_operator).distinct()
-    # Facts are of one kind if they have the same name, operator and number of arguments.
-    kinds = np.stack([names.codes[:-1], operators.codes[1:], np.diff(places) - 1])
-    keys = np.ravel_multi_index(tuple(kinds), kinds.max(axis=1) + 1)
-    order = np.argsort(keys, kind="stable")
-    for facts in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
-        name, operator, arity = kinds[:, facts[0]]
+    arities = np.diff(places) - 1
+    kinds = arities * len(operators.values) + operators.codes[1:]
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        facts = np.flatnonzero(kinds == kind)
+        arity, operator = divmod(kind, len(operators.values))
         args = cells.take(places[facts, None] + 1 + np.arange(arity))
         weights = joints.take(facts + 1).convert(_weight, source, lines[facts])
         yield Batch(
-            names.values[name], operators.values[operator], args, weights, source, lines[facts]
+            names.take(facts), operators.values[operator], args, weights, source, lines[facts]
         )
 
 

@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from cpg.deduction.arithmetic import OUT_OF_RANGE, SUMS
-from cpg.deduction.rules.facts.columns import Facts, Indices
+from cpg.deduction.rules.facts.batches import Facts
+from cpg.deduction.rules.facts.columns import Indices
 from cpg.deduction.rules.grounding.joins import Job, compile_join
 from cpg.deduction.rules.grounding.tables import Agenda, Join, Table
 from cpg.deduction.rules.language.clauses import Clause

@@ -7,7 +7,7 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from cpg.deduction.rules.facts.columns import Facts
+from cpg.deduction.rules.facts.batches import Facts
 from cpg.deduction.rules.language.terms import Item, Predicate
 from cpg.deduction.semirings import Weight
 
@@ -38,10 +38,10 @@ class Table:
     def __init__(self, predicate: Predicate, facts: Facts | None, agenda: Agenda) -> None:
         self.name, arity = predicate
         self.facts, self._agenda = facts, agenda
-        self.size = len(facts.args.codes) if facts else 0
-        self.columns: list[list[Any]] = [[] for _ in range(arity)]
-        if facts:
-            self.columns = facts.args.array().T.tolist()
+        self.size = len(facts.args) if facts else 0
+        self.columns: list[list[Any]] = (
+            facts.args.T.tolist() if facts else [[] for _ in range(arity)]
+        )
         self.values: list[Weight] = []  # Filled in once a rule has to read them.
         self._indexes: dict[tuple[int, ...], Index] = {}
 

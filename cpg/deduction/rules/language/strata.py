@@ -1,5 +1,6 @@
 """Strata: the groups of predicates that depend on one another, in order, each with a semiring."""
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,7 +21,7 @@ from cpg.deduction.rules.language.terms import (
     show_predicate,
     sign_of,
 )
-from cpg.deduction.semirings import Semiring, Weight
+from cpg.deduction.semirings import Semiring
 from cpg.errors import DeductionError
 
 _PRODUCTS = {"+": "+", "-": "+", "*": "*", "/": "*"}
@@ -36,6 +37,8 @@ class Stratum(NamedTuple):
 class Stratifier:
     """`operators` has the operator and line of each fact that has a rule's operator.
 
+    `least` has the least weight of each predicate's facts, or NaN if they have none, and
+    `has_strings` says whether any has a string.
     `override` is a semiring that the user chose in place of the operators' own.
     """
 
@@ -43,7 +46,8 @@ class Stratifier:
         self,
         rules: list[Rule],
         operators: Iterable[tuple[Predicate, str, int]],
-        weights: Mapping[Predicate, list[Weight]],
+        least: Mapping[Predicate, float],
+        has_strings: bool,
         override: Semiring[Any] | None,
         source: str,
     ) -> None:
@@ -56,12 +60,10 @@ class Stratifier:
             self._rules[rule.head.predicate].append(rule)
             self._operators[rule.head.predicate].append((rule.line, rule.operator))
         written = [leaf for rule in rules for weight in rule.weights for leaf in _leaves(weight)]
-        self.has_strings = any(
-            type(weight) is tuple for given in (written, *weights.values()) for weight in given
-        )
-        self._weighted = {p for p, given in weights.items() if any(w is not True for w in given)}
+        self.has_strings = has_strings or tuple in map(type, written)
+        self._weighted = {predicate for predicate, low in least.items() if not math.isnan(low)}
         # The predicates that may have a negative value, which viterbi's product cannot take.
-        self._signed = {p for p, given in weights.items() if any(map(_may_be_negative, given))}
+        self._signed = {predicate for predicate, low in least.items() if low < 0}
         used = _products(rule for rule in rules if rule.operator == "max=")
         self._usual_product = "+" if "+" in used or (self._signed and not used) else "*"
 

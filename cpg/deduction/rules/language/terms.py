@@ -112,8 +112,8 @@ def at_line(source: str, line: int) -> Iterator[None]:
 def read_number(text: str) -> Number:
     """The exact value of text that matches NUMBER."""
     if len(text) <= MAX_NUMBER_LENGTH:
-        if text.lstrip("+-").isdigit():
-            return int(text)
+        if "e" not in text and "E" not in text:
+            return (Decimal(text) or Decimal(0)) if "." in text else int(text)
         if 0 < abs(float(text)) < math.inf:
             return Decimal(text)
         if not text.lower().partition("e")[0].strip("+-0."):
@@ -155,7 +155,7 @@ def show(value: object) -> str:
         return str(value if value.bit_length() < 1000 else Decimal(value))
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, float | Decimal):
+    if isinstance(value, (float, Decimal)):
         return f"{float(value) + 0.0:.12g}"  # Adding 0.0 removes the sign of -0.0.
     if isinstance(value, frozenset):
         return "{" + ", ".join(sorted(map(show, value))) + "}"

@@ -1,0 +1,57 @@
+"""A column of weights, each both exact and as a float."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpg.deduction.rules.facts.columns import Coded, Indices
+from cpg.deduction.rules.language.terms import read_number
+from cpg.deduction.semirings import Weight
+
+
+class Weights(NamedTuple):
+    """`codes` has a place in `values` and `floats` for each weight. True has NaN for its float.
+
+    A number from a file is still text here, as most never need their exact value.
+    """
+
+    values: NDArray[Any]
+    floats: NDArray[np.float64]
+    codes: Indices
+
+    @classmethod
+    def of(cls, weights: Coded) -> "Weights":
+        values, codes = weights
+        floats = np.fromiter(map(_as_float, values), float, len(values))
+        return cls(np.fromiter(values, object, len(values)), floats, codes)
+
+    def take(self, places: Any) -> "Weights":
+        return Weights(self.values, self.floats, self.codes[places])
+
+    def rough(self) -> NDArray[np.float64]:
+        return self.floats[self.codes]
+
+    def exact(self) -> Coded:
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return Coded(list(map(exact, self.values[used])), codes)
+
+
+def coded_weights(weights: Iterable[Any]) -> Coded:
+    """True equals 1 in Python, so the types keep them apart."""
+    return Coded.of((weight, type(weight)) for weight in weights).map(lambda pair: pair[0])
+
+
+def exact(weight: Weight | str) -> Weight:
+    return read_number(weight) if isinstance(weight, str) else weight
+
+
+def _as_float(weight: Any) -> float:
+    if type(weight) is bool:
+        return math.nan
+    try:
+        return float(weight[0] if type(weight) is tuple else weight)
+    except OverflowError:
+        return math.inf if weight > 0 else -math.inf
