@@ -21,7 +21,7 @@ import importlib, os, signal, sys
 left, cli = int(sys.argv.pop(1)), sys.argv.pop(1)
 def count(event, args):
     global left
-    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and ".pyc" not in str(args[0])
+    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
     writes = writes and args[0] not in (1, 2)  # Those are the standard streams.
     if (writes or event in ("os.rename", "os.remove")) and (left := left - 1) == 0:
         os.kill(os.getpid(), signal.SIGKILL)
@@ -40,7 +40,10 @@ WRITERS = [
     "data sample --model kept.json --size 50 --out drawn.json",
     "data init new",
     "data split my --by template --out new",
+    "cpg induce pairs.tsv --learner exact --out induced.json --write new",
 ]
+if KILLS > 2:  # It saves as the exact learner does, and takes many seconds each time.
+    WRITERS.append("cpg induce pairs.tsv --learner weighted --out induced.json")
 
 
 @pytest.fixture
@@ -65,12 +68,13 @@ def assert_whole(folder):
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_a_killed_command_leaves_only_whole_files(sh, edited, tmp_path_factory, command):
+    (edited / "pairs.tsv").write_text("".join(f"pick up {x}\ttake ( {x} )\n" for x in "ABCDEF"))
     start = shutil.copytree(edited, tmp_path_factory.mktemp("start") / "copy")
 
     def run(changes):
         shutil.rmtree(edited)
         shutil.copytree(start, edited)
-        arguments = [sys.executable, "-c", DYING, str(changes), *command.split()]
+        arguments = [sys.executable, "-B", "-c", DYING, str(changes), *command.split()]
         return subprocess.run(arguments, cwd=edited, capture_output=True, text=True)
 
     total = -int(run(0).stderr.split()[-1])

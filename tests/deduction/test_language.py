@@ -297,6 +297,23 @@ def test_plain_facts_read_as_other_statements_do():
         assert (solution.value("q(2)"), solution.value("r(1, x)")) == (1, -1999.75)
 
 
+@pytest.mark.parametrize("end", [". ", " . "])
+def test_plain_facts_without_arguments(end):
+    facts = ["a", "n := 2", "p(n, a)", "w += 1.5", "w+=2e1", "m min= -3", "m min= 4", "q(w1)", ""]
+    solution = Program(end.join(facts) + "goal += w * m for a, p(2, a).").solve()
+    assert (solution.value(), solution.value("q(w1)")) == (-64.5, True)
+    with pytest.raises(DeductionError, match="line 3: n is given the weight 3, but already has 2"):
+        Program(f"{end}\n".join(["n := 2", "m := 3", "n := 3", ""])).solve()
+
+
+def test_weights_from_a_file_are_exact(tmp_path):
+    (tmp_path / "f.tsv").write_text("a\t0.1\nb\t0.2\nb\t0.20\nc\t-3e-1\nd\t1e-30\n")
+    program = Program("goal += w(X). big(X) :- w(X) > 0.1. best max= w(X) + w(X).")
+    solution = program.add_tsv(tmp_path / "f.tsv", "w").solve()
+    assert (solution.value(), solution.value("best")) == (1e-30, 0.4)
+    assert list(solution.query("big(X)")) == [Item("big", ("b",))]
+
+
 def test_facts_from_python_and_queries_with_variables():
     program = Program(ROADS + "road(0, 1) := 9.").add("road", {(0, 1): 2, (1, "end"): 0.5})
     solution = program.solve()

@@ -14,7 +14,6 @@ from cpg.deduction.arithmetic import SUMS, Number
 from cpg.deduction.hypergraph import collector_paused
 from cpg.deduction.rules.facts.batches import Batch, make_batch, merge
 from cpg.deduction.rules.facts.files import FactFile
-from cpg.deduction.rules.facts.weights import exact
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratifier, Stratum
 from cpg.deduction.rules.language.terms import (
@@ -169,11 +168,10 @@ class Program:
     def _resolved(self) -> Resolved:
         if not self._resolution:
             added = {
-                name: exact(weight)
+                name: weight
                 for batches in self._added
                 for batch in batches
-                if batch.arity == 0
-                for name, weight in zip(batch.names.array(), batch.weights.array())
+                for name, _, weight in batch.bare_facts()
             }
             with collector_paused(), decimal.localcontext(SUMS):
                 self._resolution = self._source.resolve(set(self._defined), added, self._numerals())

@@ -41,7 +41,8 @@ class Source:
         self, defined: set[Predicate], weights: Mapping[str, Weight], numerals: Collection[str]
     ) -> Resolved:
         """`weights` and `numerals` come from the added facts, as in Symbols."""
-        symbols = Symbols(self._statements, weights, numerals)
+        bare = [fact for batch in self._plain for fact in batch.bare_facts()]
+        symbols = Symbols(self._statements, bare, weights, numerals)
         resolver = Resolver(symbols, defined)
         rules: list[Rule] = []
         facts: dict[tuple[int, str], list[Rule]] = defaultdict(list)

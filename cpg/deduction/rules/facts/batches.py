@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from cpg.deduction.rules.facts.columns import Coded, Indices, concatenate
 from cpg.deduction.rules.facts.weights import Weights, coded_weights, exact
+from cpg.deduction.rules.language.symbols import BareFact
 from cpg.deduction.rules.language.terms import Item, Predicate, line_error, show
 
 
@@ -25,6 +27,12 @@ class Batch(NamedTuple):
     @property
     def arity(self) -> int:
         return int(self.args.codes.shape[1])
+
+    def bare_facts(self) -> list[BareFact]:
+        if self.arity:
+            return []
+        weights = self.weights.map(exact).array().tolist()
+        return list(zip(self.names.array().tolist(), repeat(self.operator), weights))
 
     def predicates(self) -> dict[Predicate, int]:
         """Each predicate, with the line of its first fact."""

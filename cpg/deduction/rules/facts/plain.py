@@ -18,7 +18,7 @@ def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
     """
     if not text:
         return
-    text = text.replace(", ", ",").replace("(", "(,").replace(")", ",)")
+    text = text.replace(", ", ",").replace("(", "(,").replace(")", ",)").replace(",,", ",")
     cells = Coded.split(")." + text, ",")
     places = np.flatnonzero(cells.map(lambda cell: cell.startswith(")")).array(bool))
     joints = cells.take(places)

@@ -36,10 +36,10 @@ _TOKEN = re.compile(
 )
 # Plain facts are left as text, to be read in bulk. A token for each comma would be too slow.
 _CONSTANT = rf' *+(?:-?{_DIGITS}|[a-z]\w*+|"[^"\\,()\n]*+") *+'
-_PLAIN_FACTS = re.compile(
-    rf"(?:[a-z]\w*+\({_CONSTANT}(?:,{_CONSTANT}){{,{MAX_PARTS - 1}}}+\)"
-    rf"(?: *+(?:[:+]|min|max)?+= *+-?{_DIGITS})?+\.(?!e?[0-9]|\.)\s*+)++"
-)
+_ARGUMENTS = rf"\({_CONSTANT}(?:,{_CONSTANT}){{,{MAX_PARTS - 1}}}+\)"
+_ENDING = rf"(?: *+(?:[:+]|min|max)?+= *+-?{_DIGITS})?+\.(?!e?[0-9]|\.)\s*+"
+_PLAIN_FACTS = re.compile(rf"(?:[a-z]\w*+{_ARGUMENTS}{_ENDING})++|(?P<bare>[a-z]\w*+{_ENDING})++")
+_BARE_FACT = re.compile(rf"([a-z]\w*+)({_ENDING})")
 
 _WORD_OPERATOR = re.compile(r"([a-z]\w*+)[ \t]*=")
 _OPERATORS = {":-": ":-", ":=": ":=", "=": ":=", "+=": "+=", "min=": "min=", "max=": "max="}
@@ -84,13 +84,14 @@ _UNSUPPORTED = {token: message for tokens, message in _FEATURES for token in tok
 def read_program(text: str, source: str) -> tuple[list[Statement], list[tuple[Pattern, int]], str]:
     """The statements, the queries with their lines, and the text of the plain facts.
 
-    In that text, each fact is on the same line as in the program.
+    In that text, each fact is on the same line as in the program, and has brackets.
     """
     statements, queries, plain = [], [], []
     reader, line = _Reader(text, source), 1
     while reader.token:
         if run := _PLAIN_FACTS.match(reader.text, reader.start):
-            plain += ["\n" * (reader.line - line), run[0]]
+            plain.append("\n" * (reader.line - line))
+            plain += map("()".join, _BARE_FACT.findall(run[0])) if run["bare"] else [run[0]]
             line = reader.line + run[0].count("\n")
             reader.move_to(run.end())
         elif reader.accept("?-"):

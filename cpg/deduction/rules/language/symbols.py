@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from cpg.deduction.rules.language.terms import (
     Constant,
+    Expression,
     Numeral,
     Pattern,
     Statement,
@@ -15,7 +16,9 @@ from cpg.deduction.rules.language.terms import (
 from cpg.deduction.semirings import Weight
 from cpg.errors import DeductionError
 
-_TRUTH = (True, Pattern("true"), Pattern("false"))
+_TRUTH = (Pattern("true"), Pattern("false"))
+
+BareFact = tuple[str, str, Weight]  # The name, operator and weight of a fact with no arguments.
 
 
 class Symbols:
@@ -27,34 +30,40 @@ class Symbols:
     """
 
     def __init__(
-        self, statements: list[Statement], added: Mapping[str, Weight], numerals: Collection[str]
+        self,
+        statements: list[Statement],
+        plain: list[BareFact],
+        added: Mapping[str, Weight],
+        numerals: Collection[str],
     ) -> None:
         self._numerals = numerals
         self.numbers: set[Constant] = set()  # Those that have been read as arguments.
-        statements = [statement for statement in statements if not statement.head.args]
-        items = {statement.head.name for statement in statements} | added.keys()
+        given: list[tuple[str, str | None, Expression]] = [*plain]
+        for (name, args), operator, (value, *others), conditions, _ in statements:
+            if not args:
+                given.append(
+                    (name, None if operator == ":=" and (others or conditions) else operator, value)
+                )
+        items = {name for name, _, _ in given} | added.keys()
         values: dict[str, set[object]] = defaultdict(set)
-        for (name, _), operator, (value, *others), conditions, _ in statements:
-            if operator == ":-" or value in _TRUTH:
+        for name, sign, value in given:
+            if sign == ":-" or value is True or value in _TRUTH:
                 continue
-            if operator != ":=" or others or conditions:
+            if sign != ":=":
                 values[name].add(None)
             elif isinstance(value, Pattern) and not value.args and value.name not in items:
                 values[name].add(value.name)  # In `start := home.` the body is an atom.
             else:
-                values[name].add(value)
+                values[name].add(read_number(value.text) if isinstance(value, Numeral) else value)
         for name, weight in added.items():
             if not isinstance(weight, bool):
                 values[name] = {weight} | (values[name] & {None})
         self.named: dict[str, Constant] = {}
-        for name, given in values.items():
-            match list(given):
-                case [Numeral(text)]:
-                    self.named[name] = as_argument(read_number(text))
-                case [int() | Decimal() as number]:
-                    self.named[name] = as_argument(number)
-                case [str(text)] if name != "goal":
-                    self.named[name] = text
+        for name, (value, *others) in values.items():
+            if not others and isinstance(value, (int, Decimal)):
+                self.named[name] = as_argument(value)
+            elif not others and isinstance(value, str) and name != "goal":
+                self.named[name] = value
         self.computed = values.keys() - self.named.keys()
 
     def constant(self, spelling: str) -> Constant:
