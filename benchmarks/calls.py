@@ -1,47 +1,46 @@
-"""Each public Python call, on a small and a large generated input."""
+"""Each public call in a script of its own, at a small size and at ten times the usual one."""
 
-import tempfile
-from pathlib import Path
+import shlex
 
-from commands import SEEDS, write_task
-from synthetic import synthetic
-from timing import call
+from timing import at_two_sizes, process
+from workloads import write_pairs, write_task
 
-import cpg
-import cpg_data
-from cpg_data.io.read import read_examples
-
-
-def _calls(root, rules, rows):
-    write_task(task := root / "t", language := synthetic(SEEDS[0], rules), rows)
-    train, test = (list(read_examples(task / name)) for name in ("train.tsv", "test.tsv"))
-    grammar = cpg.load_grammar(task / "grammar.lark")
-    model, file = cpg.learn(grammar, train), root / "model.json"
-    cpg_data.score(task, task / "outputs.txt", "test", root=root)  # Imports and builds.
-    cpg_data.load(task, root=root)
-
-    def each_sentence(function):
-        return [function(row.input) for row in test]
-
-    return {
-        "cpg.parse_grammar": lambda: cpg.parse_grammar(language.lark),
-        "cpg.learn": lambda: cpg.learn(grammar, train),
-        "Model.save": lambda: model.save(file),
-        "cpg.load": lambda: cpg.load(file),
-        "Parser.parse, every row": lambda: each_sentence(cpg.Parser(grammar).parse),
-        "Model.translate, every row": lambda: each_sentence(cpg.load(file).translate),
-        "Model.explain": lambda: model.explain(test[0].input),
-        "Model.questions": model.questions,
-        "cpg_data.load": lambda: cpg_data.load(task, root=root),
-        "cpg_data.select": lambda: cpg_data.select(task, root=root),
-        "cpg_data.train": lambda: cpg_data.train(task, train, root=root),
-        "cpg_data.evaluate": lambda: cpg_data.evaluate(model, task, root=root),
-        "cpg_data.score": lambda: cpg_data.score(task, task / "outputs.txt", "test", root=root),
-    }
+SCRIPT = """
+import cpg, cpg_data
+def lines(name): return open(name).read().splitlines()
+def rows(name): return [tuple(line.split("\\t")) for line in lines(name)]
+{call}
+"""
+ON_ROWS = {
+    "cpg.learn": 'cpg.learn(cpg.load_grammar("t/grammar.lark"), rows("t/rows.tsv")).save("l.json")',
+    "Model.translate_many": 'cpg.load("m.json").translate_many(lines("inputs.txt"))',
+    "cpg_data.load": 'cpg_data.load("t")',
+    "cpg_data.select": 'cpg_data.select("t")',
+    "cpg_data.train": 'cpg_data.train("t", rows("t/rows.tsv"))',
+    "cpg_data.evaluate": 'cpg_data.evaluate(cpg.load("m.json"), "t")',
+    "cpg_data.score": 'cpg_data.score("t/rows.tsv", lines("b.txt"))',
+    "cpg_data.compare": 'cpg_data.compare("t/rows.tsv", lines("a.txt"), lines("b.txt"))',
+    "cpg_data.split": 'cpg_data.split(rows("t/rows.tsv"), "template")',
+    "cpg_data.stats": 'cpg_data.stats("few.tsv", "t/rows.tsv")',
+    "cpg_data.sample": 'cpg_data.sample(cpg.load("m.json"), len(lines("a.txt")))',
+}
 
 
 def measure():
-    for rules, rows in (12, 200), (40, 10_000):
-        with tempfile.TemporaryDirectory() as root:
-            for name, function in _calls(Path(root), rules, rows).items():
-                yield call(f"`{name}`: {rules} rules, {rows:,} rows", function)
+    yield from at_two_sizes(_on_rows, 200, 10_000, "rows")
+    yield from at_two_sizes(_on_pairs, 60, 3_000, "rows")
+
+
+def _run(name, call, folder):
+    return process(f"python -c {shlex.quote(SCRIPT.format(call=call))}", folder, f"`{name}`")
+
+
+def _on_rows(folder, size):
+    write_task(folder, size)
+    process("cpg-data build t", folder)
+    return [_run(name, call, folder) for name, call in ON_ROWS.items()]
+
+
+def _on_pairs(folder, size):
+    write_pairs(folder, size)
+    return [_run("cpg.induce", 'cpg.induce(rows("pairs.tsv"))', folder)]

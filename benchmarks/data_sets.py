@@ -5,8 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from commands import SEEDS
-from synthetic import synthetic
+from synthetic import SEED, synthetic
 from timing import process
 
 MIRROR = Path(os.environ.get("CPG_MIRROR", "raw")).resolve()
@@ -68,7 +67,7 @@ def measure():
         best = max(_published_divergence(root, f"scan-mcd{number}") for number in (1, 2, 3))
         arguments = "scan --by mcd --train-size 8365 --test-size 1045"
         yield _split(root, arguments, "`mcd` on SCAN, 8,365 and 1,045 rows", None, best, 0.02)
-        language = synthetic(SEEDS[0])
+        language = synthetic(SEED)
         Path(root, "grammar.lark").write_text(language.lark)
         rows = language.examples(ROWS, 1, 30)
         Path(root, "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))

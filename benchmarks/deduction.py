@@ -2,21 +2,20 @@
 
 import random
 import re
-import tempfile
-from pathlib import Path
 
-from timing import process
+from timing import process, temporary_folder
 
 ONE_CORE = "OMP_NUM_THREADS=1"
 REACHABILITY = "reachable(0). reachable(Y) :- reachable(X), edge(X, Y).\n"
 SHORTEST_PATH = "far(0) min= 0. far(V) min= far(U) + road(U, V). goal min= far(77777).\n"
 
 DIJKSTRA = """
-import collections, heapq, math
+import collections, heapq, math, sys
+number = float if "decimal" in sys.argv[1] else int
 leaving = collections.defaultdict(list)
-for line in open("roads.tsv"):
-    u, v, length = map(int, line.split())
-    leaving[u].append((v, length))
+for line in open(sys.argv[1]):
+    u, v, length = line.split()
+    leaving[int(u)].append((int(v), number(length)))
 far, queue = {0: 0}, [(0, 0)]
 while queue:
     cost, u = heapq.heappop(queue)
@@ -24,13 +23,12 @@ while queue:
         if cost + length < far.get(v, math.inf):
             far[v] = cost + length
             heapq.heappush(queue, (far[v], v))
-print("goal =", far[77777])
+print(f"goal = {far[77777]:.12g}")
 """
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with temporary_folder() as folder:
         row = _reachability(folder, "Reachability, 500,000 edges", _roads(500_000))
         yield row | {"target": "level with clingo", "met": row["seconds"] <= row["peer_seconds"]}
         chain = [(u, u + 1) for u in range(200_000)]
@@ -49,7 +47,7 @@ def _roads(edges):
 
 
 def _run(command, folder, name=None, most_seconds=None):
-    return process(f"{ONE_CORE} {command}", folder, name, most_seconds, repeat=3)
+    return process(f"{ONE_CORE} {command}", folder, name, most_seconds, repeat=2)
 
 
 def _reachability(folder, name, edges):
@@ -65,16 +63,20 @@ def _reachability(folder, name, edges):
 
 
 def _shortest_path(folder, roads):
-    (folder / "roads.tsv").write_text("".join(f"{u}\t{v}\t{w}\n" for (u, v), w in roads.items()))
+    rng = random.Random(0)
+    decimals = {road: round(length + rng.random(), 6) for road, length in roads.items()}
+    for file, lengths in ("roads.tsv", roads), ("decimal.tsv", decimals):
+        (folder / file).write_text("".join(f"{u}\t{v}\t{w}\n" for (u, v), w in lengths.items()))
     (folder / "far.dyna").write_text(SHORTEST_PATH)
     facts = "".join(f"road({u}, {v}) := {w}.\n" for (u, v), w in roads.items())
     (folder / "all.dyna").write_text(SHORTEST_PATH + facts)
     (folder / "dijkstra.py").write_text(DIJKSTRA)
-    peer = _run("python dijkstra.py", folder)
-    for how, arguments in [
-        ("from a file", "far.dyna --facts road=roads.tsv"),
-        ("in the program", "all.dyna"),
-        ("to every vertex", "far.dyna --facts road=roads.tsv --query 'far(X)'"),
+    peers = [process(f"python dijkstra.py {file}", folder) for file in ("roads.tsv", "decimal.tsv")]
+    for how, arguments, peer in [
+        ("from a file", "far.dyna --facts road=roads.tsv", peers[0]),
+        ("in the program", "all.dyna", peers[0]),
+        ("to every vertex", "far.dyna --facts road=roads.tsv --query 'far(X)'", peers[0]),
+        ("with distinct decimal lengths", "far.dyna --facts road=decimal.tsv", peers[1]),
     ]:
         ours = _run(f"cpg deduce {arguments}", folder, f"Shortest path, 1,000,000 edges, {how}", 4)
         assert peer["output"] in ours["output"].replace("far(77777)", "goal")

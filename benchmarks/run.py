@@ -5,12 +5,15 @@
 With --write, the tables in docs/performance.md are replaced.
 """
 
+import compileall
 import importlib
 import sys
+import time
 
-from timing import duration, hardware, markdown, publish
+from timing import DOCS, duration, hardware, markdown, publish
 
 SECTIONS = (
+    "first_steps",
     "commands",
     "calls",
     "sentences",
@@ -19,11 +22,10 @@ SECTIONS = (
     "everyday",
     "induction",
     "deduction",
-    "growth",
     "scale",
     "data_sets",
 )
-COLUMNS = ("What", "Time", "Peak MB", "Peer", "Its time", "Ratio", "Target")
+COLUMNS = ("What", "Time", "Peak MB", "Peer", "Its time", "Ratio", "Target", "Small", "Large")
 
 
 def cells(row):
@@ -37,7 +39,12 @@ def cells(row):
         duration(other) if other else "",
         f"{other / seconds:,.{0 if other > 20 * seconds else 2}f}" if other and seconds else "",
         f"{row['target']}: {verdict}" if row.get("target") else "",
+        *(summary(row[size]) if size in row else "" for size in ("small", "large")),
     )
+
+
+def summary(row):
+    return f"{row['size']}: {duration(row['seconds'])}, {row['megabytes']:,.0f} MB"
 
 
 def table(rows):
@@ -47,8 +54,11 @@ def table(rows):
 
 
 if __name__ == "__main__":
+    for package in "cpg", "pipeline":  # As pip does on installing, and has done for the peers.
+        compileall.compile_dir(DOCS.parent / package, quiet=1)
     for section in [name for name in sys.argv[1:] if name != "--write"] or SECTIONS:
+        start = time.perf_counter()
         text = table(list(importlib.import_module(section).measure()))
-        print(f"## {section}\n\n{text}", flush=True)
+        print(f"## {section}, in {duration(time.perf_counter() - start)}\n\n{text}", flush=True)
         if "--write" in sys.argv:
             publish("performance.md", section, text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from random import Random
 
+SEED = 901  # For timing. No test and no tuning of a learner uses it.
 PATTERNS = {"INT": "%import common.INT", "NAME": "NAME: /[A-Z][a-z]+/"}
 # Each changes the default style in a way that makes learning harder.
 STYLES = {
@@ -168,6 +169,21 @@ def synthetic(seed, rules=12, words=4, **style):
             body, children = [*body, f"g{k}", f"end{k}"], [*children, f"g{k}"]
         grammar[head].append(make.rule(k, body, children))
     return Synthetic(grammar, lexicon, rng, make.space, groups)
+
+
+def questions(seed):
+    """Questions whose outputs are trees, which both kinds of model learn with no grammar."""
+    rules = {
+        "start": [([verb, "things"], [verb.upper(), "(", 1, ")"]) for verb in ("list", "count")],
+        "things": [
+            (["NOUN"], [0]),
+            (["ADJ", "things"], [0, "(", 1, ")"]),
+            (["NOUN", "near", "things"], ["NEAR", "(", 2, ",", 0, ")"]),
+        ],
+    }
+    words = {"NOUN": "towns lakes hills roads farms ports", "ADJ": "big old dry high wild flat"}
+    lexicon = {name: {w: [w.upper()] for w in text.split()} for name, text in words.items()}
+    return Synthetic(rules, lexicon, Random(seed))
 
 
 def operators(seed, rules=12, words=4, **style):

@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing a process or a call, and putting a table in a doc page."""
+"""What the benchmarks share: timing a process, and putting a table in a doc page."""
 
 import os
 import platform
@@ -7,8 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import loky
@@ -51,17 +50,19 @@ def _run(command, folder):
         return seconds, peak / 1e6, output.read()
 
 
-def call(name, function, memory=True):
-    """Memory is what Python allocates in a second, traced call."""
-    start = time.perf_counter()
-    function()
-    row = {"name": name, "seconds": time.perf_counter() - start}
-    if memory:
-        tracemalloc.start()
-        function()
-        row["megabytes"] = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-    return row
+@contextmanager
+def temporary_folder():
+    with tempfile.TemporaryDirectory() as name:
+        yield Path(name)
+
+
+def at_two_sizes(measure, small, large, unit):
+    """Put side by side the rows that `measure(folder, size)` gives for each size."""
+    runs = []
+    for size in small, large:
+        with temporary_folder() as folder:
+            runs.append([row | {"size": f"{size:,} {unit}"} for row in measure(folder, size)])
+    return [{"name": one["name"], "small": one, "large": other} for one, other in zip(*runs)]
 
 
 def hardware():

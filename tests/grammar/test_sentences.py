@@ -2,6 +2,7 @@
 
 import math
 import sys
+import tracemalloc
 
 import pytest
 
@@ -155,3 +156,13 @@ def test_caches_stay_bounded(monkeypatch):
     for n in range(1, 60):
         assert parser.parse(f"{n} " * n).parses == 1
     assert len(parser._best) <= 11 and len(parser.lexer._kinds) <= 11
+
+
+def test_a_deep_sentence_is_translated_in_linear_space():
+    model = cpg.learn(parse_grammar('s: "very" s | "big"'), [("big", "B"), ("very big", "B V")])
+    tracemalloc.start()
+    output = model.translate("very " * 10_000 + "big")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert output == "B" + " V" * 10_000
+    assert peak < 10_000_000

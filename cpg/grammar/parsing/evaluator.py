@@ -18,6 +18,8 @@ RuleFunction = Callable[[list[str], int], str | None]
 # for its head before this kind of word. That is negative, so that one table holds it and the kinds.
 _Move = tuple[State | None, Any, int, int]
 
+_LONG = 1000  # Characters in a value, past which its parts are not left to lie on the stack.
+
 
 class Functions(NamedTuple):
     """One for each terminal and each rule. None keeps the word, or the rule's one value."""
@@ -36,7 +38,7 @@ class Evaluator:
         self._automaton = Automaton(dots)
 
     def evaluate(self, words: list[str], kinds: tuple[Kind, ...]) -> str | None:
-        state, longest = self._automaton.start(), limits.OUTPUT_CHARACTERS
+        state, long = self._automaton.start(), min(_LONG, limits.OUTPUT_CHARACTERS)
         # The stack has a value for each symbol, and the state before it. It is never shortened.
         size = len(words) + 2
         states, values, top = [state] * size, [""] * size, 0
@@ -51,8 +53,12 @@ class Evaluator:
                 top -= length
                 if function is not None:
                     value = function(values, top)
-                    if value is None or len(value) > longest:
+                    if value is None:
                         return None
+                    if len(value) > long:
+                        if len(value) > limits.OUTPUT_CHARACTERS:
+                            return None
+                        values[top : top + length] = [""] * length
                     values[top] = value
                     if not length:  # An empty rule takes a place that no word has made.
                         states.append(state)
