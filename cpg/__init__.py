@@ -1,7 +1,8 @@
 """Learn exact translators from a grammar and a handful of examples.
 
->>> grammar = parse_grammar('start: WORD "twice" \\n WORD: "walk" | "jump"')
->>> model = learn(grammar, [("walk twice", "W W"), ("jump twice", "J J")])
+>>> import cpg
+>>> grammar = cpg.parse_grammar('start: WORD "twice" \\n WORD: "walk" | "jump"')
+>>> model = cpg.learn(grammar, [("walk twice", "W W"), ("jump twice", "J J")])
 >>> model.translate("jump twice")
 'J J'
 """

@@ -18,13 +18,10 @@ from lark import load_grammar as lark
 from lark.grammar import RuleOptions
 from lark.lexer import PatternStr, TerminalDef
 
-from cpg.deduction.hypergraph import Hypergraph
-from cpg.deduction.semirings import BOOLEAN
-from cpg.deduction.solver import solve
 from cpg.errors import GrammarError
 from cpg.files import read_text
 from cpg.grammar.forms import Choice, Parts, Symbol, forms_of
-from cpg.grammar.grammar import Grammar, Terminal
+from cpg.grammar.grammar import Grammar, Rule, Terminal
 from cpg.grammar.lark_checks import LarkTree, Source, check_expansion
 from cpg.grammar.lexicon import Lexicon
 from cpg.grammar.naming import Alternative, make_rules
@@ -265,8 +262,7 @@ def _check_symbols(grammar: Grammar, lexicon: Lexicon, source: Source) -> None:
 
 
 def _has_sentence(grammar: Grammar) -> bool:
-    node = {name: index for index, name in enumerate([*grammar.rules_of, *grammar.empty_classes])}
-    graph: Hypergraph = [[] for _ in node]
-    for rule in grammar.rules:
-        graph[node[rule.head]].append((None, tuple(node[s] for s in rule.body if s in node)))
-    return bool(solve(graph, BOOLEAN, lambda _: True)[node[grammar.start]])
+    def cost(rule: Rule) -> float:
+        return math.inf if any(name in rule.body for name in grammar.empty_classes) else 0
+
+    return grammar.least_costs(cost, lambda rule: rule.body)[grammar.start] < math.inf

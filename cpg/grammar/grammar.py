@@ -1,7 +1,11 @@
 """A context-free grammar over word classes, and its derivations."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from cpg.deduction.cheapest import best
+from cpg.deduction.hypergraph import Hypergraph
 
 # A parse tree in postfix order: a rule's index, or ~(a terminal's index) for the next word.
 # It is flat, so that nothing recurses on the depth of a sentence.
@@ -137,9 +141,33 @@ class Grammar:
     @cached_property
     def word_modules(self) -> dict[str, str]:
         """The word of each module that is the meaning of one."""
-        children = {child for rule in self.unsplit.rules for child in rule.children}
-        classes = (each for each in self.unsplit.terminals if each.name in children)
+        classes = (each for each in self.unsplit.terminals if each.name in self.unsplit.children)
         return {m: word for each in classes for word in each.words if (m := each.module(word))}
+
+    @cached_property
+    def children(self) -> set[str]:
+        """The types and classes that some rule has as an argument."""
+        return {child for rule in self.rules for child in rule.children}
+
+    def reached(self, symbol: str, below: Callable[[Rule], Iterable[str]]) -> set[str]:
+        """The symbol and all those under it, where `below` says which parts of a rule to follow."""
+        found, todo = {symbol}, [symbol]
+        while todo:
+            for index in self.rules_of.get(todo.pop(), ()):
+                new = set(below(self.rules[index])) - found
+                found |= new
+                todo += new
+        return found
+
+    def least_costs(
+        self, cost: Callable[[Rule], float], below: Callable[[Rule], Iterable[str]]
+    ) -> dict[str, float]:
+        """For each type, the least that the rules of a phrase of it cost, or else infinity."""
+        node = {name: index for index, name in enumerate(self.rules_of)}
+        graph: Hypergraph = [[] for _ in node]
+        for rule in self.rules:
+            graph[node[rule.head]].append((rule, tuple(node[s] for s in below(rule) if s in node)))
+        return dict(zip(node, best(graph, cost)[0]))
 
     def nodes(self, derivation: Derivation, words: list[str]) -> list[Node]:
         """The tree's rules and argument words, children before parents: the root is last."""

@@ -7,11 +7,11 @@ still runs, and gives the same nodes.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from cpg.grammar.grammar import Grammar, Rule, Terminal
+from cpg.grammar.grammar import Grammar, Terminal
 from cpg.grammar.patterns import Pattern
 
 _MOST_NEW_RULES = 200  # For one symbol.
@@ -33,12 +33,12 @@ def operator_symbols(grammar: Grammar) -> frozenset[str]:
     rules = [rule for rule in grammar.rules if len(rule.body) > 1 and not rule.is_repetition]
 
     def units(type: str) -> set[str]:
-        return _reached(grammar, [type], lambda rule: rule.body if len(rule.body) == 1 else ())
+        return grammar.reached(type, lambda rule: rule.body if len(rule.body) == 1 else ())
 
     recursive = {rule.body[0] for rule in rules if rule.head in units(rule.body[0])}
 
     def starts(symbol: str) -> set[str]:
-        return _reached(grammar, [symbol], lambda r: () if r.head in recursive else r.body[:1])
+        return grammar.reached(symbol, lambda r: () if r.head in recursive else r.body[:1])
 
     found: set[str] = set()
     for type in recursive:
@@ -59,18 +59,8 @@ def operator_symbols(grammar: Grammar) -> frozenset[str]:
     return frozenset(found - recursive - {grammar.start})
 
 
-def _reached(
-    grammar: Grammar, symbols: list[str], below: Callable[[Rule], Sequence[str]]
-) -> set[str]:
-    for symbol in symbols:
-        for index in grammar.rules_of.get(symbol, ()):
-            symbols += [each for each in below(grammar.rules[index]) if each not in symbols]
-    return set(symbols)
-
-
 def _own_words(grammar: Grammar, terminal: Terminal, used: list[str]) -> tuple[str, ...]:
     """The words that get a class of their own."""
-
     patterns = {each.name: Pattern(each.pattern) for each in grammar.terminals if each.pattern}
 
     def takes(each: Terminal, word: str) -> bool:

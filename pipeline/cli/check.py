@@ -9,7 +9,7 @@ import typer
 
 from cpg.errors import CPGError
 
-from .common import AsJson, StartType, open_task, option, plural, print_json
+from .common import AsJson, StartType, for_json, open_task, option, plural, print_json
 
 if TYPE_CHECKING:
     from cpg.grammar.analysis.ambiguity import Ambiguity
@@ -70,7 +70,7 @@ def check(
     findings = check_grammar(parser, seen)
     learned = _examine(opened) if opened else {}
     if as_json:
-        print_json(_plain(vars(findings) | learned))
+        print_json(for_json(vars(findings) | learned))
         return
     _print_findings(parser.grammar, findings)
     if opened:
@@ -99,17 +99,6 @@ def _examine(model: "Model") -> dict[str, Any]:
         name: program for name, program in model.programs.items() if name not in model.doubtful
     }
     return {"open": model.questions(), "same_program": same_programs(model.grammar, settled)}
-
-
-def _plain(value: Any) -> Any:
-    """Named tuples as objects. JSON has no infinity."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_plain(part) for part in value]
-    return None if value == math.inf else value
 
 
 def _section(title: str, lines: Iterable[str]) -> None:

@@ -4,6 +4,7 @@ A command imports what it needs when it runs, so that `--help` is quick.
 """
 
 import json
+import math
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -141,6 +142,19 @@ def plural(count: int, noun: str) -> str:
 def some_of(names: Sequence[str], most: int = 8) -> str:
     shown, more = "; ".join(names[:most]), len(names) - most
     return f"{shown}; and {more:,} more" if more > 0 else shown
+
+
+def for_json(value: Any) -> Any:
+    """Named tuples become objects, sets become lists in order, and infinity becomes null."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: for_json(part) for key, part in value.items()}
+    if isinstance(value, frozenset):
+        value = sorted(value)
+    if isinstance(value, list | tuple):
+        return list(map(for_json, value))
+    return None if value in (math.inf, -math.inf) else value
 
 
 def print_json(data: object) -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ import typer
 
 from cpg.files import write_text
 
-from .common import AsJson, claim_output, note
+from .common import AsJson, claim_output, for_json, note
 
 if TYPE_CHECKING:
     from cpg.deduction import Item, Proof
@@ -118,18 +117,11 @@ def deduce(
 
 
 def _record(item: "Item", value: object, proofs: "list[Proof] | None") -> dict[str, object]:
-    record = {"term": str(item), "name": item.name, "args": item.args, "value": _plain(value)}
+    record = {"term": str(item), "name": item.name, "args": item.args, "value": for_json(value)}
     if proofs is not None:
         # Flat, because JSON readers give up on deep nesting.
         record["proofs"] = [
-            [{"depth": d, "term": str(s.item), "value": _plain(s.value)} for d, s in proof.walk()]
+            [{"depth": d, "term": str(s.item), "value": for_json(s.value)} for d, s in proof.walk()]
             for proof in proofs
         ]
     return record
-
-
-def _plain(value: object) -> object:
-    """JSON has no sets and no infinity."""
-    if isinstance(value, tuple | frozenset):
-        return [_plain(part) for part in (value if isinstance(value, tuple) else sorted(value))]
-    return None if value in (math.inf, -math.inf) else value

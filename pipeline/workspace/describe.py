@@ -30,7 +30,7 @@ class Shape(NamedTuple):
 class Describer:
     def __init__(self, grammar: Grammar, semantics: AnySemantics) -> None:
         self.grammar, self.semantics = grammar, semantics
-        supplied, arguments = semantics.supplied(), {c for r in grammar.rules for c in r.children}
+        supplied, arguments = semantics.supplied(), grammar.children
 
         def learned(node: Node) -> str | None:
             module = semantics.module(node)

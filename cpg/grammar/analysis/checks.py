@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from cpg.deduction.hypergraph import Hypergraph
-from cpg.deduction.semirings import BOOLEAN
-from cpg.deduction.solver import solve
 from cpg.errors import GrammarError
 from cpg.grammar.analysis.ambiguity import Ambiguity, find_ambiguity
 from cpg.grammar.analysis.generate import Generator
@@ -48,7 +45,8 @@ class Findings:
 def check_grammar(parser: Parser, seen: Iterable[str] = ()) -> Findings:
     """`seen` words are tried in the classes that a pattern defines."""
     grammar = parser.grammar
-    generator, reached = Generator(grammar, seen), _reachable(grammar)
+    generator = Generator(grammar, seen)
+    reached = grammar.reached(grammar.start, lambda rule: rule.body)
     firsts = [grammar.rules[rules[0]] for rules in grammar.rules_of.values()]
     types = [UselessType(rule.head, rule.line) for rule in firsts if not rule.is_repetition]
     return Findings(
@@ -120,14 +118,3 @@ def same_programs(grammar: Grammar, programs: Mapping[str, object]) -> list[list
         if module in programs and not rule.unit and not rule.is_repetition:
             groups.setdefault((len(rule.arguments), programs[module]), []).append(module)
     return [modules for modules in groups.values() if len(modules) > 1]
-
-
-def _reachable(grammar: Grammar) -> set[str]:
-    """reachable(start).  reachable(child) :- reachable(head), rule(head, child)."""
-    node = {name: index for index, name in enumerate(grammar.rules_of)}
-    graph: Hypergraph = [[] for _ in node]
-    graph[node[grammar.start]].append((None, ()))
-    for rule in grammar.rules:
-        for symbol in node.keys() & rule.body:
-            graph[node[symbol]].append((None, (node[rule.head],)))
-    return {name for name, reached in zip(node, solve(graph, BOOLEAN, lambda _: True)) if reached}

@@ -134,9 +134,8 @@ def template_functions(grammar: Grammar, programs: Table) -> Functions:
             rules.append(_rule_function(program, rule.arguments))
         else:
             rules.append(no_value)
-    arguments = {child for rule in grammar.rules for child in rule.children}
     words = [
-        _word_function(each, programs) if each.name in arguments and each.words else None
+        _word_function(each, programs) if each.name in grammar.children and each.words else None
         for each in grammar.terminals
     ]
     return Functions(words, rules)

@@ -102,5 +102,4 @@ class Substitution(Semantics[Program]):
 
 
 def _classes(grammar: Grammar) -> list[str]:
-    children = {child for rule in grammar.rules for child in rule.children}
-    return sorted(children - grammar.rules_of.keys())
+    return sorted(grammar.children - grammar.rules_of.keys())

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from cpg import limits
-from cpg.deduction.solver import best
-from cpg.grammar.grammar import Derivation, Grammar, Node, Terminal
+from cpg.grammar.grammar import Derivation, Grammar, Node, Rule, Terminal
 from cpg.programs.semantics import Run, Untaught
 from cpg.programs.substitution.program import (
     GAP,
@@ -50,25 +49,15 @@ class Interpreter:
 
     def _least_objects(self) -> Mapping[str, int]:
         """The fewest objects that each type can have. Cut to it, they keep their positions."""
-        grammar = self._grammar
-        index = {name: k for k, name in enumerate(grammar.rules_of)}
 
-        def own(children: tuple[str, ...]) -> float:
-            words = [self.entries.get(child) for child in children if child not in index]
+        def own(rule: Rule) -> float:
+            if not rule.body:
+                return 1 if rule.head in self._gaps else 0
+            words = [self.entries.get(c) for c in rule.children if c not in self._grammar.rules_of]
             return sum(len(entry.objects) if entry else math.inf for entry in words)
 
-        graph = [
-            [
-                (
-                    own(rule.children) if rule.body else int(name in self._gaps),
-                    tuple(index[child] for child in rule.children if child in index),
-                )
-                for rule in map(grammar.rules.__getitem__, rules)
-            ]
-            for name, rules in grammar.rules_of.items()
-        ]
-        least, _ = best(graph, float)
-        return {name: int(least[k]) for name, k in index.items() if least[k] < math.inf}
+        least = self._grammar.least_costs(own, lambda rule: rule.children)
+        return {name: int(count) for name, count in least.items() if count < math.inf}
 
     def fill(self, nodes: list[Node], choose: Choose) -> Iterator[dict[Place, Place]]:
         """After each node, yield the object in each slot that is filled so far."""

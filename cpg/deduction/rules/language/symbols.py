@@ -38,18 +38,18 @@ class Symbols:
     ) -> None:
         self._numerals = numerals
         self.numbers: set[Constant] = set()  # Those that have been read as arguments.
-        given: list[tuple[str, str | None, Expression]] = [*plain]
+        # Each name with whether it is simply assigned, and the value.
+        given: list[tuple[str, bool, Expression]] = [(n, sign == ":=", w) for n, sign, w in plain]
         for (name, args), operator, (value, *others), conditions, _ in statements:
-            if not args:
-                given.append(
-                    (name, None if operator == ":=" and (others or conditions) else operator, value)
-                )
-        items = {name for name, _, _ in given} | added.keys()
+            if not args and operator != ":-":
+                given.append((name, operator == ":=" and not others and not conditions, value))
+        items = {name for name, _, _ in plain} | added.keys()
+        items |= {each.head.name for each in statements if not each.head.args}
         values: dict[str, set[object]] = defaultdict(set)
-        for name, sign, value in given:
-            if sign == ":-" or value is True or value in _TRUTH:
+        for name, is_assigned, value in given:
+            if value is True or value in _TRUTH:
                 continue
-            if sign != ":=":
+            if not is_assigned:
                 values[name].add(None)
             elif isinstance(value, Pattern) and not value.args and value.name not in items:
                 values[name].add(value.name)  # In `start := home.` the body is an atom.
