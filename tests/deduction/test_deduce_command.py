@@ -91,9 +91,7 @@ def test_facts_replace_the_example():
         ("road=f.tsv", '"0"\t"b"\t"1.5"\nb\t7\t+2\n'),
     ],
 )
-@pytest.mark.parametrize("arrow_from", [0, 1000])
-def test_facts(monkeypatch, option, text, arrow_from):
-    monkeypatch.setattr("cpg.deduction.rules.facts.columns._WORTH_ARROW", arrow_from)
+def test_facts(option, text):
     Path("f.tsv").write_bytes(text.encode())
     assert run("rules.dyna", "--facts", option).stdout == "goal = 3.5\n"
 

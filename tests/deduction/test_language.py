@@ -287,7 +287,9 @@ def test_grounding_matches_trying_every_assignment():
         assert Program(text).solve().query() == expected
 
 
-def test_plain_facts_read_as_other_statements_do():
+@pytest.mark.parametrize("arrow_from", [0, 1000])
+def test_plain_facts_read_as_other_statements_do(monkeypatch, arrow_from):
+    monkeypatch.setattr("cpg.deduction.rules.facts.plain._WORTH_ARROW", arrow_from)
     facts = ['p(a, "B c", -1.5, 007, n, "n")', "q(2.0) := 1", "r( 1 ,x ) += -2e3", "r(1,x)+=0.25"]
     for end in (".\n", " .\n"):  # The space keeps a fact from being read as part of a run.
         solution = Program(end.join([*facts, "n := 4", ""])).solve()
@@ -306,7 +308,8 @@ def test_plain_facts_without_arguments(end):
         Program(f"{end}\n".join(["n := 2", "m := 3", "n := 3", ""])).solve()
 
 
-def test_weights_from_a_file_are_exact(tmp_path):
+def test_weights_from_a_file_are_exact(tmp_path, monkeypatch):
+    monkeypatch.setattr("cpg.deduction.rules.facts.cells._BLOCK", 2)
     (tmp_path / "f.tsv").write_text("a\t0.1\nb\t0.2\nb\t0.20\nc\t-3e-1\nd\t1e-30\n")
     program = Program("goal += w(X). big(X) :- w(X) > 0.1. best max= w(X) + w(X).")
     solution = program.add_tsv(tmp_path / "f.tsv", "w").solve()

@@ -8,12 +8,12 @@ from decimal import Decimal
 from itertools import repeat
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cpg.deduction.arithmetic import SUMS, Number
 from cpg.deduction.hypergraph import collector_paused
 from cpg.deduction.rules.facts.batches import Batch, make_batch, merge
-from cpg.deduction.rules.facts.files import FactFile
+from cpg.deduction.rules.facts.weights import coded_weights
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratifier, Stratum
 from cpg.deduction.rules.language.terms import (
@@ -30,6 +30,9 @@ from cpg.deduction.rules.source import Resolved, Source
 from cpg.deduction.semirings import BOOLEAN, Semiring, Weight, semiring_named
 from cpg.errors import DeductionError
 from cpg.files import StrPath, read_text
+
+if TYPE_CHECKING:
+    from cpg.deduction.rules.facts.files import FactFile
 
 _SHIPPED = Path(__file__).with_name("programs")
 _EXAMPLE = "\n% Example"  # In a shipped file, what follows is sample data.
@@ -87,11 +90,11 @@ class Program:
                     raise DeductionError(f"The program does not use {name}/{arity}.")
                 names, places = [name] * len(group), range(1, len(group) + 1)
                 try:
-                    batch = make_batch(names, ":=", group, weights[arity], "The facts", places)
+                    given = coded_weights(weights[arity]).map(_weight)
+                    batch = make_batch(names, ":=", group, given, "The facts", places)
                 except TypeError as problem:
                     raise DeductionError(f"A fact holds strings and numbers: {problem}.") from None
-                args, given = batch.args.map(_constant), batch.weights.map(_weight)
-                batches.append(batch._replace(args=args, weights=given))
+                batches.append(batch._replace(args=batch.args.map(_constant)))
         return self._add(batches)
 
     def add_tsv(
@@ -101,6 +104,8 @@ class Program:
 
         By default, the first row is left out if it looks like a header.
         """
+        from cpg.deduction.rules.facts.files import FactFile  # It loads Arrow.
+
         with collector_paused():
             self._files.append(FactFile(path, name, self._source.mentioned, header))
         return self._add(self._files[-1].batches)

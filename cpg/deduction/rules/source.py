@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cpg.deduction.rules.facts.batches import Batch, make_batch
 from cpg.deduction.rules.facts.plain import read_plain_facts
+from cpg.deduction.rules.facts.weights import coded_weights
 from cpg.deduction.rules.language.reader import read_program
 from cpg.deduction.rules.language.rules import Resolver, Rule
 from cpg.deduction.rules.language.symbols import Symbols
@@ -60,7 +61,7 @@ class Source:
         for (_, operator), group in facts.items():
             heads, _, bodies, _, lines = zip(*group)
             names, rows = zip(*heads)
-            given = [body[0] for body in bodies]
+            given = coded_weights(body[0] for body in bodies)
             batches.append(make_batch(names, operator, rows, given, self.name, lines))
         queries = []
         for query, line in self._queries:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpg.deduction.rules.facts.columns import Coded, Indices, concatenate
-from cpg.deduction.rules.facts.weights import Weights, coded_weights, exact
+from cpg.deduction.rules.facts.weights import Weights, concatenate_weights
 from cpg.deduction.rules.language.symbols import BareFact
 from cpg.deduction.rules.language.terms import Item, Predicate, line_error, show
 
@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     names: Coded
     operator: str
     args: Coded
-    weights: Coded
+    weights: Weights
     source: str
     lines: Indices
 
@@ -31,7 +31,7 @@ class Batch(NamedTuple):
     def bare_facts(self) -> list[BareFact]:
         if self.arity:
             return []
-        weights = self.weights.map(exact).array().tolist()
+        weights = self.weights.exact().array().tolist()
         return list(zip(self.names.array().tolist(), repeat(self.operator), weights))
 
     def predicates(self) -> dict[Predicate, int]:
@@ -46,14 +46,14 @@ def make_batch(
     names: Iterable[str],
     operator: str,
     rows: Sequence[Sequence[Hashable]],
-    weights: Iterable[Any],
+    weights: Coded,
     source: str,
     lines: Iterable[int],
 ) -> Batch:
     values, codes = Coded.of(value for row in rows for value in row)
     args = Coded(values, codes.reshape(len(rows), len(rows[0])))
     places = np.fromiter(lines, np.intp)
-    return Batch(Coded.of(names), operator, args, coded_weights(weights), source, places)
+    return Batch(Coded.of(names), operator, args, Weights.of(weights), source, places)
 
 
 class Facts(NamedTuple):
@@ -87,28 +87,26 @@ def _merge(layers: Sequence[int], batches: Sequence[Batch]) -> Iterator[tuple[st
     sizes = [len(batch.lines) for batch in batches]
     names = concatenate([batch.names for batch in batches]).distinct()
     args = concatenate([batch.args for batch in batches]).distinct()
-    weights = concatenate([batch.weights for batch in batches])
+    weights = concatenate_weights([batch.weights for batch in batches])
     layer = np.repeat(layers, sizes)
     assigned = np.repeat([batch.operator == ":=" for batch in batches], sizes)
     keys = _keys(names, args)
     order = np.argsort(keys * len(keys) + np.arange(len(keys)))  # It is a quicker stable sort.
-    kept = np.array([weight is not False for weight in weights.values])[weights.codes]
+    kept = weights.not_false()
 
     assignments = order[assigned[order]]
     repeats = np.flatnonzero(np.diff(keys[assignments]) == 0)
     earlier, later = assignments[repeats], assignments[repeats + 1]
     kept[earlier] = False
-    doubtful = (layer[earlier] == layer[later]) & (weights.codes[earlier] != weights.codes[later])
-    for pair in zip(earlier[doubtful].tolist(), later[doubtful].tolist()):
-        one, other = (exact(weights.values[weights.codes[place]]) for place in pair)
-        if one != other or isinstance(one, bool) != isinstance(other, bool):
-            lines = np.concatenate([batch.lines for batch in batches])
-            first, second = sorted(pair, key=lines.__getitem__)
-            batch = batches[np.searchsorted(np.cumsum(sizes), second, "right")]
-            old, new = (show(exact(weight)) for weight in weights.array()[[first, second]])
-            item = Item(names.array()[first], tuple(args.array()[first]))
-            message = f"{item} is given the weight {new}, but already has {old}. Keep one of them."
-            raise line_error(batch.source, lines[second], message)
+    pairs = np.stack([earlier, later], axis=1)[layer[earlier] == layer[later]]
+    for pair in pairs[_differ(*(weights.take(places) for places in pairs.T))]:
+        lines = np.concatenate([batch.lines for batch in batches])
+        first, second = sorted(pair, key=lines.__getitem__)
+        batch = batches[np.searchsorted(np.cumsum(sizes), second, "right")]
+        old, new = map(show, weights.take([first, second]).exact().array())
+        item = Item(names.array()[first], tuple(args.array()[first]))
+        message = f"{item} is given the weight {new}, but already has {old}. Keep one of them."
+        raise line_error(batch.source, lines[second], message)
 
     order = order[kept[order]]
     is_new = np.diff(keys[order], prepend=-1) != 0
@@ -117,8 +115,14 @@ def _merge(layers: Sequence[int], batches: Sequence[Batch]) -> Iterator[tuple[st
         Coded(names.values, names.codes[order]),
         items,
         np.cumsum(is_new) - 1,
-        Weights.of(weights).take(order),
+        weights.take(order),
     )
+
+
+def _differ(one: Weights, other: Weights) -> NDArray[np.bool_]:
+    """True equals 1 in Python, but only its float is NaN."""
+    differ: NDArray[np.bool_] = one.exact().array() != other.exact().array()
+    return differ | (np.isnan(one.rough()) != np.isnan(other.rough()))
 
 
 def _by_name(

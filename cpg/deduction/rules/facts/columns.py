@@ -13,8 +13,6 @@ from cpg.errors import DeductionError
 
 Indices = NDArray[np.integer[Any]]
 
-_WORTH_ARROW = 200_000  # Characters. Python splits fewer in the time that Arrow takes to load.
-
 
 class Coded(NamedTuple):
     """A column or a matrix of values, as indices into a list of them."""
@@ -27,22 +25,6 @@ class Coded(NamedTuple):
         codes: dict[Hashable, int] = defaultdict(count().__next__)
         column = np.fromiter(map(codes.__getitem__, values), np.int32)
         return cls(list(codes), column)
-
-    @classmethod
-    def split(cls, text: str, separator: str) -> "Coded":
-        if len(text) < _WORTH_ARROW:
-            return cls.of(text.split(separator))
-        import pyarrow as pa
-        from pyarrow import compute
-
-        # Arrow's plainer conversions from Python and to NumPy would load pandas.
-        data = text.encode(errors="replace")
-        offsets = np.array([0, len(data)], np.int64)
-        whole = pa.LargeStringArray.from_buffers(1, pa.py_buffer(offsets), pa.py_buffer(data))
-        cells = compute.split_pattern(whole, separator).flatten().dictionary_encode()
-        return cls(
-            cells.dictionary.to_pylist(), np.asarray(np.from_dlpack(cells.indices), np.int32)
-        )
 
     def take(self, places: Indices) -> "Coded":
         """The values at some places, without those that are then unused."""

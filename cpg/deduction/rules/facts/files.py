@@ -8,7 +8,9 @@ import numpy as np
 
 from cpg import limits
 from cpg.deduction.rules.facts.batches import Batch
+from cpg.deduction.rules.facts.cells import Cells
 from cpg.deduction.rules.facts.columns import Coded, Indices
+from cpg.deduction.rules.facts.weights import Weights
 from cpg.deduction.rules.language.terms import (
     MAX_NUMBER_LENGTH,
     NUMBER,
@@ -24,11 +26,7 @@ from cpg.errors import DataError, DeductionError
 from cpg.files import StrPath, read_blocks, split_lines
 from cpg.tables import QUOTED_TSV, is_workbook, require_text, split_rows, workbook_rows
 
-_SIMPLY_QUOTED = re.compile(r'"[^"]*"|[^"]*')
-# Reading these cannot fail, and so can wait. No cell holds the null character that ends each.
-_ORDINARY_NUMBERS = re.compile(
-    r"(?:-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,2})?+\0)*+"
-)
+_SIMPLY_QUOTED = r'"[^"]*"|[^"]*'
 _COLUMN_NAME = re.compile(
     r"(from|to|source|target|src|dst|dest|destination|origin|start|end|head|tail|parent|child"
     r"|node|vertex|id|name|word|symbol|position|weight|cost|value|predicate|arg|column)"
@@ -53,7 +51,7 @@ class FactFile:
         starts, widths = self._trim(widths)
         rows = np.flatnonzero(widths > 0)
         if header is None and len(rows) and self._has_header(starts[rows], widths[rows], name):
-            first = self._cells.array()[starts[rows[0]] :][: widths[rows[0]]]
+            first = self._cells.take(starts[rows[0]] + np.arange(widths[rows[0]])).texts()
             self.guessed_header = f"{path}, line {lines[rows[0]]} ({', '.join(first)[:60]})"
         if header or self.guessed_header:
             rows = rows[1:]
@@ -61,7 +59,7 @@ class FactFile:
         if name:
             names = Coded([name], np.zeros_like(rows))
         else:
-            names, starts, widths = self._cells.take(starts), starts + 1, widths - 1
+            names, starts, widths = self._cells.take(starts).coded(), starts + 1, widths - 1
         try:
             self.batches = [
                 self._batch(name, starts[group], widths[group], lines[group])
@@ -74,29 +72,29 @@ class FactFile:
     def _trim(self, widths: Indices) -> tuple[Indices, Indices]:
         """Where each row starts, and its width without the empty cells at its end."""
         starts = np.cumsum(widths) - widths
-        if "" in self._cells.values:
-            ends = np.arange(1, len(self._cells.codes) + 1) * self._cells.map(bool).array(bool)
+        if not (filled := self._cells.filled()).all():
+            ends = np.arange(1, len(filled) + 1) * filled
             widths = np.maximum.reduceat(ends, starts) - starts
         return starts, widths
 
     def _has_header(self, starts: Indices, widths: Indices, name: str | None) -> bool:
         """A header is words that come nowhere else: usual names, or over a column of numbers."""
-        values, codes = self._cells
-        first = codes[starts[0] : starts[0] + widths[0]].tolist()
-        if not name and any(values[first[0]] == predicate for predicate, _ in self._used):
+        first = self._cells.take(starts[0] + np.arange(widths[0]))
+        words = first.texts()
+        if not name and any(words[0] == predicate for predicate, _ in self._used):
             return False
-        words = [values[code] for code in first]
-        if (
-            any(map(NUMBER.fullmatch, words))
-            or np.isin(codes[starts[0] + widths[0] :], first).any()
+        if any(map(NUMBER.fullmatch, words)):
+            return False
+        if self._cells.take(np.arange(starts[0] + widths[0], starts[-1] + widths[-1])).shares_any(
+            first
         ):
             return False
         if all(map(_COLUMN_NAME.fullmatch, words)):
             return len(starts) > 1 or len(words) > 1  # A lone `start` is more likely a fact.
         if not name or len(starts) == 1 or widths.min() < len(words):
             return False
-        columns = (self._cells.take(starts[1:] + i).values for i in range(len(words)))
-        return any(all(map(NUMBER.fullmatch, column)) for column in columns)
+        columns = (self._cells.take(starts[1:] + i) for i in range(len(words)))
+        return any(column.all_match(NUMBER.pattern) for column in columns)
 
     def _batch(self, name: str, starts: Indices, widths: Indices, lines: Indices) -> Batch:
         try:
@@ -106,14 +104,18 @@ class FactFile:
         for row in np.flatnonzero(widths != widths[0]):
             message = f"{name} has {widths[row]} values here, but {widths[0]} in earlier rows."
             raise line_error(self._source, lines[row], message)
-        args = self._cells.take(starts[:, None] + np.arange(arity))
+        values, codes = self._cells.take(starts[:, None] + np.arange(arity)).coded()
+        args = Coded(values, codes.reshape(len(starts), arity))
         args = args.convert(self._constant, self._source, lines)
-        names, weights = (Coded([value], np.zeros_like(starts)) for value in (name, True))
-        if arity < widths[0]:
-            weights = self._cells.take(starts + arity)
-            if not _ORDINARY_NUMBERS.fullmatch("\0".join([*weights.values, ""])):
-                weights = weights.convert(_weight, self._source, lines)
+        names, true = (Coded([value], np.zeros_like(starts)) for value in (name, True))
+        weights = self._weights(starts + arity, lines) if arity < widths[0] else Weights.of(true)
         return Batch(names, ":=", args, weights, self._source, lines)
+
+    def _weights(self, places: Indices, lines: Indices) -> Weights:
+        cells = self._cells.take(places)
+        return cells.ordinary_numbers() or Weights.of(
+            cells.coded().convert(_weight, self._source, lines)
+        )
 
     def _constant(self, cell: str) -> Constant:
         """A number if that prints as the cell does, or else text."""
@@ -131,7 +133,7 @@ class FactFile:
         return cell
 
 
-def _read_cells(path: StrPath) -> tuple[Coded, Indices, Indices]:
+def _read_cells(path: StrPath) -> tuple[Cells, Indices, Indices]:
     """All the cells, stripped and in order, with each row's width and line."""
     if is_workbook(path):
         rows = list(workbook_rows(path))
@@ -142,25 +144,25 @@ def _read_cells(path: StrPath) -> tuple[Coded, Indices, Indices]:
         if plain := _split_plain(text):
             return plain
         rows = list(split_rows(split_lines(text.splitlines(keepends=True), path), QUOTED_TSV, path))
-    cells = Coded.of(cell for _, row in rows for cell in row).map(normalized)
+    cells = Cells.split(normalized("\0".join(cell for _, row in rows for cell in row)), "\0")
     widths = np.array([len(row) for _, row in rows], np.intp)
     return cells, widths, np.array([line for line, _ in rows], np.intp)
 
 
-def _split_plain(text: str) -> tuple[Coded, Indices, Indices] | None:
+def _split_plain(text: str) -> tuple[Cells, Indices, Indices] | None:
     """Split a text in one go, if every tab ends a cell and no line needs checking."""
     data = np.frombuffer(f"{text}\n".encode(), np.uint8)
     line_ends = data == ord("\n")
     longest = np.diff(np.flatnonzero(line_ends), prepend=-1).max()
     if "\r" in text or longest > limits.LINE_CHARACTERS:
         return None
-    cells = Coded.split(normalized(text).replace("\n", "\t"), "\t")
+    cells = Cells.split(normalized(text).replace("\n", "\t"), "\t")
     if '"' in text:
-        if not all(map(_SIMPLY_QUOTED.fullmatch, cells.values)):
+        if not cells.all_match(_SIMPLY_QUOTED):
             return None
-        cells = cells.map(lambda cell: cell.strip('"'))
+        cells = cells.without_quotes()
     widths = np.diff(np.flatnonzero(line_ends[line_ends | (data == ord("\t"))]), prepend=-1)
-    return cells.map(str.strip), widths, np.arange(len(widths)) + 1
+    return cells.stripped(), widths, np.arange(len(widths)) + 1
 
 
 def _weight(text: str) -> Weight:

@@ -6,8 +6,11 @@ import numpy as np
 
 from cpg.deduction.rules.facts.batches import Batch
 from cpg.deduction.rules.facts.columns import Coded
+from cpg.deduction.rules.facts.weights import Weights
 from cpg.deduction.rules.language.terms import read_number
 from cpg.deduction.semirings import Weight
+
+_WORTH_ARROW = 1_000_000  # Characters. Python splits fewer in the time that Arrow takes to load.
 
 
 def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
@@ -19,7 +22,7 @@ def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
     if not text:
         return
     text = text.replace(", ", ",").replace("(", "(,").replace(")", ",)").replace(",,", ",")
-    cells = Coded.split(")." + text, ",")
+    cells = _split(")." + text)
     places = np.flatnonzero(cells.map(lambda cell: cell.startswith(")")).array(bool))
     joints = cells.take(places)
     lines = 1 + np.cumsum(joints.map(lambda joint: joint.count("\n")).array(int))
@@ -31,10 +34,18 @@ def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
         facts = np.flatnonzero(kinds == kind)
         arity, operator = divmod(kind, len(operators.values))
         args = cells.take(places[facts, None] + 1 + np.arange(arity))
-        weights = joints.take(facts + 1).convert(_weight, source, lines[facts])
+        weights = Weights.of(joints.take(facts + 1).convert(_weight, source, lines[facts]))
         yield Batch(
             names.take(facts), operators.values[operator], args, weights, source, lines[facts]
         )
+
+
+def _split(text: str) -> Coded:
+    if len(text) < _WORTH_ARROW:
+        return Coded.of(text.split(","))
+    from cpg.deduction.rules.facts.cells import Cells
+
+    return Cells.split(text, ",").coded()
 
 
 def _operator(joint: str) -> str:

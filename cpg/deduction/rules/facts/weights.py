@@ -1,7 +1,8 @@
 """A column of weights, each both exact and as a float."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from cpg.deduction.semirings import Weight
 
 
 class Weights(NamedTuple):
-    """`codes` has a place in `values` and `floats` for each weight. True has NaN for its float.
+    """`codes` has a place in `values` and `floats` for each weight. A boolean's float is NaN.
 
     A number from a file is still text here, as most never need their exact value.
     """
@@ -28,15 +29,28 @@ class Weights(NamedTuple):
         floats = np.fromiter(map(_as_float, values), float, len(values))
         return cls(np.fromiter(values, object, len(values)), floats, codes)
 
-    def take(self, places: Any) -> "Weights":
+    def take(self, places: slice | list[int] | NDArray[Any]) -> "Weights":
         return Weights(self.values, self.floats, self.codes[places])
 
     def rough(self) -> NDArray[np.float64]:
         return self.floats[self.codes]
 
+    def not_false(self) -> NDArray[np.bool_]:
+        booleans = np.flatnonzero(np.isnan(self.floats))
+        return ~np.isin(self.codes, booleans[~self.values[booleans].astype(bool)])
+
     def exact(self) -> Coded:
         used, codes = np.unique(self.codes, return_inverse=True)
-        return Coded(list(map(exact, self.values[used])), codes)
+        return Coded(list(map(_exact, self.values[used])), codes)
+
+
+def concatenate_weights(columns: Sequence[Weights]) -> Weights:
+    starts = accumulate((len(column.values) for column in columns), initial=0)
+    return Weights(
+        np.concatenate([column.values for column in columns]),
+        np.concatenate([column.floats for column in columns]),
+        np.concatenate([column.codes + start for column, start in zip(columns, starts)]),
+    )
 
 
 def coded_weights(weights: Iterable[Any]) -> Coded:
@@ -44,7 +58,7 @@ def coded_weights(weights: Iterable[Any]) -> Coded:
     return Coded.of((weight, type(weight)) for weight in weights).map(lambda pair: pair[0])
 
 
-def exact(weight: Weight | str) -> Weight:
+def _exact(weight: Weight | str) -> Weight:
     return read_number(weight) if isinstance(weight, str) else weight
 
 
