@@ -122,7 +122,8 @@ def _merge(layers: Sequence[int], batches: Sequence[Batch]) -> Iterator[tuple[st
 def _differ(one: Weights, other: Weights) -> NDArray[np.bool_]:
     """True equals 1 in Python, but only its float is NaN."""
     differ: NDArray[np.bool_] = one.exact().array() != other.exact().array()
-    return differ | (np.isnan(one.rough()) != np.isnan(other.rough()))
+    differ |= np.isnan(one.rough()) != np.isnan(other.rough())
+    return differ
 
 
 def _by_name(

@@ -67,7 +67,7 @@ class Cells:
             distinct, codes = Cells(self._array.slice(start, _BLOCK))._encoded()
             if not distinct.all_match(_ORDINARY_NUMBER):
                 return None
-            floats = np.from_dlpack(distinct._array.cast(pa.float64()))
+            floats = np.asarray(np.from_dlpack(distinct._array.cast(pa.float64())), np.float64)
             blocks.append(Weights(np.array(distinct.texts(), object), floats, codes))
         return concatenate_weights(blocks)
 

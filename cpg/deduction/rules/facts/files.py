@@ -161,8 +161,12 @@ def _split_plain(text: str) -> tuple[Cells, Indices, Indices] | None:
         if not cells.all_match(_SIMPLY_QUOTED):
             return None
         cells = cells.without_quotes()
-    widths = np.diff(np.flatnonzero(line_ends[line_ends | (data == ord("\t"))]), prepend=-1)
-    return cells.stripped(), widths, np.arange(len(widths)) + 1
+    cell_ends = line_ends[line_ends | (data == ord("\t"))]
+    # Stripping takes as long as splitting, and most files have no spaces.
+    if not text.isascii() or np.count_nonzero(data <= ord(" ")) > len(cell_ends):
+        cells = cells.stripped()
+    widths = np.diff(np.flatnonzero(cell_ends), prepend=-1)
+    return cells, widths, np.arange(len(widths)) + 1
 
 
 def _weight(text: str) -> Weight:
