@@ -32,7 +32,7 @@ ON_PAIRS = {
 
 
 def measure():
-    yield from at_two_sizes(_on_rows, 200, 100_000, "rows")
+    yield from at_two_sizes(_on_rows, 200, 50_000, "rows")
     yield from at_two_sizes(_on_rules, 12, 120, "rules")
     yield from at_two_sizes(_on_pairs, 60, 3_000, "rows")
 
