@@ -1,4 +1,4 @@
-"""The parser beside Lark, NLTK and genlm-grammar. Run: python benchmarks/run.py parsing
+"""The parser beside Lark, NLTK and genlm-grammar.
 
 Our time includes building the parser and splitting the text. No peer's includes building it. Lark's
 LALR parser is given the same text. Any other peer is given each word's kind as one token, which
@@ -12,11 +12,11 @@ from random import Random
 
 import lark
 from synthetic import SEED, synthetic
+from timing import temporary_folder
 
 from cpg import Parser, parse_grammar
 from cpg.grammar.analysis.generate import Generator
 from cpg_data.tasks.task import load_task
-from cpg_data.workspace.workspace import Workspace
 
 ATTACHMENT = """
 s: np vp | s "and" s
@@ -94,12 +94,9 @@ def _lalr(name, text, sentences):
 
 def _cogs():
     task = load_task("cogs")
-    sentences = [
-        row.input
-        for source in task.splits.values()
-        for row in source.rows(Workspace().raw)
-        if row.category not in task.set_aside
-    ]
+    with temporary_folder() as raw:
+        rows = [row for source in task.splits.values() for row in source.rows(raw)]
+    sentences = [row.input for row in rows if row.category not in task.settings.set_aside]
     peers = [
         ("Lark's Earley", "lark", _lark, 500, 100),
         ("NLTK's left-corner", "nltk", _corner, 1000, 10),

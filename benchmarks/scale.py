@@ -1,9 +1,9 @@
-"""A million rows, few of which share a shape, through the commands that stream."""
+"""Half a million rows, few of which share a shape, through the commands that stream."""
 
 from timing import process, temporary_folder
 from workloads import write_task
 
-ROWS = 1_000_000
+ROWS = 500_000
 
 
 def measure():
