@@ -66,11 +66,16 @@ def best_proofs(
         semiring = COST
     elif semiring.numbers == "logs":
         semiring = LOG_VITERBI
+    cost, steps = _proof_cost(semiring), schedule(graph, goals)
+    plain = cost(semiring.one)  # Of a rule's own weight, which most edges have.
     labelled: Hypergraph = [[]] * len(graph)
-    for node in scheduled_nodes(schedule(graph, goals)):
+    for node in scheduled_nodes(steps):
         labelled[node] = [((node, weight, len(tails)), tails) for weight, tails in graph[node]]
-    cost = _proof_cost(semiring)
-    ranking = Ranking(labelled, lambda label: cost(semiring.weigh(label[1])), goals)
+
+    def edge_cost(label: tuple[int, Weight, int]) -> Any:
+        return plain if label[1] is True else cost(semiring.weigh(label[1]))
+
+    ranking = Ranking(labelled, edge_cost, goals, steps)
     proofs: list[list[Proof]] = []
     size = 0
     for goal in goals:
