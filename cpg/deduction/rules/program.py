@@ -8,12 +8,12 @@ from decimal import Decimal
 from itertools import repeat
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cpg.deduction.arithmetic import SUMS, Number
 from cpg.deduction.hypergraph import collector_paused
-from cpg.deduction.rules.facts.columns import Batch, Facts, make_batch, merge
-from cpg.deduction.rules.facts.files import FactFile
+from cpg.deduction.rules.facts.batches import Batch, make_batch, merge
+from cpg.deduction.rules.facts.weights import coded_weights
 from cpg.deduction.rules.grounding.grounder import Grounding
 from cpg.deduction.rules.language.strata import Stratifier, Stratum
 from cpg.deduction.rules.language.terms import (
@@ -30,6 +30,9 @@ from cpg.deduction.rules.source import Resolved, Source
 from cpg.deduction.semirings import BOOLEAN, Semiring, Weight, semiring_named
 from cpg.errors import DeductionError
 from cpg.files import StrPath, read_text
+
+if TYPE_CHECKING:
+    from cpg.deduction.rules.facts.files import FactFile
 
 _SHIPPED = Path(__file__).with_name("programs")
 _EXAMPLE = "\n% Example"  # In a shipped file, what follows is sample data.
@@ -85,13 +88,13 @@ class Program:
             for arity, group in rows.items():
                 if (name, arity) not in self._source.mentioned:
                     raise DeductionError(f"The program does not use {name}/{arity}.")
-                places = range(1, len(group) + 1)
+                names, places = [name] * len(group), range(1, len(group) + 1)
                 try:
-                    batch = make_batch(name, ":=", group, weights[arity], "The facts", places)
+                    given = coded_weights(weights[arity]).map(_weight)
+                    batch = make_batch(names, ":=", group, given, "The facts", places)
                 except TypeError as problem:
                     raise DeductionError(f"A fact holds strings and numbers: {problem}.") from None
-                args, given = batch.args.map(_constant), batch.weights.map(_weight)
-                batches.append(batch._replace(args=args, weights=given))
+                batches.append(batch._replace(args=batch.args.map(_constant)))
         return self._add(batches)
 
     def add_tsv(
@@ -101,6 +104,8 @@ class Program:
 
         By default, the first row is left out if it looks like a header.
         """
+        from cpg.deduction.rules.facts.files import FactFile  # It loads Arrow.
+
         with collector_paused():
             self._files.append(FactFile(path, name, self._source.mentioned, header))
         return self._add(self._files[-1].batches)
@@ -134,12 +139,17 @@ class Program:
                     "defines."
                 )
         with collector_paused(), decimal.localcontext(SUMS):
-            facts = self._merged(program.facts)
-            weights = {predicate: given.weights.values for predicate, given in facts.items()}
+            layers = [program.facts, *self._added]
+            facts = merge(layers)
             addends = [
-                (b.predicate, b.operator, b.lines[0]) for b in program.facts if b.operator != ":="
+                (predicate, batch.operator, line)
+                for batch in program.facts
+                if batch.operator != ":="
+                for predicate, line in batch.predicates().items()
             ]
-            stratifier = Stratifier(program.rules, addends, weights, override, source)
+            least = {predicate: given.least for predicate, given in facts.items()}
+            has_strings = any(tuple in map(type, b.weights.values) for each in layers for b in each)
+            stratifier = Stratifier(program.rules, addends, least, has_strings, override, source)
             strata = list(stratifier.strata())
             predicates = sorted(self._defined | program.needed)
             grounding = Grounding(predicates, facts, source, stratifier.has_strings)
@@ -153,27 +163,20 @@ class Program:
 
     def _add(self, batches: list[Batch]) -> "Program":
         self._added.append(batches)
-        self._defined.update(batch.predicate for batch in batches)
+        self._defined.update(*(batch.predicates() for batch in batches))
         self._resolution = None
         return self
 
     def _numerals(self) -> set[str]:
         return {cell for file in self._files for cell in file.numerals}
 
-    def _merged(self, written: list[Batch]) -> dict[Predicate, Facts]:
-        layers: dict[Predicate, dict[int, list[Batch]]] = defaultdict(lambda: defaultdict(list))
-        for layer, batches in enumerate([written, *self._added]):
-            for batch in batches:
-                layers[batch.predicate][layer].append(batch)
-        return {predicate: merge(list(its.values())) for predicate, its in layers.items()}
-
     def _resolved(self) -> Resolved:
         if not self._resolution:
             added = {
-                batch.name: batch.weights.array()[-1]
+                name: weight
                 for batches in self._added
                 for batch in batches
-                if batch.predicate[1] == 0
+                for name, _, weight in batch.bare_facts()
             }
             with collector_paused(), decimal.localcontext(SUMS):
                 self._resolution = self._source.resolve(set(self._defined), added, self._numerals())

@@ -15,8 +15,10 @@ WordFunction = Callable[[str], str | None]
 # It takes a stack, and the place in it of the value of the rule's first symbol.
 RuleFunction = Callable[[list[str], int], str | None]
 # The state to shift to (None to reduce), the function, the rule's length, and a number that stands
-# for its head before this kind of word.
+# for its head before this kind of word. That is negative, so that one table holds it and the kinds.
 _Move = tuple[State | None, Any, int, int]
+
+_LONG = 1000  # Characters in a value, past which its parts are not left to lie on the stack.
 
 
 class Functions(NamedTuple):
@@ -36,35 +38,38 @@ class Evaluator:
         self._automaton = Automaton(dots)
 
     def evaluate(self, words: list[str], kinds: tuple[Kind, ...]) -> str | None:
-        state, longest = self._automaton.start(), limits.OUTPUT_CHARACTERS
+        state, long = self._automaton.start(), min(_LONG, limits.OUTPUT_CHARACTERS)
         # The stack has a value for each symbol, and the state before it. It is never shortened.
         size = len(words) + 2
         states, values, top = [state] * size, [""] * size, 0
         steps = self._automaton.steps_a_word * size
         word: str | None
         for kind, word in zip((*kinds, self._dots.end), (*words, "")):
-            while True:
-                try:
-                    target, function, length, head = state.actions[kind]
-                except KeyError:
-                    target, function, length, head = state.actions[kind] = self._plan(state, kind)
-                if target is not None:
-                    break
+            try:
+                target, function, length, head = state.actions[kind]
+            except KeyError:
+                target, function, length, head = state.actions[kind] = self._plan(state, kind)
+            while target is None:
                 top -= length
                 if function is not None:
                     value = function(values, top)
-                    if value is None or len(value) > longest:
+                    if value is None:
                         return None
+                    if len(value) > long:
+                        if len(value) > limits.OUTPUT_CHARACTERS:
+                            return None
+                        values[top : top + length] = [""] * length
                     values[top] = value
                     if not length:  # An empty rule takes a place that no word has made.
                         states.append(state)
                         values.append("")
-                try:
-                    state = states[top].after[head]
-                except KeyError:
-                    state = states[top].after[head] = self._go_to(states[top], head)
+                state = states[top]
                 top += 1
-                states[top] = state
+                try:
+                    states[top], target, function, length, head = state.actions[head]
+                except KeyError:
+                    move = state.actions[head] = self._go_to(state, head)
+                    states[top], target, function, length, head = move
                 steps -= 1
                 if not steps:  # The grammar has a cycle.
                     return None
@@ -83,14 +88,14 @@ class Evaluator:
             return self._automaton.move(state, symbol), self._functions.words[~step], 0, 0
         if step == self._dots.root_rule:  # The end of the sentence is shifted like a word.
             return state, None, 0, 0
-        return None, self._functions.rules[step], pops, kind * len(self._dots.starts) + symbol
+        return None, self._functions.rules[step], pops, ~(kind * len(self._dots.starts) + symbol)
 
-    def _go_to(self, state: State, head: int) -> State:
-        """The state after the head, and after the rules that would then only pass its value on."""
-        kind, symbol = divmod(head, len(self._dots.starts))
+    def _go_to(self, state: State, head: int) -> tuple[State, *_Move]:
+        """The state after the head and any rules that only pass its value on, with its move."""
+        kind, symbol = divmod(~head, len(self._dots.starts))
         for _ in self._dots.starts:
             after = self._automaton.move(state, symbol)
             step, pops, symbol, other = self._automaton.action(after, kind)
             if other or pops != 1 or step == self._dots.root_rule or self._functions.rules[step]:
                 break
-        return after
+        return after, *self._plan(after, kind)
