@@ -32,6 +32,8 @@ def worth_labelling(
     else:
         cases = [case for case in pool if tuple(case.words) not in known]
         refusals = list(filter(None, (model.examiner.refusal(c.example.input) for c in cases)))
+    # No answer can fill a gap in a given program.
+    refusals = [r for r in refusals if model.given.isdisjoint(module for module, _ in r.reasons)]
     # Once rivals appear, it is plain that a sentence with two new things does not settle them.
     most_new = 1 if model.rivals or model.undecided else _NEW_A_QUESTION
     chosen = _cover(refusals, most_new, max(_FEW_QUESTIONS, len(answered) // 2))

@@ -70,7 +70,7 @@ def no_fit(
     for cause, own in causes.items():
         lines.append(cause)
         for each in own[:_MOST_ROWS]:
-            lines += _row(each, outcome.suspects.get(each.case, []))
+            lines += _row(each, outcome.suspects.get(each.case, []), each.module in places)
         if len(own) > _MOST_ROWS:
             lines.append(f"  ... and {len(own) - _MOST_ROWS:,} more")
     if any(case.parses > MOST_PARSES for case in left_out):
@@ -103,8 +103,9 @@ def _cause(outcome: Outcome, each: Misfit, places: Mapping[str, str], is_rare: b
     )
 
 
-def _row(each: Misfit, suspects: list[Case]) -> Iterator[str]:
+def _row(each: Misfit, suspects: list[Case], is_given: bool) -> Iterator[str]:
     yield f"  {each.case}"
     yield from (f"  {other}" for other in suspects)
     if each.output is not None and not suspects:
-        yield f"    The others give: {clipped(each.output)}"
+        source = "With it the output is" if is_given else "The others give"
+        yield f"    {source}: {clipped(each.output)}"

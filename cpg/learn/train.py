@@ -21,7 +21,7 @@ from cpg.learn.resume import carried_over
 from cpg.learn.rivals import held_to
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
-from cpg.model.store import grammar_digest, subset_digest
+from cpg.model.store import digest, grammar_digest, subset_digest
 from cpg.programs.copy.kind import Copy
 from cpg.programs.notation import Given, read_programs
 from cpg.programs.semantics import AnySemantics
@@ -88,6 +88,7 @@ def learn(
         "grammar": grammar_digest(grammar),
         "subset": subset_digest(rows),
         "examples": len(rows),
+        "given": digest([(m, start.show(m)) for m in sorted(by_hand)]) if by_hand else None,
         "resumed": resume and resume.signature.get("subset"),
         "left_out": [quote(row) for row in sorted(left_out, key=lambda row: row.line)] or None,
         "proved_simplest": outcome.proved,

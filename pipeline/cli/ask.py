@@ -95,17 +95,20 @@ def ask(
         model = old or Model(rules, semantics, {})
         if rows or given:
             model = learn(rules, rows, semantics=semantics, programs=given or "", resume=old)
-        if out and rows:
+        if out and (rows or given):
             model.save(out)
         questions = worth_labelling(model, [*(old.examples if old else ()), *rows], pool)
         if not (prompting and questions and _prompt(questions[0], answers)):
             break
     if as_json:
-        saved = str(out) if out and rows else None
+        saved = str(out) if out and (rows or given) else None
         print_json({"answers": len(rows), "sentences": questions, "model": saved})
     elif not prompting:
         print("".join(f"{question}\n" for question in questions), end="")
     state = f"{plural(len(questions), 'sentence')} to translate" if questions else "nothing is open"
+    if gaps := sorted(model.given.intersection(each.module for each in model.questions())):
+        note(f"These given programs have no output for some sentences: {', '.join(gaps)}.")
+        state = state if questions else "nothing else is open"
     note(f"After {plural(len(rows), 'answer')} in {answers}: {state}.")
 
 

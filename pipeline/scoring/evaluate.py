@@ -55,7 +55,8 @@ def evaluate(
     signature, made = signature_of(task, built.values()), opened.signature
     for key in "grammar", "subset", "examples", "learner", "seed":
         signature[key] = made.get(key)
-    for key, name in ("strategy", "strategy"), ("resumed", "resumed"), ("data", "train"):
+    shown = {"strategy": "strategy", "resumed": "resumed", "given": "given", "data": "train"}
+    for key, name in shown.items():
         if key in made:
             signature[name] = made[key]
     exact = exact_part(opened)

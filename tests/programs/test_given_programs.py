@@ -72,6 +72,30 @@ def test_an_example_that_contradicts_a_given_program_names_both(sh, tmp_path):
     assert not (tmp_path / "m.json").exists()
 
 
+def test_no_rule_is_given_a_special_case_to_get_round_a_given_word():
+    grammar = cpg.parse_grammar(
+        's: "paint" COLOUR INT\nCOLOUR: "red" | "blue" | "pink"\nINT: /\\d+/'
+    )
+    colours = ["red", "blue", "pink"] * 2
+    rows = [(f"paint {c} {k}", f"fill ( {k} , {c.upper()} )") for k, c in enumerate(colours, 11)]
+    with pytest.raises(LearningError, match=r"(?s)line 2, contradicts.*paint red 11.*ROT"):
+        cpg.learn(grammar, rows, programs='COLOUR "red"\n  red -> ROT')
+
+
+def test_the_signature_tells_given_programs_apart():
+    one, other = (cpg.learn(HOURS, [], programs=f"pm\n  -> {text}") for text in ("late", "dark"))
+    assert one.signature["given"] != other.signature["given"]
+
+
+def test_ask_saves_given_programs_and_lists_no_sentence_in_their_gaps(sh, tmp_path):
+    (tmp_path / "g.lark").write_text('start: INT "pm" -> pm\n%import common.INT')
+    (tmp_path / "p.txt").write_text("pm\n  [x is 12] -> noon")
+    done = sh("cpg ask --grammar g.lark --programs p.txt --out m.json")
+    assert not done.stdout
+    assert "no output for some sentences: pm." in done.stderr
+    assert cpg.load(tmp_path / "m.json").translate("12 pm") == "noon"
+
+
 def test_a_gap_in_a_given_program_asks_for_the_program_and_not_for_an_example():
     given = cpg.learn(HOURS, [], programs="pm\n  [x is 12] -> noon")
     with pytest.raises(UntaughtError, match=r"given program .* x is '3'.* extend the program"):

@@ -161,6 +161,10 @@ class Problem(ABC, Generic[Draft]):
     def programs(self, fit: Fit[Draft]) -> dict[str, Any]:
         """Each module's program, limited to what the examples give evidence for."""
 
+    def blames_given(self, fit: Fit[Draft]) -> bool:
+        """Whether each row that is left out uses a given program, which may be at fault."""
+        return False
+
     def is_credible(self, fit: Fit[Draft]) -> bool:
         """False if the fit spells out what it could copy. It is then no rival to one that does."""
         return True

@@ -118,11 +118,13 @@ class Strategy:
         return min(self._bound(), ROW - 1)
 
     def _patience(self) -> int:
-        if not self.best.left_out:
-            return _PATIENCE[self.best.doubt]
+        best = self.best
+        if not best.left_out:
+            return _PATIENCE[best.doubt]
         # The more rows fail, the likelier it is that the search is at fault and not they.
-        are_few = len(self.best.left_out) * 7 <= len(self.best.problem.cases)
-        return _IF_FEW_FAIL if are_few and self.best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
+        share = len(best.left_out) / len(best.problem.cases)
+        are_few = share <= 1 / 7 or (share <= 1 / 2 and best.problem.blames_given(best.best))
+        return _IF_FEW_FAIL if are_few and best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
     def _is_done(self) -> bool:
         """Once a sound fit has every row, only its rivals are of interest."""

@@ -13,6 +13,7 @@ from cpg.programs.copy.program import Selector
 FORM = Selector("first", "")
 _MOST_SELECTORS = 2  # Of one module, such as gender and case.
 _MOST_TRIED = 6
+_ROWS_FOR_EVIDENCE, _MOST_EVIDENT = 100, 4  # Others are found from the rows that a fit leaves out.
 _WORD = re.compile(r"[^\W\d_]+")
 
 Splits = Mapping[str, tuple[Selector, ...]]  # By scope.
@@ -96,9 +97,11 @@ def promising(
 
 def evident(cases: Sequence[Case], given: Mapping[str, object]) -> Iterator[Splits]:
     """Sets of questions that between them account for the words that come and go in the labels."""
-    found = []
+    found, cases = [], cases[:_ROWS_FOR_EVIDENCE]
     for splits in promising({}, cases, given, frozenset(), True):
-        while more := promising(splits, cases, given, frozenset(), True):
+        while len(splits) < _MOST_EVIDENT and (
+            more := promising(splits, cases, given, frozenset(), True)
+        ):
             splits = more[0]
         if splits not in found:
             found.append(splits)

@@ -13,7 +13,6 @@ from cpg.programs.copy.program import Branch, Condition, Selector, Template
 _OTHER = "\0other"  # In place of an answer: any value that is not an exception.
 _MOST_COLOURINGS = 2000
 _RECURRING = 100  # In a vote, this outweighs the number of rows, and ROW outweighs this.
-_UNSUPPORTED = ROW**2  # More than leaving out every row.
 
 # What one answer is known to lead to, for each module and the answers to its other questions.
 _Profile = dict[Hashable, Template]
@@ -112,7 +111,7 @@ class Contexts:
             if len(rows[answer]) == len(rows[blank, self._seen[variant]]) == 1
         ]
         if 2 * len(lone) >= len(self._unusual(selector)):
-            self.cost += _UNSUPPORTED
+            self.cost += costs.UNSUPPORTED
 
     def _check_not_memorised(self, selector: Selector, copied: set[str]) -> None:
         """A form of a word does not spell out a value from its only row's sentence."""
@@ -120,7 +119,7 @@ class Contexts:
             text = " ".join(step for step in self._seen[variant].steps if isinstance(step, str))
             values = {piece for piece in costs.PIECE.findall(text) if len(piece) > 1} & copied
             if values and len(self._rows[variant]) == 1:
-                self.cost += _UNSUPPORTED
+                self.cost += costs.UNSUPPORTED
 
     def _find_exceptions(self, selector: Selector, answers: set[str]) -> None:
         rows: dict[str, set[int]] = {}
@@ -139,14 +138,14 @@ class Contexts:
                 lone.append(answer)
         # One row can show an exception only at the end of a range, and a second must confirm it.
         if len(lone) > self._trusting or not set(lone) <= {*numbers[:1], *numbers[-1:]}:
-            self.cost += _UNSUPPORTED
+            self.cost += costs.UNSUPPORTED
         # What is usual needs two rows as well, or it could be the mistake.
         varying = {blank for _, _, blank in self._unusual(selector)}
         usual = [
             v for v, a, b in self._asking(selector, self._seen) if b in varying and a not in rows
         ]
         if len(set().union(*(self._rows[variant] for variant in usual))) < 2:
-            self.cost += _UNSUPPORTED
+            self.cost += costs.UNSUPPORTED
         self._exceptions[selector] = sorted(rows)
         for variant, answer, blank in self._asking(selector, self.templates):
             if answer in lone:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
+from cpg.learn.exact.problem import ROW
 from cpg.programs.copy.functions import write_number
 from cpg.programs.copy.program import Formula
 
@@ -24,6 +25,7 @@ NEW_FUNCTION = 4  # A function's first use in the model.
 FORMULA = 5
 VARIANT = 12  # A second program for one module, which the context chooses.
 SPLIT = 12  # A question about the context.
+UNSUPPORTED = ROW**2  # A choice with too little evidence. It is more than leaving out every row.
 
 # A capital after a small letter starts a new piece, as in `getName`.
 PIECE = re.compile(r"[^\W\d_](?:(?!(?<=[a-z])[A-Z])(?:[^\W\d_]|[\u0300-\u036f]))*|\d+|.", re.DOTALL)

@@ -376,10 +376,9 @@ _UNKNOWN: Frame = (Item(object(), None, [], None, None), 0, None)
 def _rewritings_in(label: str, value: str) -> list[tuple[str, list[steps.Chain]]]:
     if value.isalpha() and label.casefold().count(value.casefold()) == label.count(value):
         return []  # Functions change only the case of a plain word.
-    if value.isascii() and value.isdigit():
-        # Functions add only zeros or a point to a whole number, or take its zeros off.
-        if value[0] != "0" and f"0{value}" not in label and f"{value}.0" not in label:
-            return []
+    is_whole_number = value.isascii() and value.isdigit() and value[0] != "0"
+    if is_whole_number and f"0{value}" not in label and f"{value}.0" not in label:
+        return []  # They only add zeros to it.
     return [(text, chains) for text, chains in steps.rewritings(value).items() if text in label]
 
 

@@ -56,9 +56,7 @@ class CopyProblem(CopyRows):
     def _may_memorise(self, fit: Fit[Draft]) -> bool:
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
-            used = {c for _, step in draft.pairs if step is not None for c in children_of(step)}
-            drops = len(used) < self.modules[variable.group].arity
-            if drops and not self._is_confirmed(variable, draft):
+            if self._drops(variable, draft) and not self._is_confirmed(variable, draft):
                 return True
         return False
 
@@ -120,7 +118,26 @@ class CopyProblem(CopyRows):
         )
 
     def surcharge(self, fit: Fit[Draft]) -> int:
-        return self._evidence(fit).contexts.cost if self.splits else 0
+        if not self.splits:
+            return 0
+        return costs.UNSUPPORTED if self._evades_given(fit) else self._evidence(fit).contexts.cost
+
+    def _evades_given(self, fit: Fit[Draft]) -> bool:
+        """Whether a rule has a case for a given module, in which it ignores a child."""
+        words = self.grammar.word_modules
+        names = {words.get(module, module).lower() for module in self.given}
+        return any(
+            self._drops(variable, draft) and not names.isdisjoint(map(str.lower, variable.answers))
+            for variable, draft in fit.table.items()
+            if isinstance(variable, Variant)
+        )
+
+    def _drops(self, variable: Variant, draft: Draft) -> bool:
+        used = {c for _, step in draft.pairs if step is not None for c in children_of(step)}
+        return len(used) < self.modules[variable.group].arity
+
+    def blames_given(self, fit: Fit[Draft]) -> bool:
+        return all(any(part.given for part in self.parts[row][0]) for row in fit.left_out)
 
 
 def copy_problems(
