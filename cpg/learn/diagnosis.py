@@ -58,7 +58,8 @@ def no_fit(
     uses = Counter(module for case in cases[:5000] for module in _modules(model, case))
     causes: dict[str, list[Misfit]] = {}
     for each in misfits:
-        if suspects := outcome.suspects.get(each.case):
+        suspects = outcome.suspects.get(each.case)
+        if suspects and each.module not in places:
             shared = set.intersection(*(_modules(model, case) for case in [each.case, suspects[0]]))
             each = each._replace(
                 module=min(sorted(shared), key=uses.__getitem__, default=each.module)
@@ -70,7 +71,7 @@ def no_fit(
     for cause, own in causes.items():
         lines.append(cause)
         for each in own[:_MOST_ROWS]:
-            lines += _row(each, outcome.suspects.get(each.case, []), each.module in places)
+            lines += _row(each, outcome, each.module in places)
         if len(own) > _MOST_ROWS:
             lines.append(f"  ... and {len(own) - _MOST_ROWS:,} more")
     if any(case.parses > MOST_PARSES for case in left_out):
@@ -103,7 +104,8 @@ def _cause(outcome: Outcome, each: Misfit, places: Mapping[str, str], is_rare: b
     )
 
 
-def _row(each: Misfit, suspects: list[Case], is_given: bool) -> Iterator[str]:
+def _row(each: Misfit, outcome: Outcome, is_given: bool) -> Iterator[str]:
+    suspects = [] if is_given else outcome.suspects.get(each.case, [])
     yield f"  {each.case}"
     yield from (f"  {other}" for other in suspects)
     if each.output is not None and not suspects:

@@ -193,7 +193,7 @@ def test_a_deep_row_is_matched_quickly_with_a_rule_that_repeats_a_silent_child()
     assert model.translate("very " * 200 + "big") == "V " * 200 + "B"
 
 
-def test_a_few_long_rows_that_no_narrow_beam_fits(scan, labels):
+def test_a_few_long_rows_that_mislead_the_first_passes(scan, labels):
     sentences = [
         "look left",
         "run around right twice and run",

@@ -6,8 +6,9 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from everyday import asked, misspelt, opened, pairs, verdict_on_typo
+from everyday import asked, misspelt, numbers, opened, pairs, verdict_on_typo
 from learning import outcomes
+from num2words import num2words
 
 from cpg import LearningError, UnsettledError, learn, load_grammar, parse_grammar
 from cpg.learn.ask import worth_labelling
@@ -62,6 +63,41 @@ def test_a_job_is_never_wrong_and_is_right_once_its_questions_are_answered(name)
     model, answers = asked(grammar, train, test)
     assert len(answers) - len(train) <= 30
     assert outcomes(model, test) == {"right": 400}
+
+
+@pytest.mark.parametrize(("name", "seed"), [("spanish", 2), ("number-words", 1), ("units", 3)])
+def test_a_job_that_computes_or_agrees_is_learned_from_random_rows(name, seed):
+    grammar, _, rows = opened(name)
+    found = outcomes(learn(grammar, Random(seed).sample(rows, 40)), rows[:100])
+    assert found["right"] > 90
+    assert not found["wrong"]
+
+
+def test_spanish_number_names_are_learned_from_random_numbers():
+    grammar = load_grammar(Path(__file__).parents[2] / "benchmarks/number-names/es.lark")
+    taught, unseen = (
+        [(num2words(value, lang="es"), str(value)) for value in numbers(Random(seed), 80)]
+        for seed in (14, 1)
+    )
+    found = outcomes(learn(grammar, taught), unseen)
+    assert found["right"] > 60
+    assert not found["wrong"]
+
+
+def test_one_misspelt_label_is_not_taken_for_agreement():
+    folder = BUILT_IN / "robot"
+    rows = pairs(folder / "train.tsv")
+    rows[1] = rows[1][0], rows[1][1].replace("RED", "REDq")
+    assert verdict_on_typo(load_grammar(folder / "grammar.lark"), rows, 1, []) == "named"
+
+
+def test_a_constant_that_is_spelled_like_a_word_of_its_one_example_is_not_trusted():
+    grammar = 'start: "stop" NAME -> stop | NAME\nNAME: "web" | "mail"'
+    rows = ["web => site", "mail => post", "stop web => kill site WEB"]
+    with pytest.raises(UnsettledError):
+        model_of(grammar, *rows).translate("stop mail")
+    model = model_of(grammar, *rows, "stop mail => kill post WEB")
+    assert not model.questions()
 
 
 def test_a_copy_beats_a_constant_that_repeats_it():

@@ -285,6 +285,7 @@ class Optimiser(Generic[Draft]):
         self._uses = {row: self.problem.used(table, row) for row in range(len(self.problem.cases))}
         self.best: Fit[Draft] = self._fit(table, self._uses)
         self.surcharge: int = self.problem.surcharge(self.best)
+        self.choosing: int = self.problem.choosing(self.best)
         least = Doubt.ODD if self.surcharge else Doubt.NONE
         self.doubt: Doubt = max(least, self.problem.doubt(self.best))
 

@@ -187,6 +187,10 @@ class Problem(ABC, Generic[Draft]):
         """Problems with more variables, for which the labels alone give a reason."""
         return iter(())
 
+    def choosing(self, fit: Fit[Draft]) -> int:
+        """How many modules have more than one program."""
+        return 0
+
     def surcharge(self, fit: Fit[Draft]) -> int:
         """What the objective adds for the refinements that led to this problem."""
         return 0

@@ -39,7 +39,7 @@ _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
 _PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 60_000}
-_IF_FEW_FAIL, _IF_MANY_FAIL = 40_000, 400_000
+_IF_FEW_FAIL, _IF_MANY_FAIL = 30_000, 400_000
 _QUESTION_MARGIN = 10
 _ROW_TO_COME = 20  # About what one more variant costs.
 
@@ -55,11 +55,21 @@ class Strategy:
 
     @property
     def best(self) -> Optimiser[Any]:
-        return min(self._tried.values(), key=lambda each: each.objective)
+        return self._ranked()[0]
+
+    def _ranked(self) -> list[Optimiser[Any]]:
+        """One odd row may show an exception in one module, but not that several agree."""
+        ranked = sorted(self._tried.values(), key=lambda each: each.objective)
+        plain = next(each for each in ranked if not each.surcharge)
+        return [
+            each
+            for each in ranked
+            if not each.surcharge or each.choosing < 2 or len(plain.left_out - each.left_out) != 1
+        ]
 
     def close_to_best(self) -> list[Optimiser[Any]]:
         """The best, and then other problems' fits that explain the same rows about as simply."""
-        best, *others = sorted(self._tried.values(), key=lambda each: each.objective)
+        best, *others = self._ranked()
         # Nothing but the examples can tell which question about the context is the right one.
         margin = _QUESTION_MARGIN if best.surcharge else MARGIN
         close = [

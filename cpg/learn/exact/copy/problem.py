@@ -117,6 +117,10 @@ class CopyProblem(CopyRows):
             self.grammar, self.semantics, self.cases, self.given, self.spaced, self.trusting, splits
         )
 
+    def choosing(self, fit: Fit[Draft]) -> int:
+        tables = ([fit.table.get(v) for v in variants] for variants in self.siblings.values())
+        return sum(len({draft.template for draft in own if draft}) > 1 for own in tables)
+
     def surcharge(self, fit: Fit[Draft]) -> int:
         if not self.splits:
             return 0
