@@ -61,6 +61,8 @@ class Strategy:
         """One odd row may show an exception in one module, but not that several agree."""
         ranked = sorted(self._tried.values(), key=lambda each: each.objective)
         plain = next(each for each in ranked if not each.surcharge)
+        if plain.doubt == Doubt.MEMORISES:
+            return ranked
         return [
             each
             for each in ranked
