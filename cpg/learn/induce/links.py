@@ -45,6 +45,12 @@ def link(rows: list[Row]) -> list[Row]:
     return [replace(row, links=_assign(row, ranked)) for row in rows]
 
 
+def correlation(both: int, one: int, other: int, rows: int) -> float:
+    """Of two things, from the numbers of rows that have both and each."""
+    total = rows + 1  # An imagined empty row gives a variance to what is in all rows.
+    return (total * both - one * other) / math.sqrt(one * other * (total - one) * (total - other))
+
+
 class _Counts:
     """In how many rows the words and tokens occur, apart and together."""
 
@@ -64,10 +70,8 @@ class _Counts:
             self.instead.update(product(changed, filter(is_number, tokens)) if changed else ())
 
     def correlation(self, word: str, token: str) -> float:
-        total = len(self.rows) + 1  # An imagined empty row gives a variance to what is in all rows.
-        a, b = self.words[word], self.tokens[token]
-        covariance = total * self.both[word, token] - a * b
-        return covariance / math.sqrt(a * b * (total - a) * (total - b))
+        both = self.both[word, token]
+        return correlation(both, self.words[word], self.tokens[token], len(self.rows))
 
     def implies(self, word: str, token: str) -> bool:
         return self.both[word, token] >= _NEARLY_ALL * self.words[word]
@@ -168,9 +172,10 @@ def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
     left = list(row.tokens)
     for at in sorted(range(len(options)), key=lambda at: len(options[at])):
         if own := options[at]:
-            links[at] = token = next((token for token in own if token in left), own[0])
-            if token in left:
-                left.remove(token)
+            links[at] = token = next((token for token in own if token in left), None)
+            if token is None:
+                continue
+            left.remove(token)
             for other, word in enumerate(row.words):
                 if word == row.words[at] and other != at and len(options[other]) > 1:
                     options[other].remove(token)

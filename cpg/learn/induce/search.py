@@ -27,6 +27,7 @@ from cpg.learn.induce.rows import (
     is_punctuation,
     shortest_first,
 )
+from cpg.learn.induce.segments import segment
 from cpg.learn.induce.synchronous.corpus import Corpus
 from cpg.learn.induce.synchronous.forests import Codes
 from cpg.learn.induce.synchronous.inventory import Inventory
@@ -87,7 +88,7 @@ class Search:
             self.say(f"Reading the terms of {len(rows):,} rows")
             analyses = self._tidy(dependencies.analyse(rows, self._layout))
         else:
-            analyses = _within_margins(link(rows), self._synchronous)
+            analyses = _within_margins(link(segment(rows)), self._synchronous)
         _require_most(analyses, rows)
         self.say(f"Finding the types of {len(analyses):,} trees")
         accepts = generalise(analyses, self.clock)

@@ -87,7 +87,7 @@ class Finder:
             if len(row.words) > _WORDS_A_FOREST:
                 break
             found = forest(row, self.alphabet, _EDGES_A_ROW)
-            if found is None and len(row.words) <= _FEW_WORDS:  # Its output has many constants.
+            if found is None:  # Its output has many constants.
                 found = forest(row, self.alphabet, _EDGES_A_ROW, tight=True)
             if found:
                 puzzles.append(_Puzzle(number, found, phrases))
