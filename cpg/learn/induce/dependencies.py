@@ -9,18 +9,21 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import (
     Analysis,
+    Filler,
     Row,
     Rule,
     Slot,
     Tree,
     child,
     common_start,
+    is_copy,
     is_punctuation,
 )
 from cpg.learn.induce.types import observed
@@ -38,6 +41,7 @@ class _Phrase(NamedTuple):
     start: int
     end: int
     node: Tree | int
+    outside: tuple[int, ...] = ()  # The words that its terms name, and that it does not hold.
 
 
 def find_layout(rows: list[Row]) -> Layout | None:
@@ -70,9 +74,8 @@ def find_layout(rows: list[Row]) -> Layout | None:
 
 def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:
     """The rows that get no tree are left out."""
-    reader = _Reader(rows, layout)
     # A word with no variable that never has a rival in its slot is only a literal, like `that`.
-    sample = reader.analyses(reader.rows[:: len(rows) // (4 * _SAMPLE) + 1])
+    sample = _Reader(rows[:: len(rows) // (4 * _SAMPLE) + 1], layout, set()).analyses()
     alone, varied = set(), set()
     for slot, fillers in observed(sample).items():
         words = [each for each in fillers if isinstance(each, str)]
@@ -80,8 +83,7 @@ def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:
             varied.update(words)
         else:
             alone.update(words)
-    reader.take_as_literal(alone - varied)
-    return reader.analyses(reader.rows)
+    return _Reader(rows, layout, alone - varied).analyses()
 
 
 def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
@@ -89,7 +91,7 @@ def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
     entries = {}
     for rule, at in slots:
         if rule.output.startswith("["):
-            head, terms = json.loads(rule.output)
+            head, terms, *_ = json.loads(rule.output)
             if head == at:
                 texts = [
                     " ".join(t if isinstance(t, str) else SLOT for t in term) for term in terms
@@ -98,8 +100,20 @@ def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
     return entries
 
 
+@cache
+def sort_of(filler: Filler) -> tuple[int, int]:
+    """Where a phrase has its head, and how many of its slots are still open.
+
+    A rule above it fills slots by their numbers, so it cannot take phrases of two sorts.
+    """
+    if isinstance(filler, Rule) and filler.output.startswith("["):
+        head, _, open_slots, _ = json.loads(filler.output)
+        return head, open_slots
+    return 0, 0
+
+
 class _Reader:
-    def __init__(self, rows: list[Row], layout: Layout) -> None:
+    def __init__(self, rows: list[Row], layout: Layout, literal: set[str]) -> None:
         variable = re.compile(r"([0-9]+)".join(map(re.escape, layout.variable.split("{}"))))
         token, parsed = layout.token, dict[str, _Term]()
 
@@ -110,23 +124,41 @@ class _Reader:
             return parsed[text]
 
         terms = [[read(text) for text in layout.split(row.example.output)] for row in rows]
-        plain = [tuple(t for term in own for t in term if isinstance(t, str)) for own in terms]
-        self.rows = link([replace(row, tokens=tokens) for row, tokens in zip(rows, plain)])
+        plain = [tuple(token for term in own for token in _constants(term)) for own in terms]
+        rows = [replace(row, tokens=own) for row, own in zip(rows, plain)]
+        self.rows = link(rows, signs=True, literal=literal)
         self._terms = {row.example: own for row, own in zip(rows, terms)}
-        self.take_as_literal(set())
-
-    def take_as_literal(self, words: set[str]) -> None:
+        unneeded = self._unneeded()
         for number, row in enumerate(self.rows):
-            if not words.isdisjoint(row.words):
-                links = [None if w in words else token for w, token in zip(row.words, row.links)]
+            if not unneeded.isdisjoint(row.words):
+                links = [None if w in unneeded else token for w, token in zip(row.words, row.links)]
                 self.rows[number] = replace(row, links=tuple(links))
         sentences = [row for row in self.rows if len(row.words) > 1]
         sample = sentences[:: len(sentences) // (10 * _SAMPLE) + 1]
         self._before = _clinging(sample, 1)
         self._after = _clinging(sample, -1) - self._before
 
-    def analyses(self, rows: list[Row]) -> list[Analysis]:
-        return [Analysis(row, tree) for row in rows if (tree := self._tree(row)) is not None]
+    def _unneeded(self) -> set[str]:
+        """The words with no variable whose tokens mostly come without them, as roles do."""
+        written, linked = Counter[str](), Counter[str | None]()
+        heads, senses = set(), defaultdict[str, set[str]](set)
+        for row in self.rows:
+            written.update(row.tokens)
+            linked.update(row.links)
+            named = {token for term in self._terms[row.example] for token in term}
+            for at, (word, token) in enumerate(zip(row.words, row.links)):
+                if token and (at in named or is_copy(word, token)):
+                    heads.add(word)
+                elif token:
+                    senses[word].add(token)
+        return {
+            word
+            for word in senses.keys() - heads
+            if any(linked[token] < _NEARLY_ALL * written[token] for token in senses[word])
+        }
+
+    def analyses(self) -> list[Analysis]:
+        return [Analysis(row, tree) for row in self.rows if (tree := self._tree(row)) is not None]
 
     def _tree(self, row: Row) -> Tree | int | None:
         terms = _owned_terms(row, self._terms[row.example])
@@ -157,10 +189,24 @@ class _Reader:
             # A word from outside the phrase gets no number: some higher rule fills that slot.
             numbers: dict[str | int, int] = {at: k for k, at in enumerate(members)}
             own = [[t if isinstance(t, str) else numbers.get(t) for t in x] for x in terms[head]]
-            rule = Rule(tuple(pattern[:-1]), json.dumps([numbers[head], own]))
-            phrases[head] = _Phrase(left, right, Tree(rule, tuple(part.node for part in parts)))
+            named = [t for term in terms[head] for t in term if isinstance(t, int)]
+            named += [at for part in parts for at in part.outside]
+            outside = tuple(at for at in named if at not in numbers)
+            nodes = tuple(part.node for part in parts)
+            sorts = [sort_of(node.rule if isinstance(node, Tree) else "") for node in nodes]
+            rule = Rule(tuple(pattern[:-1]), json.dumps([numbers[head], own, len(outside), sorts]))
+            phrases[head] = _Phrase(left, right, Tree(rule, nodes), outside)
         tree = phrases[root].node
         return Tree(Rule((None, *words[end:]), child(0)), (tree,)) if words[end:] else tree
+
+
+def _constants(term: _Term) -> list[str]:
+    """A sign counts only as an argument, where it may stand for a word, as `?` does for `who`."""
+    return [
+        token
+        for before, token in pairwise(["", *term])
+        if isinstance(token, str) and (not is_punctuation(token) or before in ("(", ","))
+    ]
 
 
 def _clinging(rows: list[Row], step: int) -> set[str]:
@@ -186,7 +232,8 @@ def _dependents(terms: dict[int, list[_Term]]) -> dict[int, list[int]]:
         head: [token for term in own for token in term if isinstance(token, int)]
         for head, own in terms.items()
     }
-    order = list(set(terms).difference(*named.values()))
+    # In `a cat that ran`, each word is named by the other, and the first is taken as the root.
+    order = list(set(terms).difference(*named.values())) or sorted(terms)[:1]
     if len(order) != 1:
         return {}
     # A word that two others name, as the subject in `wants to run`, hangs from the higher one.

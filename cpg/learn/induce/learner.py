@@ -23,6 +23,7 @@ from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
 _MOST_WRONG = 0.25  # More than wrong labels would explain.
+_MOST_MISPARSED = 0.005
 FEW_ROWS = 50
 _STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
@@ -114,8 +115,11 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
     draft, semantics, explained, taught = search.find(rows)
     try:
         grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
-    except GrammarError as error:  # Two rules read the same phrases, and write different things.
-        raise NoGrammarError(f"The rules that were found contradict each other: {error}") from None
+    except GrammarError:
+        raise NoGrammarError(
+            "No grammar was found: sentences of one form have outputs of different forms, and "
+            "nothing in them says which. You can write a grammar, and use `cpg train`."
+        ) from None
     programs = _programs_text(grammar, draft)
     refuted: set[Example] = set()
     model = None
@@ -148,6 +152,11 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
             break
         taught = taught + new[:_ROWS_A_ROUND]
     assert model is not None
+    # Weights that choose the wrong parse of rows with a tree would do so for new sentences too.
+    wrong = sum(is_right(model, example) is False for example in failed)
+    if model.weights and wrong > _MOST_MISPARSED * len(explained):
+        model = replace(model, weights={})
+        failed = [example for example in explained if not is_right(model, example)]
     others = {row.example for row in rows}.difference(explained)
     failed += [example for example in others if not is_right(model, example)]
     failed.sort(key=lambda example: example.line)
@@ -157,6 +166,6 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
 def is_right(model: Model, example: Example) -> bool | None:
     """None if the model refuses."""
     try:
-        return model.translate(example.input).split() == example.output.split()
+        return model.decide(example.input).split() == example.output.split()
     except CPGError:
         return None

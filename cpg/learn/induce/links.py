@@ -17,12 +17,14 @@ _LEAST_SCORE = 0.15  # For a token that comes with every use of the word.
 _LEAST_SENSE_SCORE = 0.4  # For one of several senses.
 _FEW_ROWS = 3
 _ROUNDS = 4
+_ENCLOSING = frozenset("()[]{}\"',")
 
 _Pair = tuple[str, str]  # A word and a token.
 
 
-def link(rows: list[Row]) -> list[Row]:
-    counts = _Counts(rows)
+def link(rows: list[Row], signs: bool = False, literal: Iterable[str] = ()) -> list[Row]:
+    """With `signs`, a word may also stand for a sign such as `+`. Those are mostly constants."""
+    counts = _Counts(rows, _ENCLOSING.union(literal), _ENCLOSING if signs else PUNCTUATION)
     scores = counts.scores()
     for _ in range(_ROUNDS):
         senses: dict[str, set[str]] = defaultdict(set)
@@ -42,7 +44,7 @@ def link(rows: list[Row]) -> list[Row]:
         ranked[word] = sorted(own, key=lambda token: (-rank(word, token), token))
         if own and counts.both[word, ranked[word][0]] == counts.words[word]:
             del ranked[word][1:]
-    return [replace(row, links=_assign(row, ranked)) for row in rows]
+    return [replace(row, links=_assign(row, ranked, counts.words)) for row in rows]
 
 
 def correlation(both: int, one: int, other: int, rows: int) -> float:
@@ -54,8 +56,8 @@ def correlation(both: int, one: int, other: int, rows: int) -> float:
 class _Counts:
     """In how many rows the words and tokens occur, apart and together."""
 
-    def __init__(self, rows: list[Row]) -> None:
-        self.rows = [(_content(row.words), _content(row.tokens)) for row in rows]
+    def __init__(self, rows: list[Row], literal: frozenset[str], constant: frozenset[str]) -> None:
+        self.rows = [(_content(r.words, literal), _content(r.tokens, constant)) for r in rows]
         self.words = Counter(word for words, _ in self.rows for word in words)
         self.tokens = Counter(token for _, tokens in self.rows for token in tokens)
         self.both: Counter[_Pair] = Counter()
@@ -79,6 +81,8 @@ class _Counts:
     def scores(self) -> dict[_Pair, float]:
         scores = {}
         for pair in self.both:
+            if PUNCTUATION.issuperset(pair):
+                continue
             score = self.correlation(*pair)
             if is_copy(*pair):
                 scores[pair] = score + 1
@@ -127,8 +131,8 @@ class _Counts:
         return found
 
 
-def _content(tokens: tuple[str, ...]) -> list[str]:
-    return [token for token in dict.fromkeys(tokens) if token not in PUNCTUATION]
+def _content(tokens: tuple[str, ...], ignored: frozenset[str]) -> list[str]:
+    return [token for token in dict.fromkeys(tokens) if token not in ignored]
 
 
 def _likeness(word: str, token: str) -> float:
@@ -160,8 +164,11 @@ def _undependable(rows: list[Row], senses: dict[str, set[str]]) -> set[_Pair]:
     }
 
 
-def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
-    """A word takes its best sense that is still free. A repeated word takes its senses in order."""
+def _assign(row: Row, senses: dict[str, list[str]], uses: Counter[str]) -> tuple[str | None, ...]:
+    """A word takes its best sense that is still free. A repeated word takes its senses in order.
+
+    Of two words with one token between them, the commoner takes it, as it does in its other rows.
+    """
     options = []
     for word in row.words:
         own = [token for token in senses.get(word, ()) if token in row.tokens]
@@ -170,7 +177,7 @@ def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
         options.append(own)
     links: list[str | None] = [None] * len(options)
     left = list(row.tokens)
-    for at in sorted(range(len(options)), key=lambda at: len(options[at])):
+    for at in sorted(range(len(options)), key=lambda at: (len(options[at]), -uses[row.words[at]])):
         if own := options[at]:
             links[at] = token = next((token for token in own if token in left), None)
             if token is None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.drafts.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.naming import Names, block, identifier, quoted
 from cpg.learn.induce.drafts.writing import IGNORE_SPACES, Draft
 from cpg.learn.induce.rows import Row, is_number, is_punctuation
 from cpg.programs.copy.program import Computed, Program, Template, Term
@@ -217,30 +217,25 @@ def _write(rows: list[Row], values: _Values) -> Draft:
         lexicon[head] = {word: str(values[word]) for word in words}
         if factor and types:
             word_class, head = head, names.fresh(f"times_{name}")
-            blocks.append(
-                _block(head, [word_class, f"{up_to(factor)}{between}{word_class} -> product"])
-            )
+            product = f"{up_to(factor)}{between}{word_class}", "product"
+            blocks.append(block(head, [(word_class, ""), product]))
         own = (
             top
             if words is levels[-1].words
             else names.fresh(f"up_to_{identifier([words[-1]]) or values[words[-1]]}")
         )
-        rules = [*(name for _, name in types[-1:]), head]
+        rules = [*((name, "") for _, name in types[-1:]), (head, "")]
         if addend and types:
-            rules.append(f"{head}{between}{up_to(addend)} -> sum")
+            rules.append((f"{head}{between}{up_to(addend)}", "sum"))
         if not values[words[0]]:  # Zero is part of no other number.
-            zero = [head]
+            zero = [(head, "")]
             continue
         if own == top:
             rules += zero
-        blocks.append(_block(own, rules))
+        blocks.append(block(own, rules))
         types.append((values[words[0]], own))
     if optional:
         body = [optional.get("before"), top, optional.get("after")]
         blocks.append(f"start: {' '.join(filter(None, body))} -> number")
     declared = f"// The lexicon gives each word's value.\n%declare {' '.join(lexicon)}"
     return Draft("\n\n".join([*reversed(blocks), declared, IGNORE_SPACES]), lexicon, {}, _PROGRAMS)
-
-
-def _block(name: str, rules: list[str]) -> str:
-    return f"{name}: " + f"\n{' ' * len(name)}| ".join(rules)

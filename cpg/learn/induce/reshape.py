@@ -8,9 +8,11 @@ from cpg.learn.induce.length import description_length
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, Tree, child, kind_of
 from cpg.learn.induce.types import as_seen, observed, takes_phrases, witnesses
 
+COST_OF_AMBIGUITY = 50.0  # For each training sentence with a second parse.
 _MOST_OPERATORS = 16
 _FEW_SLOTS = 3
 _CLEAR_GAIN = 10.0
+_RARE = 4  # Rows with a rule.
 _FEW_ROWS = 0.02  # Of all rows.
 
 
@@ -22,6 +24,12 @@ def drop_singletons(analyses: list[Analysis]) -> list[Analysis]:
         if len(kept) == len(analyses):
             return kept
         analyses = kept
+
+
+def drop_rare(analyses: list[Analysis]) -> list[Analysis]:
+    rows = Counter(rule for analysis in analyses for rule in analysis.rules)
+    most = max(_RARE, _FEW_ROWS * len(analyses))
+    return [each for each in analyses if all(rows[rule] > most for rule in each.rules)]
 
 
 def length(analyses: list[Analysis]) -> float:
@@ -103,7 +111,8 @@ def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
         if has_phrases and not takes_phrases(counts) and 1 < len(counts) <= _MOST_OPERATORS:
             clock.check()
             split = _rewritten(sample, slot, _named_after_word)
-            if as_seen(split).ambiguous < ambiguous:
+            gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
+            if gain > max(0, length(split) - length(sample)):
                 return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
     return analyses
 

@@ -1,49 +1,47 @@
 """From rows to their grammar. Several attempts are made, and the simplest grammar is kept."""
 
+import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sized
-from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from cpg.errors import NoGrammarError
 from cpg.example import Example
-from cpg.learn.induce import dependencies, numbers, reshape
+from cpg.learn.induce import dependencies, formulas, numbers, reshape, texts
 from cpg.learn.induce.chart import Matcher
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.drafts.classes import senses_of
 from cpg.learn.induce.drafts.writing import Draft, write
 from cpg.learn.induce.links import link
+from cpg.learn.induce.margins import Margins
+from cpg.learn.induce.rivals import with_rivals
 from cpg.learn.induce.rows import (
     MOST_WORDS,
+    PUNCTUATION,
     Analysis,
     Row,
     Rule,
     Slot,
-    Tree,
-    child,
-    is_balanced,
-    is_punctuation,
     shortest_first,
 )
 from cpg.learn.induce.segments import segment
 from cpg.learn.induce.synchronous.corpus import Corpus
 from cpg.learn.induce.synchronous.forests import Codes
 from cpg.learn.induce.synchronous.inventory import Inventory
-from cpg.learn.induce.types import as_seen, generalise, witnesses
+from cpg.learn.induce.types import Typed, as_seen, generalise, witnesses
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 
 _ATTEMPTS = 4
 _SHORT_ROWS, _OTHER_ROWS = 150, 350  # The rules are looked for in a sample of these sizes.
 _COST_A_TOKEN = 3.0  # Of a row that has to be spelt out.
-_COST_OF_AMBIGUITY = 50.0
 _COST_A_TYPE = 40.0
+_RIVAL_MARGIN = 20.0  # A grammar that costs no more than this above the best is about as simple.
 _RIGHTWARD = (0.8, 1e-12)  # Operators group as is likeliest, or else to the left where they can.
-_FEW_ROWS = 50  # With so few, a failed attempt is no reason to give up.
+_HOPELESS, _COMPLETE = 0.2, 0.98  # Shares of the rows that an attempt explains.
 _MANY_RULES = 60
-_NUMBER_ROWS = 30
+_TEACHING_ROWS = 30
 _LEAST_SHARE = 0.5
 _NEARLY_ALL = 0.9
 
@@ -60,6 +58,16 @@ class _Attempt(NamedTuple):
     analyses: list[Analysis]
 
 
+class _Reading(NamedTuple):
+    """What the search takes for granted about the rows."""
+
+    signs: bool  # Whether words may stand for signs such as `+`.
+    wide_margins: bool
+
+
+_READINGS = _Reading(False, False), _Reading(True, False), _Reading(False, True)
+
+
 class Search:
     """Finds the grammar of some rows. A second call starts from the rules of the first."""
 
@@ -68,9 +76,13 @@ class Search:
     ) -> None:
         self._layout = dependencies.find_layout(rows)
         self._are_numbers = numbers.are_number_names(rows)
+        self._are_formulas = not self._layout and formulas.are_formulas(rows)
+        self._keywords = set() if self._layout else texts.find_keywords(rows)
         self._seed, self.clock, self.say = seed, clock, say
         self._codes = Codes()
-        self._best: list[Analysis] = []
+        self._best: list[list[Analysis]] = []  # The trees of the best attempt, and of its rivals.
+        self._marks: object = None
+        self._reading = _READINGS[0]
         self._tried: set[Hashable] = set()  # The shapes of the rows that attempts have seen.
 
     def find(self, rows: list[Row]) -> Found:
@@ -80,88 +92,156 @@ class Search:
         rows = usable
         if self._are_numbers:
             self.say(f"Looking for the values of words in {len(rows):,} rows")
-            draft, explained = numbers.find_grammar(rows, self.clock)
-            _require_most(explained, rows)
-            examples = [row.example for row in explained]
-            return Found(draft, Copy(), examples, examples[:: len(examples) // _NUMBER_ROWS + 1])
+            return _unanalysed(*numbers.find_grammar(rows, self.clock), rows, Copy())
+        if self._are_formulas:
+            return _unanalysed(*formulas.find_grammar(rows), rows, Copy())
+        if self._keywords:
+            self.say(f"Looking for operations on text in {len(rows):,} rows")
+            # Constants would only widen the search where outputs hold nothing but input words.
+            constants = sum(set(r.tokens) <= set(r.words) for r in rows) < _NEARLY_ALL * len(rows)
+            copy = Copy(constants=constants, slices=not constants)
+            return _unanalysed(*texts.find_grammar(rows, self._keywords, self.clock), rows, copy)
         if self._layout:
             self.say(f"Reading the terms of {len(rows):,} rows")
             analyses = self._tidy(dependencies.analyse(rows, self._layout))
+            typed = self._typed(analyses, rows)
         else:
-            analyses = _within_margins(link(segment(rows)), self._synchronous)
+            typed = self._synchronous(rows)
+        draft = write(typed, dependencies.entries_of(list(typed.accepts)))
+        semantics = Substitution(draft.dictionary, self._layout) if self._layout else Copy()
+        examples = list(dict.fromkeys(analysis.row.example for analysis in typed.analyses))
+        return Found(draft, semantics, examples, _teaching_rows(typed.analyses))
+
+    def _typed(self, analyses: list[Analysis], rows: list[Row]) -> Typed:
         _require_most(analyses, rows)
         self.say(f"Finding the types of {len(analyses):,} trees")
-        accepts = generalise(analyses, self.clock)
-        draft = write(analyses, accepts, dependencies.entries_of(list(accepts)))
-        semantics = Substitution(draft.dictionary, self._layout) if self._layout else Copy()
-        examples = [analysis.row.example for analysis in analyses]
-        return Found(draft, semantics, examples, _teaching_rows(analyses))
+        return Typed(analyses, generalise(analyses, self.clock, dependencies.sort_of))
 
-    def _synchronous(self, rows: list[Row]) -> list[Analysis]:
-        corpus = Corpus(rows, self._codes, self.clock)
-        sample = rows
-        if len(rows) > _SHORT_ROWS + _OTHER_ROWS:
-            others = random.Random(self._seed).sample(rows, _OTHER_ROWS)
-            sample = corpus.varied(rows)[:_SHORT_ROWS] + others
-        if not self._best:
-            self._improve(corpus, sample)
-        analyses = self._tidy(corpus.extend(self._best, rows))
+    def _synchronous(self, rows: list[Row]) -> Typed:
+        rows = segment(rows)
+        margins, corpus = self._read(rows, self._reading) if self._best else self._start(rows)
+        if margins.marks != self._marks:  # The known rules were found inside other margins.
+            margins, corpus = self._start(rows)
+        analyses = self._tidy(corpus.extend(self._best[0], corpus.rows))
         explained = {analysis.row for analysis in analyses}
-        missing = corpus.varied([row for row in rows if row not in explained])
+        missing = corpus.varied([row for row in corpus.rows if row not in explained])
         if any(corpus.shapes[row] not in self._tried for row in missing):
-            self._improve(corpus, sample + missing[:_SHORT_ROWS])
-            analyses = self._tidy(corpus.extend(self._best, rows))
-        return analyses
+            sample = self._sample(corpus) + missing[:_SHORT_ROWS]
+            self._best = _near_best(self._attempts(corpus, sample, self._best))
+            analyses = self._tidy(corpus.extend(self._best[0], corpus.rows))
+        best = self._typed(analyses, rows)
+        others = [self._tidy(corpus.extend(each, corpus.rows)) for each in self._best[1:]]
+        rivals = [self._typed(each, rows) for each in others if len(each) >= len(analyses)]
+        return margins.restored(with_rivals(best, rivals, self._codes))
 
-    def _improve(self, corpus: Corpus, rows: list[Row]) -> None:
-        """Stops early when a second attempt has found the best rules again."""
+    def _read(self, rows: list[Row], reading: _Reading) -> tuple[Margins, Corpus]:
+        margins = Margins(rows, self._codes, reading.wide_margins)
+        return margins, Corpus(link(margins.inner, reading.signs), self._codes, self.clock)
+
+    def _start(self, rows: list[Row]) -> tuple[Margins, Corpus]:
+        """Other readings are tried while the rules leave rows out, or give them two parses."""
+        tries, seen = [], set()
+        for reading in _READINGS:
+            margins, corpus = self._read(rows, reading)
+            signs = {token for row in corpus.rows for token in row.links if token in PUNCTUATION}
+            if (key := (margins.marks, frozenset(signs))) in seen:
+                continue
+            seen.add(key)
+            sample = self._sample(corpus)
+            attempts = self._attempts(corpus, sample, [])
+            tries.append((attempts, reading, margins, corpus))
+            best = attempts[0].analyses
+            if len(best) - as_seen(best).ambiguous >= _COMPLETE * len(sample):
+                break
+        attempts, self._reading, margins, corpus = min(tries, key=lambda each: each[0][0].cost)
+        _require_most(attempts[0].analyses, sample)
+        self._best, self._marks = _near_best(attempts), margins.marks
+        return margins, corpus
+
+    def _sample(self, corpus: Corpus) -> list[Row]:
+        if len(corpus.rows) <= _SHORT_ROWS + _OTHER_ROWS:
+            return corpus.rows
+        others = random.Random(self._seed).sample(corpus.rows, _OTHER_ROWS)
+        return list(dict.fromkeys(corpus.varied(corpus.rows)[:_SHORT_ROWS] + others))
+
+    def _attempts(
+        self, corpus: Corpus, rows: list[Row], known: list[list[Analysis]]
+    ) -> list[_Attempt]:
+        """The best first. The first attempt starts from the best known trees."""
         rows = shortest_first(list(dict.fromkeys(rows)))
         self._tried.update(corpus.shapes[row] for row in rows)
-        results: dict[frozenset[Rule], _Attempt] = {}
-        for attempt in range(1 if self._best and len(rows) > _SHORT_ROWS else _ATTEMPTS):
-            self.say(f"Looking for rules in {len(rows):,} rows, attempt {attempt + 1}")
-            seed = self._seed * _ATTEMPTS + attempt
-            found = corpus.find_rules(rows, seed, [] if attempt else self._best)
-            if not attempt and not self._best and len(found) > max(_MANY_RULES, len(rows) / 5):
+        results = [self._judged(rows, corpus.extend(each, rows), math.inf) for each in known]
+        costs: dict[frozenset[Rule], float] = {}
+
+        def best() -> _Attempt:
+            return min(results, key=lambda each: each.cost)
+
+        def attempt(number: int, start: list[Analysis]) -> bool:
+            """Returns whether it found the best rules again."""
+            self.say(f"Looking for rules in {len(rows):,} rows, attempt {number + 1}")
+            seed = self._seed * _ATTEMPTS + number
+            found = corpus.find_rules(rows, seed, start)
+            if not results and len(found) > max(_MANY_RULES, len(rows) / 5):
                 raise NoGrammarError(
                     f"No grammar was found: {len(rows):,} rows took {len(found):,} rules, so their "
                     "wording is too free, or they are too few."
                 )
             matcher = Matcher(found, found.phrase_slots())
             analyses = corpus.trees(rows, matcher, seed, _RIGHTWARD[0])
-            analyses = reshape.inline(reshape.drop_singletons(analyses))
-            if not results and not self._best and len(rows) > _FEW_ROWS:
-                _require_most(analyses, rows)
-            rules = Inventory.of(analyses)
+            rules = Inventory.of(reshape.inline(reshape.drop_singletons(analyses)))
             rules.factor(operators_only=True)
-            if (key := frozenset(rules)) not in results:
-                matcher = Matcher(rules, rules.phrase_slots() | found.phrase_slots())
-                results[key] = self._grouped(corpus, rows, matcher, seed)
-            elif results[key].cost == min(each.cost for each in results.values()):
+            if (key := frozenset(rules)) in costs:
+                return costs[key] == best().cost
+            matcher = Matcher(rules, rules.phrase_slots() | found.phrase_slots())
+            trees = [corpus.trees(rows, matcher, seed, weight) for weight in _RIGHTWARD]
+            distinct = {tuple(each.tree for each in analyses): analyses for analyses in trees}
+            for analyses in distinct.values():
+                results.append(self._judged(rows, analyses, best().cost if results else math.inf))
+            costs[key] = min(each.cost for each in results[-len(distinct) :])
+            return False
+
+        is_large = len(rows) > _SHORT_ROWS
+        for number in range(1 if known and is_large else _ATTEMPTS):
+            if attempt(number, known[0] if known and not number else []):
                 break
-        attempts = list(results.values())
-        if self._best:
-            attempts.insert(0, self._judged(rows, corpus.extend(self._best, rows)))
-        self._best = min(attempts, key=lambda each: each.cost).analyses
+            share = len(best().analyses) / len(rows)
+            # Many rows leave less to luck, and each attempt takes longer.
+            if is_large and (share < _HOPELESS or (number and share >= _COMPLETE)):
+                break
+        # A rare rule may have been found before the common ones that it overlaps.
+        start = None
+        while start is not best():
+            start, number = best(), number + 1
+            if 0 < len(common := reshape.drop_rare(start.analyses)) < len(start.analyses):
+                attempt(number, common)
+        return sorted(results, key=lambda each: each.cost)
 
-    def _grouped(self, corpus: Corpus, rows: list[Row], matcher: Matcher, seed: int) -> _Attempt:
-        found = [corpus.trees(rows, matcher, seed, weight) for weight in _RIGHTWARD]
-        distinct = {tuple(each.tree for each in analyses): analyses for analyses in found}
-        attempts = [self._judged(rows, analyses) for analyses in distinct.values()]
-        return min(attempts, key=lambda each: each.cost)
-
-    def _judged(self, rows: list[Row], analyses: list[Analysis]) -> _Attempt:
+    def _judged(self, rows: list[Row], analyses: list[Analysis], to_beat: float) -> _Attempt:
         analyses = reshape.split_operators(reshape.drop_singletons(analyses), self.clock)
         analyses = self._tidy(analyses)
         explained = {analysis.row for analysis in analyses}
         left_out = sum(len(row.words) + len(row.tokens) for row in rows if row not in explained)
+        unclear = as_seen(analyses).ambiguous + _unclear_words(analyses)
+        cost = reshape.length(analyses) + _COST_A_TOKEN * left_out
+        cost += reshape.COST_OF_AMBIGUITY * unclear
+        if cost > to_beat + _RIVAL_MARGIN:  # Types take long to find, and only add to the cost.
+            return _Attempt(math.inf, analyses)
         types = {frozenset(fillers) for fillers in generalise(analyses, self.clock).values()}
-        cost = reshape.length(analyses) + _COST_A_TOKEN * left_out + _COST_A_TYPE * len(types)
-        cost += _COST_OF_AMBIGUITY * (as_seen(analyses).ambiguous + _unclear_words(analyses))
-        return _Attempt(cost, analyses)
+        return _Attempt(cost + _COST_A_TYPE * len(types), analyses)
 
     def _tidy(self, analyses: list[Analysis]) -> list[Analysis]:
         return reshape.drop_misleading(reshape.drop_singletons(analyses), self.clock)
+
+
+def _unanalysed(draft: Draft, parsed: list[Row], rows: list[Row], semantics: Copy) -> Found:
+    """With no trees to choose by, the teaching rows are spread over all that the grammar parses."""
+    _require_most(parsed, rows)
+    examples = [row.example for row in parsed]
+    return Found(draft, semantics, examples, examples[:: len(examples) // _TEACHING_ROWS + 1])
+
+
+def _near_best(attempts: list[_Attempt]) -> list[list[Analysis]]:
+    return [each.analyses for each in attempts if each.cost <= attempts[0].cost + _RIVAL_MARGIN]
 
 
 def _unanimous(rows: list[Row]) -> list[Row]:
@@ -170,41 +250,6 @@ def _unanimous(rows: list[Row]) -> list[Row]:
     for row in rows:
         outputs[row.words].add(row.tokens)
     return [row for row in rows if len(outputs[row.words]) == 1]
-
-
-def _within_margins(
-    rows: list[Row], analyse: Callable[[list[Row]], list[Analysis]]
-) -> list[Analysis]:
-    """A mark that starts or ends nearly every sentence, like a full stop, is set aside first."""
-    sentences = [row.words for row in rows if len(row.words) > 1]
-
-    def mark(at: int) -> tuple[str, ...]:
-        counts = Counter(words[at] for words in sentences)
-        usual = [word for word in counts if counts[word] > _NEARLY_ALL * len(sentences)]
-        return tuple(word for word in usual if is_punctuation(word) and is_balanced([word]))
-
-    first, last = mark(0), mark(-1)
-    if not first and not last:
-        return analyse(rows)
-    outer: dict[Row, tuple[Row, Rule, int]] = {}
-    for row in rows:
-        start = int(row.words[:1] == first and len(row.words) > 1)
-        end = len(row.words) - (row.words[-1:] == last and len(row.words) > start + 1)
-        inner = replace(row, words=row.words[start:end], links=row.links[start:end])
-        outer[inner] = row, Rule((*row.words[:start], None, *row.words[end:]), child(0)), start
-
-    @cache
-    def shifted(node: Tree | int) -> Tree | int:
-        if isinstance(node, int):
-            return node + 1
-        return Tree(node.rule, tuple(map(shifted, node.children)))
-
-    found = []
-    for analysis in analyse(list(outer)):
-        row, rule, start = outer[analysis.row]
-        tree = shifted(analysis.tree) if start else analysis.tree
-        found.append(Analysis(row, Tree(rule, (tree,)) if len(rule.pattern) > 1 else tree))
-    return found
 
 
 def _unclear_words(analyses: list[Analysis]) -> int:
@@ -228,7 +273,7 @@ def _teaching_rows(analyses: list[Analysis]) -> list[Example]:
         if not uses <= shown:
             chosen.add(analysis)
             shown |= uses
-    return [analysis.row.example for analysis in analyses if analysis in chosen]
+    return list(dict.fromkeys(each.row.example for each in analyses if each in chosen))
 
 
 def _require_most(analyses: Sized, rows: list[Row]) -> None:

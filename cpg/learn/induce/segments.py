@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from cpg.learn.induce.links import correlation
 from cpg.learn.induce.rows import Row, is_copy, is_number, is_quoted
@@ -41,7 +42,7 @@ def segment(rows: list[Row]) -> list[Row]:
         own = rows_of[word][:_ROWS_A_WORD]
         if len(own) < _FEW_ROWS or not in_sample[word]:
             return ""
-        tokens = [token for row in own[:2] for token in row.tokens if len(token) > 0]
+        tokens = [token for row in own[:2] for token in row.tokens]
         scores = {}
         for piece in dict.fromkeys(each for token in tokens for each in _substrings(token)):
             if sum(piece in row.example.output for row in own) >= _NEARLY_ALL * len(own):
@@ -99,4 +100,4 @@ def _cut(token: str, patterns: dict[str, bool]) -> list[str]:
     if len({token[start:end] for start, end in taken}) < 2 and not any(taken.values()):
         return [token]
     places = sorted({0, len(token), *(at for span in taken for at in span)})
-    return [token[start:end] for start, end in zip(places, places[1:])]
+    return [token[start:end] for start, end in pairwise(places)]

@@ -6,14 +6,24 @@ test keeps clauses apart from noun phrases, and gives operators their precedence
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from cpg.errors import LimitError
 from cpg.learn.induce.chart import Match, Matcher, Span, opposite_slot
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, child, is_child
+from cpg.learn.induce.rows import (
+    PUNCTUATION,
+    ROOT,
+    Analysis,
+    Filler,
+    Row,
+    Rule,
+    Slot,
+    child,
+    is_child,
+)
 
 Accepts = dict[Slot, dict[Filler, None]]  # Ordered sets, so that no hash decides anything.
 
@@ -21,6 +31,13 @@ _LEAST_SHARE = 1 / 3
 _LEAST_CHANCE = 0.01
 _STRAY = 0.05
 _RARE = 2
+
+
+class Typed(NamedTuple):
+    """A grammar, and the trees that it gives the rows."""
+
+    analyses: list[Analysis]
+    accepts: Accepts
 
 
 def observed(analyses: Iterable[Analysis]) -> dict[Slot, Counter[Filler]]:
@@ -144,16 +161,21 @@ def as_seen(analyses: list[Analysis], may_grow: bool = False) -> Sentences:
     return Sentences([analysis.row for analysis in witnesses(analyses)], accepts, may_grow)
 
 
-def generalise(analyses: list[Analysis], clock: Clock) -> Accepts:
+def generalise(
+    analyses: list[Analysis], clock: Clock, sort: Callable[[Filler], Hashable] = lambda _: None
+) -> Accepts:
+    """A slot takes only more fillers of the sorts that it has held."""
     sentences, seen = as_seen(analyses, may_grow=True), observed(analyses)
     accepts = sentences.accepts
     phrase_slots = {slot for slot in seen if takes_phrases(seen[slot])}
+    sorts = {slot: set(map(sort, fillers)) for slot, fillers in seen.items()}
     tried: set[tuple[Slot, frozenset[Filler]]] = set()
 
     def include(pair: _Likeness, with_operators: bool) -> bool:
         """The source's words come all together or not at all, and its rules one by one."""
         slot = pair.slot
         new = [filler for filler in accepts[pair.source] if filler not in accepts[slot]]
+        new = [filler for filler in new if sort(filler) in sorts[slot]]
         steps: list[list[Filler]] = [[filler for filler in new if isinstance(filler, str)]]
         if pair.with_rules and (slot in phrase_slots or slot == ROOT):
             for rule in new:
@@ -224,7 +246,7 @@ def _alike(seen: dict[Slot, Counter[Filler]], accepts: Accepts, clock: Clock) ->
             shares_rules = share > _STRAY and sum(isinstance(f, Rule) for f in own & counts) > 1
             if is_typical and (share >= _LEAST_SHARE or by_chance or shares_rules):
                 pairs.append(_Likeness(share, slot, source, True))
-            elif slot == ROOT and _only_joins(source, accepts):
+            elif _only_joins(source, accepts) if slot == ROOT else _only_end(slot, source):
                 pairs.append(_Likeness(0, slot, source, True))
             elif is_sparse and len(offered & words) >= _LEAST_SHARE * len(words):
                 pairs.append(_Likeness(share, slot, source, False))
@@ -237,6 +259,14 @@ def _only_joins(slot: Slot, accepts: Accepts) -> bool:
     if rule not in accepts[ROOT] or not any(rule.pattern) or not all(map(is_child, rule.output)):
         return False
     return rule.arity > 1 and all(takes_phrases(accepts[rule, k]) for k in range(rule.arity))
+
+
+def _only_end(*slots: Slot) -> bool:
+    """Whether the rules only put a mark after their phrase, like a full stop or a question mark."""
+    return all(
+        rule.output == child(0) and rule.pattern[1:] and PUNCTUATION.issuperset(rule.pattern[1:])
+        for rule, _ in slots
+    )
 
 
 def word_classes(accepts: Accepts) -> dict[tuple[Slot, ...], list[str]]:

@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 from cpg.learn.induce.rows import ANY_NUMBER, DOTTED, Analysis, Slot, Tree
+from cpg.learn.induce.types import Accepts, takes_phrases
+from cpg.programs.copy.functions import apply
+from cpg.programs.copy.program import Call
 from cpg.programs.substitution.program import Entry
 
 _MOST_LISTED = 20  # A larger class goes into the lexicon.
 _FEWEST_NAMES = 5  # It takes so many copied words to show that any other would be copied too.
 _NEARLY_ALL = 0.9
+_CASES = "lower", "upper", "capitalize"
 
 # The narrowest that fits comes first.
 _PATTERNS = {
@@ -22,6 +27,7 @@ _NAME_PATTERNS = [
     ("letter", "[a-z]"),
     ("", "[a-z]+"),
     ("name", "[A-Z][a-z]+"),
+    ("code", "[A-Za-z][0-9]+"),
     ("word", "[A-Za-z]+"),
     ("identifier", r"[^\W\d]\w*"),
 ]
@@ -41,15 +47,37 @@ class WordClass(NamedTuple):
     entry: Entry | None = None
 
 
-def senses_of(analyses: list[Analysis]) -> Senses:
+def senses_of(analyses: list[Analysis], copying: Container[Slot] = ()) -> Senses:
+    """In a `copying` slot a word writes itself, and its rule changes that."""
     senses: Senses = defaultdict(Counter)
     for analysis in analyses:
         row = analysis.row
-        for slot, node in analysis.places():
-            if not isinstance(node, Tree):
-                senses[slot, row.kinds[node]][row.words[node], row.links[node] or ""] += 1
-                senses[None, row.kinds[node]][row.words[node], row.links[node] or ""] += 1
+        for slot, at in analysis.places():
+            if not isinstance(at, Tree):
+                sense = row.words[at], row.words[at] if slot in copying else row.links[at] or ""
+                senses[slot, row.kinds[at]][sense] += 1
+                senses[None, row.kinds[at]][sense] += 1
     return senses
+
+
+def changes_of_case(senses: Senses, accepts: Accepts) -> dict[Slot, str]:
+    """The slots whose names are all copied in another case, each with the function that does it."""
+    pairs: dict[Slot, list[tuple[str, str]]] = defaultdict(list)
+    for (slot, _), own in senses.items():
+        if slot:
+            pairs[slot] += own
+    found = {
+        slot: name
+        for slot, own in pairs.items()
+        for name in _CASES
+        if len(own) >= _FEWEST_NAMES
+        and not takes_phrases(accepts[slot])
+        and any(word != token for word, token in own)
+        and all(apply([Call(name)], word) == token for word, token in own)
+    }
+    # A word that is respelt in some other slot too has that spelling as its own.
+    respelt = {w for slot in pairs.keys() - found.keys() for w, token in pairs[slot] if w != token}
+    return {slot: name for slot, name in found.items() if respelt.isdisjoint(accepts[slot])}
 
 
 def describe(
@@ -72,9 +100,18 @@ def describe(
     copied = [word for word, lemma in lemmas.items() if lemma == word]
     name = pattern = ""
     if len(copied) >= max(_FEWEST_NAMES, _NEARLY_ALL * len(lemmas)):
-        name, pattern = _narrowest(_NAME_PATTERNS, copied, _NEARLY_ALL)
+        name, pattern = name_pattern(copied)
     in_lexicon = has_variables or bool(pattern) or len(lemmas) > _MOST_LISTED
     return [*classes, WordClass(tuple(lemmas.items()), pattern, name, in_lexicon)]
+
+
+def number_pattern(words: list[str]) -> str:
+    return _narrowest(_PATTERNS[ANY_NUMBER], words, 1)[1]
+
+
+def name_pattern(words: list[str]) -> tuple[str, str]:
+    """The name and the pattern of an open class for nearly all of these words, if there is one."""
+    return _narrowest(_NAME_PATTERNS, words, _NEARLY_ALL)
 
 
 def _lemma(tokens: Counter[str]) -> str | None:

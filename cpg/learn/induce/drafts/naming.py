@@ -34,5 +34,12 @@ def identifier(words: list[str]) -> str:
     return f"n{name}" if name[:1].isdigit() else name
 
 
+def block(name: str, rules: list[tuple[str, str]]) -> str:
+    """A type's rules, each a body with its alias, which may be empty."""
+    width = max((len(body) for body, alias in rules if alias), default=0)
+    texts = [f"{body:{width}}  -> {alias}" if alias else body for body, alias in rules]
+    return f"{name}: " + f"\n{' ' * len(name)}| ".join(texts)
+
+
 def quoted(word: str) -> str:
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'

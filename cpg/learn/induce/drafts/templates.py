@@ -25,13 +25,16 @@ from cpg.programs.copy.program import (
 )
 
 _MOST_ROWS = 500  # Whose spacing is compared.
+_MANY_VALUES = 8
 _FEWEST_VALUES = 3  # That must fit a function of a number.
 
 _Table = dict[str, Counter[str]]  # What each number in a slot wrote, and how often.
 
 
-def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule, Program]:
-    """The word in a `literal` slot is part of its rule, and so is what it writes."""
+def programs_of(
+    analyses: list[Analysis], literal: Container[Slot], cases: dict[Slot, str]
+) -> dict[Rule, Program]:
+    """The word in a `literal` slot is part of its rule. `cases` has functions for other slots."""
     templates: dict[Rule, Counter[Template]] = defaultdict(Counter)
     numbers: dict[Slot, _Table] = defaultdict(lambda: defaultdict(Counter))
     left_open, mixed = set(), set()
@@ -59,8 +62,15 @@ def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule
         steps = {k: _on_child(step, k) for k, (step, _) in own.items() if step is not None}
         # A function of numbers cannot be applied in a slot that also holds other things.
         is_mixed = any(steps.get(k) != k and slots[k] in mixed for k in own)
-        if rule in left_open or len(steps) < len(own) or is_mixed:
+        # A few large numbers do not show whether a slot pads its numbers as another one does.
+        may_differ = any(
+            _fits_too(step, functions[slot][0], numbers[slot])
+            for slot in map(slots.__getitem__, own)
+            for step, _ in functions.values()
+        )
+        if rule in left_open or len(steps) < len(own) or is_mixed or may_differ:
             continue
+        steps |= {k: Computed(k, (Call(cases[s]),)) for k, s in enumerate(slots) if s in cases}
         branches = []
         for k, (_, exceptions) in own.items():
             # An exception needs two rows. Where this slot has not shown that number, it is open.
@@ -95,6 +105,12 @@ def _function(table: _Table) -> tuple[Computed | None, dict[str, str]]:
     if (best != steps[0] or odd) and fitting < max(_FEWEST_VALUES, 3 * len(odd)):
         return None, {}
     return best, odd
+
+
+def _fits_too(other: Computed | None, chosen: Computed | None, table: _Table) -> bool:
+    if other is None or other == chosen or not other.calls or len(table) >= _MANY_VALUES:
+        return False
+    return all(compute(other, [word]) in tokens for word, tokens in table.items())
 
 
 def _on_child(step: Computed, k: int) -> Step:

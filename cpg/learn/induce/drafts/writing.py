@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
-from cpg.learn.induce.drafts.classes import WordClass, describe, senses_of
-from cpg.learn.induce.drafts.naming import Names, identifier, quoted
+from cpg.learn.induce.drafts.classes import WordClass, changes_of_case, describe, senses_of
+from cpg.learn.induce.drafts.naming import Names, block, identifier, quoted
 from cpg.learn.induce.drafts.templates import programs_of
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot
-from cpg.learn.induce.types import Accepts, word_classes
+from cpg.learn.induce.types import Accepts, Typed, word_classes
 from cpg.programs.copy.program import Program, Template
 from cpg.programs.substitution.program import LEMMA, Entry
 
@@ -26,9 +26,9 @@ class Draft(NamedTuple):
     programs: dict[str, Program]  # By a rule's alias, or the name of a word's module.
 
 
-def write(analyses: list[Analysis], accepts: Accepts, entries: Mapping[Slot, Entry]) -> Draft:
+def write(typed: Typed, entries: Mapping[Slot, Entry]) -> Draft:
     """`entries` has what the word in a slot contributes, if the outputs have variables."""
-    return _Writer(analyses, accepts, entries).draft()
+    return _Writer(*typed, entries).draft()
 
 
 class _Writer:
@@ -36,6 +36,8 @@ class _Writer:
         self._has_variables = bool(entries)
         self._uses = Counter(filler for each in analyses for _, filler in each.fillings)
         self._senses = senses_of(analyses)
+        if cases := {} if entries else changes_of_case(self._senses, accepts):
+            self._senses = senses_of(analyses, cases)
         self._entries: dict[WordClass, Entry] = {}
         members: dict[Slot, list[_Member]] = {
             slot: [f for f in fillers if isinstance(f, Rule)] for slot, fillers in accepts.items()
@@ -51,7 +53,7 @@ class _Writer:
         self._order = {m: k for k, m in enumerate(m for own in members.values() for m in own)}
         self._parts = self._hierarchy()
         literal = {slot for slot, own in self._slots.items() if _only_word(own)}
-        self._templates = {} if entries else programs_of(analyses, literal)
+        self._templates = {} if entries else programs_of(analyses, literal, cases)
         self._programs: dict[str, Program] = {}
         self._names: dict[_Type | WordClass, str] = {self._slots[ROOT]: "start"}
         self._symbols, self._aliases = Names(), Names()
@@ -137,9 +139,7 @@ class _Writer:
             body = [own[0] if len(own) == 1 else f"({' | '.join(own)})" for own in choices]
             alias = self._alias(self._rule_name(rule), self._templates.get(rule))
             lines.append((" ".join(body), alias))
-        width = max((len(body) for body, alias in lines if alias), default=0)
-        texts = [f"{body:{width}}  -> {alias}" if alias else body for body, alias in lines]
-        return f"{name}: " + f"\n{' ' * len(name)}| ".join(texts)
+        return block(name, lines)
 
     def _alternatives(self, whole: _Type) -> list[tuple[Rule, list[list[str]]]]:
         """The type's own rules. Those that differ only in one literal word are written as one."""

@@ -18,7 +18,7 @@ from cpg.learn.induce.rows import (
 from cpg.learn.induce.synchronous import derive
 from cpg.learn.induce.synchronous.estimate import Events
 from cpg.learn.induce.synchronous.finder import Finder
-from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes
+from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes, Forests
 from cpg.learn.induce.synchronous.inventory import Inventory
 from cpg.learn.induce.types import matcher_of, observed
 
@@ -30,7 +30,9 @@ class Corpus:
     """Linked rows. Those of one shape differ only in linked words, so one parse serves all."""
 
     def __init__(self, rows: list[Row], codes: Codes, clock: Clock) -> None:
+        self.rows = rows
         self._alphabet, self._clock = Alphabet(rows, codes), clock
+        self._forests = Forests(self._alphabet)
         self._coded = {row: self._alphabet.encode(row) for row in rows}
         self.shapes = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
 
@@ -52,7 +54,7 @@ class Corpus:
     def find_rules(self, rows: list[Row], seed: int, known: list[Analysis]) -> Inventory:
         """The search starts from the rules of the known trees."""
         coded = [self._coded[row] for row in self.varied(rows)]
-        return Finder(coded, self._alphabet, Inventory.of(known), seed, self._clock).find()
+        return Finder(coded, self._forests, Inventory.of(known), seed, self._clock).find()
 
     def trees(
         self, rows: list[Row], matcher: Matcher, seed: int, rightward: float

@@ -15,9 +15,9 @@ from cpg.learn.induce.rows import ROOT, Filler, Rule, Slot, Tree
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
 from cpg.learn.induce.synchronous.forests import Coded
 
-_Item = tuple[Span, str]  # A phrase, and what it writes.
+Item = tuple[Span, str]  # A phrase, and what it writes.
 # For each item, the rules that make it, with their children. A word is made by no rule.
-Chart = dict[_Item, list[tuple[Rule | None, tuple[_Item, ...]]]]
+Chart = dict[Item, list[tuple[Rule | None, tuple[Item, ...]]]]
 
 
 class Filling(NamedTuple):
@@ -33,7 +33,7 @@ class Filling(NamedTuple):
 def chart_of(row: Coded, matcher: Matcher) -> Chart:
     """The phrases that write some part of the row's output."""
     chart: Chart = {}
-    items: dict[Span, list[_Item]] = defaultdict(list)
+    items: dict[Span, list[Item]] = defaultdict(list)
     for at, link in enumerate(row.links):
         if link:
             chart[(at, at + 1), link] = [(None, ())]
@@ -69,9 +69,9 @@ def graph_of(
     if whole not in chart:
         return None
     graph: Hypergraph = []
-    nodes: dict[tuple[_Item, Slot], int] = {}
+    nodes: dict[tuple[Item, Slot], int] = {}
 
-    def node(item: _Item, slot: Slot) -> int:
+    def node(item: Item, slot: Slot) -> int:
         if (item, slot) not in nodes:
             edges = []
             for rule, children in chart[item]:

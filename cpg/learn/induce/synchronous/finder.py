@@ -16,14 +16,15 @@ from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import Filler, Rule
 from cpg.learn.induce.synchronous import derive
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
-from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Forest, forest
+from cpg.learn.induce.synchronous.forests import Coded, Forest, Forests
 from cpg.learn.induce.synchronous.inventory import Inventory
 
 _ROUNDS = 8
 _RESTARTS = 3
 _IDLE_WEIGHTS = (0.1, 0.001)  # Of a new rule that only passes on its child. Attempts take turns.
-_EDGES_A_ROUND, _EDGES_A_ROW = 20_000, 3_000
-_FEW_WORDS, _WORDS_A_FOREST = 5, 14
+_EDGES_A_ROUND = 20_000
+_WORDS_A_FOREST = 14
+_EXPECTED = 2  # A word that was expected in a slot so often, and never came, does not fit there.
 _FAILURES_A_ROUND = 12
 _FIRST_STAND_IN = 0x100000  # The code of what a shrunk phrase writes.
 
@@ -42,9 +43,9 @@ class _Puzzle(NamedTuple):
 
 class Finder:
     def __init__(
-        self, rows: list[Coded], alphabet: Alphabet, known: Inventory, seed: int, clock: Clock
+        self, rows: list[Coded], forests: Forests, known: Inventory, seed: int, clock: Clock
     ) -> None:
-        self.rows, self.alphabet = rows, alphabet
+        self.rows, self.alphabet, self._forests = rows, forests.alphabet, forests
         self.inventory = known
         self._seed, self._clock = seed, clock
         self._words = Counter(w for row in rows for w, t in zip(row.words, row.links) if t)
@@ -68,7 +69,7 @@ class Finder:
 
     def puzzles(self, todo: list[int]) -> tuple[list[_Puzzle], list[int]]:
         """The forests of the shortest rows that the rules do not derive, and the rest of them."""
-        matcher, shrunk = self.matcher(), {}
+        matcher, charts = self.matcher(), {}
         for number in todo:
             self._clock.check()
             row = self.rows[number]
@@ -76,7 +77,11 @@ class Finder:
             if graph := derive.graph_of(row, chart, Events()):
                 self._record(number, graph)
             else:
-                shrunk[number] = _shrink(row, chart, self.alphabet.owned)
+                charts[number] = chart
+        shrunk = {
+            number: _shrink(self.rows[number], self._usual(number, chart), self.alphabet.owned)
+            for number, chart in charts.items()
+        }
         puzzles = []
         edges = failures = 0
         for number in sorted(shrunk, key=lambda number: len(shrunk[number][0].words)):
@@ -86,16 +91,30 @@ class Finder:
                 break
             if len(row.words) > _WORDS_A_FOREST:
                 break
-            found = forest(row, self.alphabet, _EDGES_A_ROW)
-            if found is None:  # Its output has many constants.
-                found = forest(row, self.alphabet, _EDGES_A_ROW, tight=True)
-            if found:
+            if found := self._forests[row]:
                 puzzles.append(_Puzzle(number, found, phrases))
                 edges += sum(map(len, found))
                 del shrunk[number]
             elif found is None:
                 failures += 1
         return puzzles, list(shrunk)
+
+    def _usual(self, number: int, chart: derive.Chart) -> dict[derive.Item, Rule]:
+        """The phrases, with their top rules, in which no word stands where it does not belong."""
+        words, found = self.rows[number].words, dict[derive.Item, Rule]()
+
+        def fits(rule: Rule, k: int, item: derive.Item) -> bool:
+            if item in found or chart[item][0][0]:
+                return item in found
+            word, usage = words[item[0][0]], self.inventory[rule]
+            expected = len(usage.rows) * self._words[word] / self._total
+            return word in usage.fillers[k] or expected < _EXPECTED
+
+        for item in sorted(chart, key=lambda item: item[0][1] - item[0][0]):
+            for rule, children in chart[item]:
+                if rule and all(fits(rule, k, each) for k, each in enumerate(children)):
+                    found.setdefault(item, rule)
+        return found
 
     def _record(self, number: int, graph: Hypergraph) -> None:
         """Count the derivation that is most like those seen so far."""
@@ -179,15 +198,16 @@ def _add_best(inventory: Inventory, row: int, graph: Hypergraph, costs: dict[int
     add(len(graph) - 1)
 
 
-def _shrink(row: Coded, chart: derive.Chart, owned: set[str]) -> tuple[Coded, dict[str, Rule]]:
+def _shrink(
+    row: Coded, known: dict[derive.Item, Rule], owned: set[str]
+) -> tuple[Coded, dict[str, Rule]]:
     """The row with a made-up word for each of its longest known phrases."""
     words: list[str | None] = list(row.words)
     links, text = list(row.links), row.text
     taken: set[int] = set()
     phrases: dict[str, Rule] = {}
-    for (start, end), written in sorted(chart, key=lambda i: (i[0][0] - i[0][1], -len(i[1]))):
-        rule = chart[(start, end), written][0][0]
-        if not rule or not taken.isdisjoint(range(start, end)):
+    for (start, end), written in sorted(known, key=lambda i: (i[0][0] - i[0][1], -len(i[1]))):
+        if not taken.isdisjoint(range(start, end)):
             continue
         code = chr(_FIRST_STAND_IN + len(phrases))
         outside = {link for at, link in enumerate(links) if not start <= at < end}
@@ -198,7 +218,7 @@ def _shrink(row: Coded, chart: derive.Chart, owned: set[str]) -> tuple[Coded, di
             continue
         if end - start == len(words) or not all(link in replaced for link in outside):
             continue
-        text, phrases[code] = replaced, rule
+        text, phrases[code] = replaced, known[(start, end), written]
         words[start:end] = [code, *[None] * (end - start - 1)]
         links[start:end] = [code, *[""] * (end - start - 1)]
         taken.update(range(start, end))

@@ -17,9 +17,10 @@ from cpg.learn.induce.rows import Pattern, Row, Rule, child, is_balanced, kind_o
 MOST_CHILDREN = 5
 MOST_PHRASES = 3  # Among the children of one rule.
 _MOST_SYMBOLS = 12
+_MOST_EDGES = 3_000
 _MOST_CUTS = 60  # Of one span, those into the fewest parts first.
 _MOST_OUTPUTS = 6  # For one choice of children.
-MOST_AROUND_WORD = 4  # The tokens that a rule of one word and nothing else may add.
+MOST_AROUND_WORD = 8  # The tokens that a rule of one word and nothing else may add.
 _FIRST_CODE = 0x100
 _NEVER_FIRST, _NEVER_LAST = frozenset(",:;.="), frozenset(",:=\\")
 
@@ -85,7 +86,19 @@ _Items = dict[
 ]  # Texts, each with the node or word that writes it.
 
 
-def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False) -> Forest | None:
+class Forests(dict[Coded, Forest | None]):
+    """Builds each row's forest when it is first asked for, as attempts meet the same rows."""
+
+    def __init__(self, alphabet: Alphabet) -> None:
+        self.alphabet = alphabet
+
+    def __missing__(self, row: Coded) -> Forest | None:
+        found = _forest(row, self.alphabet, tight=False)
+        self[row] = found = _forest(row, self.alphabet, tight=True) if found is None else found
+        return found
+
+
+def _forest(row: Coded, alphabet: Alphabet, tight: bool) -> Forest | None:
     """Empty if the row has no derivation, and None if it has too many.
 
     If `tight`, a phrase writes no constants outside the tokens of its words.
@@ -114,13 +127,13 @@ def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False)
                         for output in _outputs(text, parts, forbidden):
                             found[text].append((Rule(pattern, output), children))
                     work += len(texts)
-                    if work > 10 * most_edges:
+                    if work > 10 * _MOST_EDGES:
                         return None
             for text, ways in found.items():
                 items.setdefault(span, []).append((text, len(nodes)))
                 nodes.append(ways)
                 edges += len(ways)
-            if edges > most_edges:
+            if edges > _MOST_EDGES:
                 return None
     return _trimmed(nodes) if found else []
 
