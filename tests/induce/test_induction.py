@@ -56,13 +56,15 @@ def test_wrong_labels_are_listed_and_not_memorised():
 def test_empty_and_contradictory_rows_are_left_out():
     rows = [(f"{word} tu", f"{word} {word}".upper()) for word in "abcdef"]
     result = induce_grammar([*rows, ("", "A"), ("b", ""), ("a tu", "A A A")])
-    assert [row.line for row in result.unexplained] == [1, 7, 8, 9]
+    assert [row.line for row in result.unexplained] == [7, 8, 9]
 
 
 def test_a_grammar_that_is_often_wrong_is_not_given():
-    rows = [(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n}") for n in range(300)]
+    rows = [(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n * n % 997}") for n in range(300)]
     with pytest.raises(cpg.NoGrammarError, match="is wrong on"):
         induce_grammar(rows)
+    with pytest.raises(cpg.NoGrammarError, match="nothing in them says which"):
+        induce_grammar([(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n}") for n in range(300)])
 
 
 def test_precedence_that_no_row_shows_is_refused():

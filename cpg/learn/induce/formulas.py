@@ -13,6 +13,7 @@ from cpg.learn.induce.rows import Pattern, Row, is_number
 
 _MOST_FORMS = 60
 _FEWEST_ROWS = 3  # Of a form. Two numbers fit any two rows.
+_FEW_VALUES = 31  # So few, like hours or days, are each linked to their number.
 _LEAST_COMPUTED = 0.4
 _NEARLY_ALL = 0.9
 
@@ -22,12 +23,12 @@ def are_formulas(rows: list[Row]) -> bool:
     forms = _forms(rows)
     if len(forms) > _MOST_FORMS or sum(map(len, forms.values())) < _NEARLY_ALL * len(rows):
         return False
-    computed = 0
+    computed = []
     for own in forms.values():
         new = [_numbers(row.tokens) - _numbers(row.words) for row in own]
         if len(set(new)) > len(own) / 2:
-            computed += len(own)
-    return computed >= _LEAST_COMPUTED * len(rows)
+            computed += new
+    return len(computed) >= _LEAST_COMPUTED * len(rows) and len(set(computed)) > _FEW_VALUES
 
 
 def _numbers(tokens: tuple[str, ...]) -> frozenset[float]:

@@ -159,6 +159,11 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
         failed = [example for example in explained if not is_right(model, example)]
     others = {row.example for row in rows}.difference(explained)
     failed += [example for example in others if not is_right(model, example)]
+    if 2 * len(failed) > len(rows):
+        raise NoGrammarError(
+            f"No grammar was found: the best one translates only {len(rows) - len(failed):,} of "
+            f"{len(rows):,} rows. You can write a grammar, and use `cpg train`."
+        )
     failed.sort(key=lambda example: example.line)
     return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)
 

@@ -12,7 +12,8 @@ from itertools import product
 
 from cpg.learn.induce.rows import PUNCTUATION, Row, common_start, is_copy, is_number
 
-_NEARLY_ALL = 0.8
+_NEARLY_ALL, _ALMOST_ALL = 0.8, 0.95
+_ROWS_A_WORD = 300
 _LEAST_SCORE = 0.15  # For a token that comes with every use of the word.
 _LEAST_SENSE_SCORE = 0.4  # For one of several senses.
 _FEW_ROWS = 3
@@ -44,6 +45,7 @@ def link(rows: list[Row], signs: bool = False, literal: Iterable[str] = ()) -> l
         ranked[word] = sorted(own, key=lambda token: (-rank(word, token), token))
         if own and counts.both[word, ranked[word][0]] == counts.words[word]:
             del ranked[word][1:]
+    ranked |= _inflections(rows, counts, ranked)
     return [replace(row, links=_assign(row, ranked, counts.words)) for row in rows]
 
 
@@ -162,6 +164,38 @@ def _undependable(rows: list[Row], senses: dict[str, set[str]]) -> set[_Pair]:
         if met[word] < _NEARLY_ALL * count and not is_number(word)
         for token in senses[word]
     }
+
+
+def _inflections(
+    rows: list[Row], counts: _Counts, senses: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """More senses, each too rare to correlate with its word, as `il`, `la`, `i` and `le` are.
+
+    They never come without the word, and each use of the word has just one of its senses.
+    """
+    taken = {token for own in senses.values() for token in own}
+    free: dict[str, list[str]] = defaultdict(list)
+    for (word, token), both in counts.both.most_common():
+        is_own = _FEW_ROWS <= both == counts.tokens[token] < counts.words[word]
+        if is_own and token not in taken and token.isalpha():
+            free[word].append(token)
+    found = {}
+    for word in sorted(free, key=counts.words.__getitem__):
+        own = [row for row in rows if word in row.words][:_ROWS_A_WORD]
+        chosen = list(senses.get(word, ()))
+        lacking = [row.words.count(word) - sum(map(row.tokens.count, chosen)) for row in own]
+        for token in sorted(free[word], key=lambda each: -_kinship(each, free[word] + chosen)):
+            after = [count - row.tokens.count(token) for count, row in zip(lacking, own)]
+            if token not in taken and min(after) >= 0:
+                chosen, lacking = [*chosen, token], after
+        if len(chosen) > 1 and lacking.count(0) >= _ALMOST_ALL * len(own):
+            found[word] = chosen
+            taken.update(chosen)
+    return found
+
+
+def _kinship(token: str, others: list[str]) -> float:
+    return max((_likeness(token, other) for other in others if other != token), default=0)
 
 
 def _assign(row: Row, senses: dict[str, list[str]], uses: Counter[str]) -> tuple[str | None, ...]:

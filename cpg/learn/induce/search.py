@@ -194,6 +194,8 @@ class Search:
                 return costs[key] == best().cost
             matcher = Matcher(rules, rules.phrase_slots() | found.phrase_slots())
             trees = [corpus.trees(rows, matcher, seed, weight) for weight in _RIGHTWARD]
+            if _unclear_words(analyses) and len(finer := rules.specialised()) > len(rules):
+                trees.append(corpus.trees(rows, Matcher(finer, finer.phrase_slots()), seed, 1))
             distinct = {tuple(each.tree for each in analyses): analyses for analyses in trees}
             for analyses in distinct.values():
                 results.append(self._judged(rows, analyses, best().cost if results else math.inf))
@@ -234,10 +236,14 @@ class Search:
 
 
 def _unanalysed(draft: Draft, parsed: list[Row], rows: list[Row], semantics: Copy) -> Found:
-    """With no trees to choose by, the teaching rows are spread over all that the grammar parses."""
+    """With no trees to choose by, the teaching rows are spread over all that the grammar parses.
+
+    A slice shows only in a row where no other rule slices it again, so those are the shortest.
+    """
     _require_most(parsed, rows)
     examples = [row.example for row in parsed]
-    return Found(draft, semantics, examples, examples[:: len(examples) // _TEACHING_ROWS + 1])
+    step = 1 if semantics.slices else len(examples) // _TEACHING_ROWS + 1
+    return Found(draft, semantics, examples, examples[::step][:_TEACHING_ROWS])
 
 
 def _near_best(attempts: list[_Attempt]) -> list[list[Analysis]]:

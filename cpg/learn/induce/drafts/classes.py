@@ -101,7 +101,9 @@ def describe(
     name = pattern = ""
     if len(copied) >= max(_FEWEST_NAMES, _NEARLY_ALL * len(lemmas)):
         name, pattern = name_pattern(copied)
-    in_lexicon = has_variables or bool(pattern) or len(lemmas) > _MOST_LISTED
+    # A class that the grammar lists with one word is a literal, and could have no senses.
+    is_lone = list(lemmas.values()) == [None]
+    in_lexicon = has_variables or bool(pattern) or len(lemmas) > _MOST_LISTED or is_lone
     return [*classes, WordClass(tuple(lemmas.items()), pattern, name, in_lexicon)]
 
 

@@ -131,7 +131,7 @@ class _Writer:
                 continue
             if word := _only_word(part):
                 text, token = word
-                template = Template((token,)) if token else None
+                template = Template((token,))
                 lines.append((quoted(text), self._alias(identifier([text]) or "word", template)))
             else:
                 lines.append((self._symbol(part), ""))
@@ -196,6 +196,8 @@ class _Writer:
 
     def _rule_name(self, rule: Rule) -> str:
         """Its literal words, or else the commonest word of its first slot that holds only words."""
+        if rule.pattern == (None,) and any(isinstance(m, Rule) for m in self._slots[rule, 0]):
+            return "rival" if rule.variant else "whole"
         literals = [word for word in rule.pattern if word and word not in ")]}"]
         words = [word for word in literals if word.isalnum()]
         for k in range(rule.arity):
@@ -207,12 +209,13 @@ class _Writer:
         return identifier(words or literals) or "pair"
 
 
-def _only_word(part: _Type | WordClass) -> tuple[str, str | None] | None:
-    """A class of one listed word is written as a literal."""
+def _only_word(part: _Type | WordClass) -> tuple[str, str] | None:
+    """A class of one listed word that always writes the same is written as a literal."""
     member, *others = part if isinstance(part, frozenset) else [part]
     if others or isinstance(member, Rule) or member.pattern or member.in_lexicon:
         return None
-    return member.words[0] if len(member.words) == 1 else None
+    (word, token), *more = member.words
+    return (word, token) if token and not more else None
 
 
 def _word_name(word_class: WordClass) -> str:

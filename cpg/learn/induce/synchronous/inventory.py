@@ -7,6 +7,7 @@ better. Such a chunk is factored when one of its halves is a rule already.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from cpg.learn.induce.rows import Analysis, Filler, Rule, Slot, Tree, child, is_child
@@ -53,6 +54,25 @@ class Inventory(dict[Rule, Usage]):
             for k, fillers in enumerate(usage.fillers)
             if any(isinstance(filler, Rule) for filler in fillers)
         }
+
+    def specialised(self) -> "Inventory":
+        """A rule with no literal word gets a variant for each way to hold words and phrases.
+
+        Otherwise one rule `x y` stands for every construction that keeps its order.
+        """
+        found = Inventory()
+        for rule, usage in self.items():
+            kinds = []
+            for own in usage.fillers:
+                words: set[Filler] = {filler for filler in own if isinstance(filler, str)}
+                kinds.append(list(filter(None, [words, own - words])))
+            ways = list(product(*kinds))
+            if any(rule.pattern) or rule.arity > 2 or len(ways) == 1:
+                found[rule] = usage
+                continue
+            for number, fillers in enumerate(ways):
+                found.add(rule._replace(variant=(str(number),)), fillers, usage.rows)
+        return found
 
     def size(self) -> int:
         return sum(rule.size for rule in self)
