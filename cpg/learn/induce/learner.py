@@ -23,7 +23,7 @@ from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
 _MOST_WRONG = 0.25  # More than wrong labels would explain.
-_MOST_MISPARSED = 0.005
+_MOST_MISPARSED, _MOST_MISTRANSLATED = 0.005, 0.08
 FEW_ROWS = 50
 _STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
@@ -152,11 +152,15 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
             break
         taught = taught + new[:_ROWS_A_ROUND]
     assert model is not None
-    # Weights that choose the wrong parse of rows with a tree would do so for new sentences too.
-    wrong = sum(is_right(model, example) is False for example in failed)
-    if model.weights and wrong > _MOST_MISPARSED * len(explained):
-        model = replace(model, weights={})
+    # A wrong label seldom has a tree. So if the model gets rows with one wrong, it is at fault.
+    if model.weights and _wrong(model, failed) > _MOST_MISPARSED * len(explained):
+        model = replace(model, weights={})  # It then refuses what has two translations.
         failed = [example for example in explained if not is_right(model, example)]
+    if (wrong := _wrong(model, failed)) > max(2, _MOST_MISTRANSLATED * len(explained)):
+        raise NoGrammarError(
+            f"No grammar was found: the best one is wrong on {wrong:,} of the rows that its own "
+            "rules derive. You can add rows, or write a grammar and use `cpg train`."
+        )
     others = {row.example for row in rows}.difference(explained)
     failed += [example for example in others if not is_right(model, example)]
     if 2 * len(failed) > len(rows):
@@ -166,6 +170,15 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
         )
     failed.sort(key=lambda example: example.line)
     return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)
+
+
+def _wrong(model: Model, examples: list[Example]) -> int:
+    """How many get another output, and not just other spacing."""
+    outputs = [guess.output for guess in model.guesses([e.input for e in examples], advise=False)]
+    return sum(
+        output is not None and "".join(output.split()) != "".join(example.output.split())
+        for output, example in zip(outputs, examples)
+    )
 
 
 def is_right(model: Model, example: Example) -> bool | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.length import description_length
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, Tree, child, kind_of
-from cpg.learn.induce.types import as_seen, observed, takes_phrases, witnesses
+from cpg.learn.induce.types import as_seen, is_flat, observed, takes_phrases, witnesses
 
 COST_OF_AMBIGUITY = 50.0  # For each training sentence with a second parse.
 _MOST_OPERATORS = 16
@@ -99,22 +99,42 @@ def _inlined(tree: Tree, at: int, inner: Tree) -> Tree:
 
 
 def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
-    """Give each word of a slot its own rule where the words differ, as `and` and `or` do."""
+    """Give each word of a slot its own rule where the words may differ, as `and` and `or` do."""
     sample = witnesses(analyses)
     ambiguous = as_seen(sample).ambiguous
     seen = observed(analyses)
     for slot, counts in seen.items():
-        if not ambiguous:
-            break
         rule, _ = slot
         has_phrases = any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
-        if has_phrases and not takes_phrases(counts) and 1 < len(counts) <= _MOST_OPERATORS:
-            clock.check()
+        if not has_phrases or takes_phrases(counts) or not 1 < len(counts) <= _MOST_OPERATORS:
+            continue
+        clock.check()
+        differ = _grouping_is_open(analyses, slot, len(counts))
+        if ambiguous and not differ:
             split = _rewritten(sample, slot, _named_after_word)
             gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
-            if gain > max(0, length(split) - length(sample)):
-                return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
+            differ = gain > max(0, length(split) - length(sample))
+        if differ:
+            return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
     return analyses
+
+
+def _grouping_is_open(analyses: list[Analysis], slot: Slot, words: int) -> bool:
+    """Whether rows show how some pairs of an infix rule's words group, and not how all do."""
+    rule, at = slot
+    if rule.pattern[0] or rule.pattern[-1] or not 0 < at < rule.arity - 1 or is_flat(rule):
+        return False
+    shown = set()
+    for analysis in analyses:
+        kinds = analysis.row.kinds
+        for _, outer in analysis.places() if rule in analysis.rules else ():
+            if isinstance(outer, Tree) and outer.rule == rule:
+                for inner in outer.children[0], outer.children[-1]:
+                    if isinstance(inner, Tree) and inner.rule == rule:
+                        places = [tree.children[at] for tree in (outer, inner)]
+                        order = sorted(place for place in places if isinstance(place, int))
+                        shown.add(tuple(kinds[place] for place in order))
+    return 0 < len(shown) < words**2
 
 
 def _named_after_word(tree: Tree, at: int, row: Row) -> Tree:

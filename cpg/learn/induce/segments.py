@@ -1,103 +1,126 @@
 """Output tokens that are several things written together, such as `Nxe4` or `f30`, are cut apart.
 
-A token is cut at the pieces that the words of its rows stand for. One piece is not enough, as in
-`apples`, unless it is a number or a rare name, whose forms could never all be listed.
+A token is cut around the pieces that the words of its rows stand for. A cut must make the tokens
+fewer, or else free a number or a name, as their forms could never all be listed.
 """
 
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 
+from cpg.learn.induce.chart import Span
 from cpg.learn.induce.links import correlation
 from cpg.learn.induce.rows import Row, is_copy, is_number, is_quoted
 
 _FEW_ROWS = 3
+_FEWEST_NAMES = 5  # That must have the same text around them.
 _ROWS_A_WORD, _SAMPLE = 30, 1000
 _LONGEST_PIECE = 12
-_SHORTEST_NAME = 3  # A shorter one may be inside a token by chance.
 _NEARLY_ALL = 0.9
 _LEAST_CORRELATION = 0.7
 
 
 def segment(rows: list[Row]) -> list[Row]:
-    rows_of: dict[str, list[Row]] = defaultdict(list)
     sources: dict[str, list[str]] = {}  # The words that every row with the token has.
     for row in rows:
-        for word in dict.fromkeys(row.words):
-            rows_of[word].append(row)
         for token in row.tokens:
             sources[token] = [word for word in sources.get(token, row.words) if word in row.words]
-    sample = rows[:: len(rows) // _SAMPLE + 1]
-    in_sample = Counter(word for row in sample for word in set(row.words))
+    pieces = _Pieces(rows)
+    cuts, compounds = {}, {}
+    frames: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(dict)
+    for token, words in sources.items():
+        found = pieces.within(token, words)
+        parts = [token[a:b] for a, b in pairwise(sorted({0, len(token)}.union(*found)))]
+        if len(set(found.values())) > 1:
+            compounds[token] = parts
+        for (start, end), word in found.items():
+            if word.isdecimal() and not is_number(token):
+                cuts[token] = parts
+            elif pieces.is_rare(word) and not is_number(token):
+                frames[token[:start], token[end:]][token] = parts
+    for tokens in frames.values():
+        if len(tokens) >= _FEWEST_NAMES:
+            cuts |= tokens
+    new = {part for parts in compounds.values() for part in parts if part not in sources}
+    if len(new) < len(compounds):
+        cuts |= compounds
+    if not cuts:
+        return rows
+    return [
+        replace(row, tokens=tuple(part for each in row.tokens for part in cuts.get(each, [each])))
+        for row in rows
+    ]
 
-    @cache
-    def rows_with(piece: str) -> list[Row]:
-        return [row for row in sample if piece in row.example.output]
 
-    @cache
-    def piece_of(word: str) -> str:
-        """The text that goes with the word most strongly. A whole token wins a tie."""
-        own = rows_of[word][:_ROWS_A_WORD]
-        if len(own) < _FEW_ROWS or not in_sample[word]:
-            return ""
-        tokens = [token for row in own[:2] for token in row.tokens]
-        scores = {}
-        for piece in dict.fromkeys(each for token in tokens for each in _substrings(token)):
-            if sum(piece in row.example.output for row in own) >= _NEARLY_ALL * len(own):
-                both = sum(word in row.words for row in rows_with(piece))
-                if both:
-                    score = correlation(both, in_sample[word], len(rows_with(piece)), len(sample))
-                    scores[piece] = score, len(piece)
-        best = max(scores, key=scores.__getitem__, default="")
-        return best if best and scores[best][0] >= _LEAST_CORRELATION else ""
+class _Pieces:
+    """The text that each word stands for, which may be less than a token."""
 
-    @cache
-    def is_copied(word: str) -> bool:
-        own = rows_of[word][:_ROWS_A_WORD]
-        inside = sum(word.lower() in row.example.output.lower() for row in own)
-        return inside >= _NEARLY_ALL * len(own) and (len(word) > 1 or len(own) >= _FEW_ROWS)
+    def __init__(self, rows: list[Row]) -> None:
+        self._rows_of: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            for word in dict.fromkeys(row.words):
+                self._rows_of[word].append(row)
+        self._sample = rows[:: len(rows) // _SAMPLE + 1]
+        self._in_sample = Counter(word for row in self._sample for word in set(row.words))
+        self._strongest: dict[str, str] = {}
+        self._rows_with: dict[str, list[Row]] = {}
 
-    def cut(token: str) -> list[str]:
-        words = [word for word in dict.fromkeys(sources[token]) if word[0].isalnum()]
-        if any(is_copy(word, token) for word in sources[token]) or is_quoted(token):
-            return [token]
-        patterns = {}  # Each says whether it is enough by itself.
-        for word in sorted(words, key=len, reverse=True):
+    def is_rare(self, word: str) -> bool:
+        return len(self._rows_of[word]) < _FEW_ROWS
+
+    def within(self, token: str, words: list[str]) -> dict[Span, str]:
+        """Where these words have their pieces. The longer are placed first, and none overlap."""
+        if len(token) == 1 or is_quoted(token) or any(is_copy(word, token) for word in words):
+            return {}
+        matches = []
+        for word in dict.fromkeys(word for word in words if word[0].isalnum()):
             if word.isdecimal():
-                patterns[rf"(?<![0-9])0*{word.lstrip('0') or 0}(?![0-9])"] = not is_number(token)
+                pattern = rf"(?<![0-9])0*{word.lstrip('0') or 0}(?![0-9])"
             elif is_number(token):
                 continue
-            elif piece_of(word) == token:
-                return [token]
-            elif word.lower() in token.lower() and is_copied(word):
-                is_name = len(word) >= _SHORTEST_NAME and len(rows_of[word]) < _FEW_ROWS
-                patterns[f"(?i:{re.escape(word)})"] = is_name
-            elif piece := piece_of(word):
-                patterns[re.escape(piece)] = False
-        return _cut(token, patterns)
+            elif (piece := self._piece(word)) == token:
+                return {}
+            elif word.lower() in token.lower() and self._is_copied(word):
+                pattern = f"(?i){re.escape(word)}"
+            else:
+                pattern = re.escape(piece)
+            matches += [(match.span(), word) for match in re.finditer(pattern, token) if match[0]]
+        found: dict[Span, str] = {}
+        for (start, end), word in sorted(matches, key=lambda each: each[0][0] - each[0][1]):
+            if all(end <= left or right <= start for left, right in found):
+                found[start, end] = word
+        return found
 
-    pieces = {token: cut(token) if len(token) > 1 else [token] for token in sources}
-    return [replace(row, tokens=tuple(p for t in row.tokens for p in pieces[t])) for row in rows]
+    def _is_copied(self, word: str) -> bool:
+        own = self._rows_of[word][:_ROWS_A_WORD]
+        inside = sum(word.lower() in row.example.output.lower() for row in own)
+        return inside >= _NEARLY_ALL * len(own) and (len(word) > 1 or not self.is_rare(word))
+
+    def _piece(self, word: str) -> str:
+        """The text that goes with the word most strongly, if any does. The longest wins a tie."""
+        if word not in self._strongest:
+            own = [] if self.is_rare(word) else self._rows_of[word][:_ROWS_A_WORD]
+            texts = (text for row in own[:2] for token in row.tokens for text in _substrings(token))
+            scores = [
+                (self._correlation(word, text), len(text), text)
+                for text in set(texts)
+                if sum(text in row.example.output for row in own) >= _NEARLY_ALL * len(own)
+            ]
+            self._strongest[word] = max([*scores, (_LEAST_CORRELATION, 0, "")])[2]
+        return self._strongest[word]
+
+    def _correlation(self, word: str, text: str) -> float:
+        if text not in self._rows_with:
+            self._rows_with[text] = [row for row in self._sample if text in row.example.output]
+        rows = self._rows_with[text]
+        both = sum(word in row.words for row in rows)
+        return both and correlation(both, self._in_sample[word], len(rows), len(self._sample))
 
 
 def _substrings(token: str) -> list[str]:
     if not token[0].isalnum():
         return []
     size = len(token)
-    ends = [(a, b) for a in range(size) for b in range(a + 1, min(size, a + _LONGEST_PIECE) + 1)]
-    return [token, *(token[a:b] for a, b in ends)]
-
-
-def _cut(token: str, patterns: dict[str, bool]) -> list[str]:
-    """Longer pieces are placed first, and none overlaps another."""
-    found = [(m, enough) for text, enough in patterns.items() for m in re.finditer(text, token)]
-    taken: dict[tuple[int, int], bool] = {}
-    for match, enough in sorted(found, key=lambda each: -len(each[0][0])):
-        if all(match.end() <= start or end <= match.start() for start, end in taken):
-            taken[match.span()] = enough
-    if len({token[start:end] for start, end in taken}) < 2 and not any(taken.values()):
-        return [token]
-    places = sorted({0, len(token), *(at for span in taken for at in span)})
-    return [token[start:end] for start, end in pairwise(places)]
+    spans = [(a, b) for a in range(size) for b in range(a + 1, min(size, a + _LONGEST_PIECE) + 1)]
+    return [token, *(token[start:end] for start, end in spans)]

@@ -210,12 +210,16 @@ def _may_nest(slot: Slot, opposite: Slot, seen: dict[Slot, Counter[Filler]]) -> 
     (outer, at), (inner, _) = slot, opposite
     if outer in seen[opposite]:
         return False
-    return at == 0 or not all(
+    return at == 0 or not (is_flat(outer) and is_flat(inner))
+
+
+def is_flat(rule: Rule) -> bool:
+    """Whether it writes its operands in a row, each once."""
+    return (
         rule.output[0] == child(0)
         and rule.output[-1] == child(rule.arity - 1)
         and rule.arity > 1
         and sum(map(is_child, rule.output)) == rule.arity
-        for rule in (outer, inner)
     )
 
 

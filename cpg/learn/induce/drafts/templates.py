@@ -1,14 +1,16 @@
 """The programs that the trees show, with the outputs' own spacing.
 
 They spare the exact learner its search. It is left the rules that change quoted text or scale
-numbers, and the words with several senses, to find how those compute and agree.
+numbers, and the words with several senses, to find how those compute and agree. It is also left the
+rules that the trees do not settle, so that it keeps their rivals.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Hashable
+from itertools import combinations
 
-from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Rule, Slot, Tree, is_child
+from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Row, Rule, Slot, Tree, is_child
 from cpg.learn.induce.types import witnesses
 from cpg.programs.copy.functions import compute
 from cpg.programs.copy.program import (
@@ -25,10 +27,11 @@ from cpg.programs.copy.program import (
 )
 
 _MOST_ROWS = 500  # Whose spacing is compared.
-_MANY_VALUES = 8
+_LEAST_CHANCE = 0.001
 _FEWEST_VALUES = 3  # That must fit a function of a number.
 
 _Table = dict[str, Counter[str]]  # What each number in a slot wrote, and how often.
+_Functions = dict[Slot, tuple[Computed | None, dict[str, str]]]  # Each with its exceptions.
 
 
 def programs_of(
@@ -50,6 +53,7 @@ def programs_of(
             mixed.add(slot)
             if isinstance(at, int) and row.words[at] not in (row.kinds[at], row.links[at]):
                 left_open.add(slot[0])
+    left_open |= _with_equal_children(analyses)
     functions = {slot: _function(table) for slot, table in numbers.items()}
     odd_rows: Counter[str] = Counter()
     for slot, table in numbers.items():
@@ -64,9 +68,7 @@ def programs_of(
         is_mixed = any(steps.get(k) != k and slots[k] in mixed for k in own)
         # A few large numbers do not show whether a slot pads its numbers as another one does.
         may_differ = any(
-            _fits_too(step, functions[slot][0], numbers[slot])
-            for slot in map(slots.__getitem__, own)
-            for step, _ in functions.values()
+            _may_be_like(slots[k], other, functions, numbers) for k in own for other in numbers
         )
         if rule in left_open or len(steps) < len(own) or is_mixed or may_differ:
             continue
@@ -84,6 +86,23 @@ def programs_of(
         usual = _replaced(template, steps)
         programs[rule] = Choice((*branches, Branch((), usual))) if branches else usual
     return programs
+
+
+def _with_equal_children(analyses: list[Analysis]) -> set[Rule]:
+    """The rules with two children that are the same in every row, which may so be exchanged."""
+    equal: dict[Rule, list[tuple[int, ...]]] = {}
+
+    def visit(node: Tree | int, row: Row) -> Hashable:
+        if isinstance(node, int):
+            return row.links[node]
+        children = [visit(each, row) for each in node.children]
+        pairs = equal.get(node.rule, combinations(range(len(children)), 2))
+        equal[node.rule] = [(a, b) for a, b in pairs if children[a] == children[b]]
+        return node.rule, *children
+
+    for analysis in analyses[:: len(analyses) // _MOST_ROWS + 1] + witnesses(analyses):
+        visit(analysis.tree, analysis.row)
+    return {rule for rule, pairs in equal.items() if pairs}
 
 
 def _function(table: _Table) -> tuple[Computed | None, dict[str, str]]:
@@ -107,10 +126,17 @@ def _function(table: _Table) -> tuple[Computed | None, dict[str, str]]:
     return best, odd
 
 
-def _fits_too(other: Computed | None, chosen: Computed | None, table: _Table) -> bool:
-    if other is None or other == chosen or not other.calls or len(table) >= _MANY_VALUES:
+def _may_be_like(
+    slot: Slot, other: Slot, functions: _Functions, numbers: dict[Slot, _Table]
+) -> bool:
+    """Whether the slot may have the other's function, and by chance no number that shows it."""
+    mine, theirs = functions[slot][0], functions[other][0]
+    if mine is None or theirs is None or mine == theirs or not theirs.calls:
         return False
-    return all(compute(other, [word]) in tokens for word, tokens in table.items())
+    if any(compute(theirs, [word]) not in tokens for word, tokens in numbers[slot].items()):
+        return False
+    alike = sum(compute(mine, [word]) == compute(theirs, [word]) for word in numbers[other])
+    return bool((alike / len(numbers[other])) ** len(numbers[slot]) >= _LEAST_CHANCE)
 
 
 def _on_child(step: Computed, k: int) -> Step:
