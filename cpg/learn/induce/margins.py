@@ -31,7 +31,7 @@ _Symbols = tuple[str, ...]
 class Margins:
     def __init__(self, rows: list[Row], codes: Codes, wide: bool) -> None:
         """A token that also stands elsewhere in outputs is taken off only if `wide`."""
-        self._codes = codes
+        self._codes, self.is_wide = codes, wide
         self._whole = {row.example: row for row in rows}
         sentences = [row.words for row in rows if len(row.words) > 1]
         outputs = [row.tokens for row in rows] if len(rows) >= _FEWEST_ROWS else []

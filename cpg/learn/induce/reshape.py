@@ -12,6 +12,7 @@ COST_OF_AMBIGUITY = 50.0  # For each training sentence with a second parse.
 _MOST_OPERATORS = 16
 _FEW_SLOTS = 3
 _CLEAR_GAIN = 10.0
+_MOST = 0.75
 _RARE = 4  # Rows with a rule.
 _FEW_ROWS = 0.02  # Of all rows.
 
@@ -30,6 +31,15 @@ def drop_rare(analyses: list[Analysis]) -> list[Analysis]:
     rows = Counter(rule for analysis in analyses for rule in analysis.rules)
     most = max(_RARE, _FEW_ROWS * len(analyses))
     return [each for each in analyses if all(rows[rule] > most for rule in each.rules)]
+
+
+def drop_word_tables(analyses: list[Analysis], rows: list[Row]) -> list[Analysis]:
+    """A rule for sentences of one word alone is no general rule if many of those defy it."""
+    sentences = [each for each in analyses if len(each.row.words) > 1]
+    if len(analyses) - len(sentences) >= _MOST * sum(len(row.words) == 1 for row in rows):
+        return analyses
+    used = {rule for analysis in sentences for rule in analysis.rules}
+    return [each for each in analyses if used.issuperset(each.rules)]
 
 
 def length(analyses: list[Analysis]) -> float:
@@ -109,7 +119,7 @@ def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
         if not has_phrases or takes_phrases(counts) or not 1 < len(counts) <= _MOST_OPERATORS:
             continue
         clock.check()
-        differ = _grouping_is_open(analyses, slot, len(counts))
+        differ = _grouping_is_open(analyses, slot, seen)
         if ambiguous and not differ:
             split = _rewritten(sample, slot, _named_after_word)
             gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
@@ -119,10 +129,14 @@ def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
     return analyses
 
 
-def _grouping_is_open(analyses: list[Analysis], slot: Slot, words: int) -> bool:
+def _grouping_is_open(
+    analyses: list[Analysis], slot: Slot, seen: dict[Slot, Counter[Filler]]
+) -> bool:
     """Whether rows show how some pairs of an infix rule's words group, and not how all do."""
     rule, at = slot
     if rule.pattern[0] or rule.pattern[-1] or not 0 < at < rule.arity - 1 or is_flat(rule):
+        return False
+    if seen[rule, 0].keys().isdisjoint(seen[rule, rule.arity - 1]):  # Its operands are not alike.
         return False
     shown = set()
     for analysis in analyses:
@@ -134,7 +148,7 @@ def _grouping_is_open(analyses: list[Analysis], slot: Slot, words: int) -> bool:
                         places = [tree.children[at] for tree in (outer, inner)]
                         order = sorted(place for place in places if isinstance(place, int))
                         shown.add(tuple(kinds[place] for place in order))
-    return 0 < len(shown) < words**2
+    return 0 < len(shown) < len(seen[slot]) ** 2
 
 
 def _named_after_word(tree: Tree, at: int, row: Row) -> Tree:

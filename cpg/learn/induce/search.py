@@ -18,7 +18,6 @@ from cpg.learn.induce.margins import Margins
 from cpg.learn.induce.rivals import with_rivals
 from cpg.learn.induce.rows import (
     MOST_WORDS,
-    PUNCTUATION,
     Analysis,
     Row,
     Rule,
@@ -59,13 +58,12 @@ class _Attempt(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    """What the search takes for granted about the rows."""
+    """One way to take the rows, with the attempts that were made on it, the best first."""
 
+    margins: Margins
     signs: bool  # Whether words may stand for signs such as `+`.
-    wide_margins: bool
-
-
-_READINGS = _Reading(False, False), _Reading(True, False), _Reading(False, True)
+    corpus: Corpus
+    attempts: list[_Attempt]
 
 
 class Search:
@@ -80,9 +78,7 @@ class Search:
         self._keywords = set() if self._layout else texts.find_keywords(rows)
         self._seed, self.clock, self.say = seed, clock, say
         self._codes = Codes()
-        self._best: list[list[Analysis]] = []  # The trees of the best attempt, and of its rivals.
-        self._marks: object = None
-        self._reading = _READINGS[0]
+        self._reading: _Reading | None = None
         self._tried: set[Hashable] = set()  # The shapes of the rows that attempts have seen.
 
     def find(self, rows: list[Row]) -> Found:
@@ -118,45 +114,55 @@ class Search:
         return Typed(analyses, generalise(analyses, self.clock, dependencies.sort_of))
 
     def _synchronous(self, rows: list[Row]) -> Typed:
-        rows = segment(rows)
-        margins, corpus = self._read(rows, self._reading) if self._best else self._start(rows)
-        if margins.marks != self._marks:  # The known rules were found inside other margins.
-            margins, corpus = self._start(rows)
-        analyses = self._tidy(corpus.extend(self._best[0], corpus.rows))
+        rows, known = segment(rows), self._reading
+        margins = known and Margins(rows, self._codes, known.margins.is_wide)
+        if known and margins and margins.marks == known.margins.marks:
+            known = known._replace(margins=margins, corpus=self._corpus(margins, known.signs))
+        else:  # Rules that were found inside other margins would not derive these rows.
+            known = self._start(rows)
+        margins, _, corpus, attempts = known
+        analyses = self._extended(attempts[0].analyses, corpus)
         explained = {analysis.row for analysis in analyses}
         missing = corpus.varied([row for row in corpus.rows if row not in explained])
         if any(corpus.shapes[row] not in self._tried for row in missing):
             sample = self._sample(corpus) + missing[:_SHORT_ROWS]
-            self._best = _near_best(self._attempts(corpus, sample, self._best))
-            analyses = self._tidy(corpus.extend(self._best[0], corpus.rows))
+            attempts = self._attempts(corpus, sample, _near_best(attempts))
+            analyses = self._extended(attempts[0].analyses, corpus)
+        self._reading = known._replace(attempts=attempts)
         best = self._typed(analyses, rows)
-        others = [self._tidy(corpus.extend(each, corpus.rows)) for each in self._best[1:]]
+        others = [self._extended(each, corpus) for each in _near_best(attempts)[1:]]
         rivals = [self._typed(each, rows) for each in others if len(each) >= len(analyses)]
         return margins.restored(with_rivals(best, rivals, self._codes))
 
-    def _read(self, rows: list[Row], reading: _Reading) -> tuple[Margins, Corpus]:
-        margins = Margins(rows, self._codes, reading.wide_margins)
-        return margins, Corpus(link(margins.inner, reading.signs), self._codes, self.clock)
+    def _extended(self, known: list[Analysis], corpus: Corpus) -> list[Analysis]:
+        return self._tidy(reshape.drop_word_tables(corpus.extend(known, corpus.rows), corpus.rows))
 
-    def _start(self, rows: list[Row]) -> tuple[Margins, Corpus]:
-        """Other readings are tried while the rules leave rows out, or give them two parses."""
-        tries, seen = [], set()
-        for reading in _READINGS:
-            margins, corpus = self._read(rows, reading)
-            signs = {token for row in corpus.rows for token in row.links if token in PUNCTUATION}
-            if (key := (margins.marks, frozenset(signs))) in seen:
-                continue
-            seen.add(key)
-            sample = self._sample(corpus)
-            attempts = self._attempts(corpus, sample, [])
-            tries.append((attempts, reading, margins, corpus))
-            best = attempts[0].analyses
-            if len(best) - as_seen(best).ambiguous >= _COMPLETE * len(sample):
-                break
-        attempts, self._reading, margins, corpus = min(tries, key=lambda each: each[0][0].cost)
-        _require_most(attempts[0].analyses, sample)
-        self._best, self._marks = _near_best(attempts), margins.marks
-        return margins, corpus
+    def _corpus(self, margins: Margins, signs: bool) -> Corpus:
+        return Corpus(link(margins.inner, signs), self._codes, self.clock)
+
+    def _start(self, rows: list[Row]) -> _Reading:
+        """Words may stand for signs if rows are left out, and margins be wider if rules clash."""
+
+        def read(margins: Margins, signs: bool, rival: _Reading | None = None) -> _Reading:
+            corpus = self._corpus(margins, signs)
+            if rival and rival.margins is margins and not corpus.has_signs:
+                return rival
+            to_beat = rival.attempts[0].cost if rival else math.inf
+            attempts = self._attempts(corpus, self._sample(corpus), [], to_beat)
+            if rival and attempts[0].cost >= to_beat:
+                return rival
+            return _Reading(margins, signs, corpus, attempts)
+
+        found = read(Margins(rows, self._codes, wide=False), False)
+        best, sample = found.attempts[0].analyses, self._sample(found.corpus)
+        share = found.corpus.share(best, sample)
+        if share < _COMPLETE:
+            found = read(found.margins, True, found)
+        if share - as_seen(best).ambiguous / len(sample) < _COMPLETE:
+            wide = Margins(rows, self._codes, wide=True)
+            found = found if wide.marks == found.margins.marks else read(wide, found.signs, found)
+        _require_most(found.attempts[0].analyses, sample)
+        return found
 
     def _sample(self, corpus: Corpus) -> list[Row]:
         if len(corpus.rows) <= _SHORT_ROWS + _OTHER_ROWS:
@@ -165,9 +171,13 @@ class Search:
         return list(dict.fromkeys(corpus.varied(corpus.rows)[:_SHORT_ROWS] + others))
 
     def _attempts(
-        self, corpus: Corpus, rows: list[Row], known: list[list[Analysis]]
+        self,
+        corpus: Corpus,
+        rows: list[Row],
+        known: list[list[Analysis]],
+        to_beat: float = math.inf,
     ) -> list[_Attempt]:
-        """The best first. The first attempt starts from the best known trees."""
+        """The best first. It starts from the known trees, and gives up if it is not ahead."""
         rows = shortest_first(list(dict.fromkeys(rows)))
         self._tried.update(corpus.shapes[row] for row in rows)
         results = [self._judged(rows, corpus.extend(each, rows), math.inf) for each in known]
@@ -206,9 +216,11 @@ class Search:
         for number in range(1 if known and is_large else _ATTEMPTS):
             if attempt(number, known[0] if known and not number else []):
                 break
-            share = len(best().analyses) / len(rows)
+            if best().cost > to_beat:
+                return [best()]
+            share = corpus.share(best().analyses, rows)
             # Many rows leave less to luck, and each attempt takes longer.
-            if is_large and (share < _HOPELESS or (number and share >= _COMPLETE)):
+            if is_large and (share < _HOPELESS or (number and share >= _NEARLY_ALL)):
                 break
         # A rare rule may have been found before the common ones that it overlaps.
         start = None

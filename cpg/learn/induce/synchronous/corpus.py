@@ -10,6 +10,7 @@ from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import (
     ANY_NUMBER,
     COMPUTED_NUMBER,
+    PUNCTUATION,
     Analysis,
     Row,
     Rule,
@@ -36,10 +37,21 @@ class Corpus:
         self._coded = {row: self._alphabet.encode(row) for row in rows}
         self.shapes = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
 
+    @property
+    def has_signs(self) -> bool:
+        return any(token in PUNCTUATION for row in self.rows for token in row.links)
+
     def varied(self, rows: list[Row]) -> list[Row]:
         """The first few rows of each shape."""
         kept = {row for group in self._groups(rows) for row in group[:_ROWS_A_SHAPE]}
         return [row for row in rows if row in kept]
+
+    def share(self, analyses: list[Analysis], sample: list[Row]) -> float:
+        """How much of the corpus has a tree, to judge by a sample that favours rare shapes."""
+        tried = {self.shapes[row] for row in sample}
+        explained = {self.shapes[analysis.row] for analysis in analyses}
+        shapes = [shape for shape in self.shapes.values() if shape in tried]
+        return sum(shape in explained for shape in shapes) / len(shapes)
 
     def _groups(self, rows: list[Row], distinct: Container[str] = ()) -> list[list[Row]]:
         groups: dict[Hashable, list[Row]] = defaultdict(list)
