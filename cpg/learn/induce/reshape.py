@@ -27,10 +27,17 @@ def drop_singletons(analyses: list[Analysis]) -> list[Analysis]:
         analyses = kept
 
 
-def drop_rare(analyses: list[Analysis]) -> list[Analysis]:
-    rows = Counter(rule for analysis in analyses for rule in analysis.rules)
-    most = max(_RARE, _FEW_ROWS * len(analyses))
-    return [each for each in analyses if all(rows[rule] > most for rule in each.rules)]
+def drop_doubtful(analyses: list[Analysis]) -> list[Analysis]:
+    """Without the rows of rare rules, and of those that have the words of a commoner one."""
+    rows = Counter(rule.whole for analysis in analyses for rule in analysis.rules)
+    commonest = {rule.pattern: rule for rule, _ in reversed(rows.most_common())}
+    sure = {
+        rule
+        for rule, count in rows.items()
+        if count > max(_RARE, _FEW_ROWS * len(analyses))
+        and (rule == commonest[rule.pattern] or not any(rule.pattern))
+    }
+    return [each for each in analyses if all(rule.whole in sure for rule in each.rules)]
 
 
 def drop_word_tables(analyses: list[Analysis], rows: list[Row]) -> list[Analysis]:
@@ -108,24 +115,36 @@ def _inlined(tree: Tree, at: int, inner: Tree) -> Tree:
     return Tree(Rule(pattern, outer.output.translate(written), outer.variant), children)
 
 
+def _operator_slots(seen: dict[Slot, Counter[Filler]]) -> list[Slot]:
+    """Those with a few words, in rules that also hold phrases."""
+    return [
+        (rule, at)
+        for (rule, at), counts in seen.items()
+        if 1 < len(counts) <= _MOST_OPERATORS
+        and not takes_phrases(counts)
+        and any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
+    ]
+
+
 def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
-    """Give each word of a slot its own rule where the words may differ, as `and` and `or` do."""
+    """Give each word of a slot its own rule where the words differ, as `and` and `or` do."""
     sample = witnesses(analyses)
     ambiguous = as_seen(sample).ambiguous
-    seen = observed(analyses)
-    for slot, counts in seen.items():
-        rule, _ = slot
-        has_phrases = any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
-        if not has_phrases or takes_phrases(counts) or not 1 < len(counts) <= _MOST_OPERATORS:
-            continue
+    for slot in _operator_slots(observed(analyses)) if ambiguous else ():
         clock.check()
-        differ = _grouping_is_open(analyses, slot, seen)
-        if ambiguous and not differ:
-            split = _rewritten(sample, slot, _named_after_word)
-            gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
-            differ = gain > max(0, length(split) - length(sample))
-        if differ:
+        split = _rewritten(sample, slot, _named_after_word)
+        gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
+        if gain > max(0, length(split) - length(sample)):
             return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
+    return analyses
+
+
+def split_open_groupings(analyses: list[Analysis]) -> list[Analysis]:
+    """Keep apart words like `and` and `or` until rows show that they all group alike."""
+    seen = observed(analyses)
+    for slot in _operator_slots(seen):
+        if _grouping_is_open(analyses, slot, seen):
+            return split_open_groupings(_rewritten(analyses, slot, _named_after_word))
     return analyses
 
 

@@ -111,6 +111,7 @@ class Search:
     def _typed(self, analyses: list[Analysis], rows: list[Row]) -> Typed:
         _require_most(analyses, rows)
         self.say(f"Finding the types of {len(analyses):,} trees")
+        analyses = reshape.split_open_groupings(analyses)
         return Typed(analyses, generalise(analyses, self.clock, dependencies.sort_of))
 
     def _synchronous(self, rows: list[Row]) -> Typed:
@@ -222,11 +223,11 @@ class Search:
             # Many rows leave less to luck, and each attempt takes longer.
             if is_large and (share < _HOPELESS or (number and share >= _NEARLY_ALL)):
                 break
-        # A rare rule may have been found before the common ones that it overlaps.
+        # A doubtful rule may have been found before the others, which would now explain its rows.
         start = None
         while start is not best():
             start, number = best(), number + 1
-            if 0 < len(common := reshape.drop_rare(start.analyses)) < len(start.analyses):
+            if 0 < len(common := reshape.drop_doubtful(start.analyses)) < len(start.analyses):
                 attempt(number, common)
         return sorted(results, key=lambda each: each.cost)
 

@@ -20,7 +20,8 @@ _MOST_SYMBOLS = 12
 _MOST_EDGES = 3_000
 _MOST_CUTS = 60  # Of one span, those into the fewest parts first.
 _MOST_OUTPUTS = 6  # For one choice of children.
-MOST_AROUND_WORD = 8  # The tokens that a rule of one word and nothing else may add.
+# The tokens that a rule of one word and nothing else may add. Only a row of one word can show many.
+_FEW_AROUND_WORD, MOST_AROUND_WORD = 4, 8
 _FIRST_CODE = 0x100
 _NEVER_FIRST, _NEVER_LAST = frozenset(",:;.="), frozenset(",:=\\")
 
@@ -49,6 +50,8 @@ class Alphabet:
             for word in set(map(kind_of, row.words, row.links)):
                 self._rows_of[word].append(row)
         self._companions: dict[str, set[str]] = {}
+        alone = [self.encode(row) for row in rows if len(row.words) == 1 and row.links[0]]
+        self._alone = {row.text.replace(row.links[0], child(0)) for row in alone}
 
     def encode(self, row: Row) -> "Coded":
         links = tuple(self.codes[token] if token else "" for token in row.links)
@@ -57,6 +60,11 @@ class Alphabet:
             links,
             "".join(map(self.codes.__getitem__, row.tokens)),
         )
+
+    def may_wrap(self, text: str, code: str) -> bool:
+        """Whether a rule of one word and nothing else may write this text for the word's token."""
+        is_shown = len(text) <= MOST_AROUND_WORD + 1 and text.replace(code, child(0)) in self._alone
+        return 1 < len(text) <= _FEW_AROUND_WORD + 1 or (is_shown and len(text) > 1)
 
     def companions(self, word: str) -> set[str]:
         """The codes that at least half of the word's rows have."""
@@ -117,7 +125,7 @@ def _forest(row: Coded, alphabet: Alphabet, tight: bool) -> Forest | None:
             found: dict[str, list[tuple[Rule, tuple[int | str, ...]]]] = defaultdict(list)
             if length == 1 and row.links[start]:
                 items[span] = [(row.links[start], row.words[start])]
-                texts = [text for text in texts if 1 < len(text) <= MOST_AROUND_WORD + 1]
+                texts = [text for text in texts if alphabet.may_wrap(text, row.links[start])]
                 if row.links[start] not in alphabet.tokens:  # It is a phrase that was shrunk.
                     texts = []
             for pattern, spans in cuts.of(span) if texts else ():
