@@ -15,6 +15,8 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import computing_jobs
+import more_jobs
 from num2words import num2words
 from timing import duration, hardware, markdown, publish
 
@@ -38,7 +40,7 @@ def rows_of(task, split, space):
 
 def verdict(model, row):
     try:
-        return model and model.translate(row.input) == row.output
+        return model and model.decide(row.input) == row.output
     except cpg.CPGError:
         return None
 
@@ -126,6 +128,18 @@ def jobs(_, seeds=3):
             yield result(f"`{folder.name}`", "300 random", trials, 30, 98, 0.5)
 
 
+def drawn_jobs(_, seeds=3):
+    for name, job in (more_jobs.JOBS | computing_jobs.JOBS).items():
+        trials = []
+        for seed in range(seeds):
+            r, drawn = Random(seed), {}
+            while len(drawn) < 400:
+                drawn.setdefault(*job.draw(r))
+            rows = list(drawn.items())
+            trials.append(trial(rows[:300], rows[300:]))
+        yield result(f"`{name}`", "300 random", trials, 30, 98, 0.5)
+
+
 def numbers(_, seeds=3):
     """The number of digits, up to nine, is drawn first, so that short names occur too."""
     for code, language in {
@@ -154,7 +168,7 @@ def others(space):
     yield result("`pcfg-set`, test", f"{len(train):,}", trials)
 
 
-PARTS = {part.__name__: part for part in (scan, cogs, selected, jobs, numbers, others)}
+PARTS = {part.__name__: part for part in (scan, cogs, selected, jobs, drawn_jobs, numbers, others)}
 COLUMNS = ("Data", "Rows", "Right, %", "Wrong", "Runs on target", "Longest time")
 
 

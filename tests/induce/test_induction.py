@@ -150,3 +150,136 @@ def test_rows_are_selected_with_no_grammar(tmp_path):
     assert all(model.translate(sentence) == output for sentence, output in rows)
     with pytest.raises(cpg.DataError, match="needs a grammar"):
         choose(pool, "new-parses", size=3)
+
+
+def check(language, size, seed=0):
+    rows = sample(language, size + 40, seed)
+    result = induce_grammar(rows[:size], hold_out=False)
+    assert [(text, result.model.translate(text)) for text, _ in rows[size:]] == rows[size:]
+    return result
+
+
+def name(r):
+    return "".join(r.choices("bdfgaeiou", k=6))
+
+
+def moves(r):
+    """Several words write one token."""
+    piece, (verb, sign) = (
+        r.choice(["rook", "bishop", "queen"]),
+        r.choice([("to", ""), ("takes", "x")]),
+    )
+    square = r.choice("abcdefgh") + r.choice("12345678")
+    return f"{piece} {verb} {square}", piece[0].upper() + sign + square
+
+
+def declarations(r):
+    """New names and numbers are respelt, and joined to constants."""
+    word, number = name(r), r.randrange(1000)
+    return r.choice(
+        [
+            (f"let {word} be {number}", f"{word.upper()} = n{number}"),
+            (f"read {word}", f"get_{word}()"),
+        ]
+    )
+
+
+def durations(r):
+    hours, minutes = r.randint(1, 23), r.randint(1, 59)
+    return f"wait {hours} hours {minutes} minutes", f"sleep({3600 * hours + 60 * minutes})"
+
+
+def operations(r, depth=2):
+    if not depth or r.random() < 0.4:
+        text = " ".join(f"{r.choice('ABC')}{r.randrange(9)}" for _ in range(r.randint(2, 5)))
+        return text, text
+    (a, x), (b, y) = operations(r, depth - 1), operations(r, depth - 1)
+    return r.choice(
+        [
+            (f"flip {a}", " ".join(x.split()[::-1])),
+            (f"skip {a} , {b}", y),
+            (f"join {a} , {b}", f"{x} {y}"),
+        ]
+    )
+
+
+def inflections(r):
+    """The article is in every sentence, and has four forms."""
+    nouns = {"cat": "gatto", "boy": "ragazzo", "house": "casa", "apple": "mela"}
+    nouns |= {"cats": "gatti", "boys": "ragazzi", "houses": "case", "apples": "mele"}
+    noun, written = r.choice(list(nouns.items()))
+    adjective, stem = r.choice([("red", "ross"), ("new", "nuov")])
+    number = r.randrange(100)
+    article = {"o": "il", "a": "la", "i": "i", "e": "le"}[written[-1]]
+    return (
+        f"{number} for the {adjective} {noun}",
+        f"{number} per {article} {written} {stem}{written[-1]}",
+    )
+
+
+@pytest.mark.parametrize("language", [moves, declarations, durations, operations, inflections])
+def test_outputs_that_are_not_whole_tokens_of_phrases(language):
+    assert not check(language, 80).unexplained
+
+
+def test_what_all_outputs_start_and_end_with_is_written_once():
+    def queries(r):
+        words = [name(r) for _ in range(r.randint(1, 3))]
+        return " and ".join(words), f"SELECT {' , '.join(words)} ;"
+
+    assert check(queries, 40).programs.count("SELECT") == 1
+
+
+def test_a_sentence_on_which_rival_grammars_disagree_is_refused(tmp_path):
+    rows = sample(commands, 112, seed=3)
+    induce_grammar(rows[:12], hold_out=False).model.save(tmp_path / "model.json")
+    model = cpg.load(tmp_path / "model.json")
+    # No row shows whether `tu` repeats `dax ka`, or only `ka`.
+    with pytest.raises(cpg.CPGError, match="translate differently"):
+        model.translate("dax ka tu")
+    assert model.translate("dax fep mo kiki wif") == "W DOWN D DOWN"
+    assert model.questions()
+    assert all(g.output in (None, r[1]) for g, r in zip(model.guesses(r[0] for r in rows), rows))
+
+
+def test_an_order_that_no_row_shows_is_refused():
+    model = cpg.induce(
+        [(f"{word} fep {word}", f"P {word}1 {word}1") for word in ("ka", "mo", "lu")]
+    )
+    assert model.translate("mo fep mo") == "P mo1 mo1"
+    with pytest.raises(cpg.CPGError, match="could be"):
+        model.translate("ka fep mo")
+
+
+def test_one_operator_does_not_show_how_another_groups():
+    rows = [(a, a.upper()) for a in "abc"]
+    for (a, b), op in zip(["ab", "bc", "ca", "ba"], ["and", "or"] * 2):
+        rows.append((f"{a} {op} {b}", f"( {op} {a.upper()} {b.upper()} )"))
+        rows.append((f"{a} {op} [ {b} ]", rows[-1][1]))
+    model = cpg.induce([*rows, ("a and b and c", "( and ( and A B ) C )")])
+    assert model.translate("c and a and b") == "( and ( and C A ) B )"
+    with pytest.raises(cpg.CPGError, match="translate differently"):
+        model.translate("a or b and c")
+
+
+def test_relative_clauses_leave_a_slot_open():
+    def relatives(r):
+        a, b, c = r.sample(["cat", "dog", "hen", "fox", "owl"], 3)
+        u, v = r.choices(["see", "feed", "help"], k=2)
+        text = f"a {a} {u} a {b}"
+        terms = f"{a} ( v1 ) & {u} ( v2 , v1 , v4 ) & {b} ( v4 )"
+        return r.choice(
+            [
+                (text, terms),
+                (
+                    f"{text} that {v} a {c}",
+                    f"{terms} & mod ( v4 , v6 ) & {v} ( v6 , v4 , v8 ) & {c} ( v8 )",
+                ),
+                (
+                    f"{text} that a {c} {v}",
+                    f"{terms} & mod ( v4 , v8 ) & {c} ( v7 ) & {v} ( v8 , v7 , v4 )",
+                ),
+            ]
+        )
+
+    check(relatives, 80)

@@ -6,7 +6,7 @@ are read off the sentences alone, and the exact learner finds what each one does
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise, product
 
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.drafts.classes import name_pattern
@@ -20,12 +20,13 @@ _LEAST_COPIED = 0.3  # Of all words. The others are keywords, or are dropped.
 _BY_CHANCE = 0.1  # The share of its rows in which a keyword may seem to be copied.
 _LEAST_CHANGED = 0.1  # Of the runs.
 _FEWEST_LENGTHS = 3
-_NEARLY_ALL = 0.9
+_COMMON_WORDS = 50
+_MOST_MISSING = 0.05  # Of the pairs of words that chance would give.
 _MOST_RULES = 60
 
 
 def find_keywords(rows: list[Row]) -> set[str]:
-    """The words between the runs. Empty unless any word may stand anywhere in a run."""
+    """The words between the runs. Empty unless runs are free text that outputs change."""
     rows = rows[:: len(rows) // _SAMPLE + 1]
     uses, copies = Counter[str](), Counter[str]()
     for row in rows:
@@ -36,16 +37,26 @@ def find_keywords(rows: list[Row]) -> set[str]:
     keywords = {word for word in common if copies[word] < _BY_CHANCE * uses[word]}
     runs = [(run, row) for row in rows for run in _runs(row, keywords) if len(run) > 1]
     changed = sum(not _is_within(run, row.tokens) for run, row in runs)
-    inside = Counter(word for run, _ in runs for word in run)
-    free = {run[0] for run, _ in runs} & {run[-1] for run, _ in runs}
-    bound = sum(n for word, n in inside.items() if n >= _FEW_USES and word not in free)
     is_text = (
         len({len(run) for run, _ in runs}) >= _FEWEST_LENGTHS
         and changed >= _LEAST_CHANGED * len(runs)
-        and bound <= (1 - _NEARLY_ALL) * inside.total()
+        and _is_free([run for run, _ in runs])
         and copies.total() >= _LEAST_COPIED * uses.total()
     )
     return keywords if is_text else set()
+
+
+def _is_free(runs: list[list[str]]) -> bool:
+    """Whether words follow each other as if by chance, so that the runs have no syntax."""
+    pairs = Counter(pair for run in runs for pair in pairwise(run))
+    firsts = Counter(word for run in runs for word in run[:-1]).most_common(_COMMON_WORDS)
+    seconds = Counter(word for run in runs for word in run[1:]).most_common(_COMMON_WORDS)
+    expected = [
+        first * second / pairs.total()
+        for (a, first), (b, second) in product(firsts, seconds)
+        if a != b and (a, b) not in pairs
+    ]
+    return sum(count for count in expected if count > 2) <= _MOST_MISSING * pairs.total()
 
 
 def _runs(row: Row, keywords: set[str]) -> list[list[str]]:
