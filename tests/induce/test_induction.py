@@ -6,7 +6,10 @@ from made_up import clauses, commands, filters, sample
 from num2words import num2words
 
 import cpg
+from cpg.example import examples_of
 from cpg.learn.induce.learner import induce_grammar
+from cpg.learn.induce.links import link
+from cpg.learn.induce.rows import tokenize
 from cpg_data.selection.pool import Pool
 from cpg_data.selection.subset import choose
 from cpg_data.tasks.task import load_task
@@ -217,9 +220,14 @@ def inflections(r):
     )
 
 
-@pytest.mark.parametrize("language", [moves, declarations, durations, operations, inflections])
+@pytest.mark.parametrize("language", [moves, declarations, durations, operations])
 def test_outputs_that_are_not_whole_tokens_of_phrases(language):
     assert not check(language, 80).unexplained
+
+
+def test_a_word_of_every_sentence_is_linked_to_all_its_forms():
+    rows = link([tokenize(example) for example in examples_of(sample(inflections, 80))])
+    assert [row.links[2] for row in rows] == [row.tokens[2] for row in rows]
 
 
 def test_what_all_outputs_start_and_end_with_is_written_once():

@@ -19,7 +19,7 @@ _FEW_USES = 15
 _LEAST_COPIED = 0.3  # Of all words. The others are keywords, or are dropped.
 _BY_CHANCE = 0.1  # The share of its rows in which a keyword may seem to be copied.
 _LEAST_CHANGED = 0.1  # Of the runs.
-_FEWEST_LENGTHS = 3
+_FEWEST_RUNS, _FEWEST_LENGTHS = 50, 3
 _COMMON_WORDS = 50
 _MOST_MISSING = 0.05  # Of the pairs of words that chance would give.
 _MOST_RULES = 60
@@ -38,7 +38,8 @@ def find_keywords(rows: list[Row]) -> set[str]:
     runs = [(run, row) for row in rows for run in _runs(row, keywords) if len(run) > 1]
     changed = sum(not _is_within(run, row.tokens) for run, row in runs)
     is_text = (
-        len({len(run) for run, _ in runs}) >= _FEWEST_LENGTHS
+        len(runs) >= _FEWEST_RUNS
+        and len({len(run) for run, _ in runs}) >= _FEWEST_LENGTHS
         and changed >= _LEAST_CHANGED * len(runs)
         and _is_free([run for run, _ in runs])
         and copies.total() >= _LEAST_COPIED * uses.total()
