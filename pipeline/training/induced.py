@@ -8,6 +8,7 @@ from cpg.example import Example
 from cpg.files import new_folder, write_text
 from cpg.grammar.lexicon import format_lexicon, read_lexicon
 from cpg.learn.induce.learner import Induction
+from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 
 from ..splits.folder import write_rows
@@ -51,6 +52,8 @@ def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path)
             keys = {"kind": "substitution", "dictionary": "dictionary.toml"}
             keys |= asdict(semantics.layout)
             lines += ["", "[programs]", *(toml_line(*each) for each in keys.items() if each[1])]
+        elif isinstance(semantics, Copy) and semantics != Copy():
+            lines += ["", "[programs]", *(toml_line(*each) for each in asdict(semantics).items())]
         lines += ["", "[splits]", toml_line(TRAIN, write_rows(result.examples, folder / TRAIN))]
         if rest := [row for row in rows if row not in used]:
             lines.append(toml_line("rest", write_rows(rest, folder / "rest")))

@@ -13,6 +13,7 @@ from cpg.learn.induce.rows import tokenize
 from cpg_data.selection.pool import Pool
 from cpg_data.selection.subset import choose
 from cpg_data.tasks.task import load_task
+from cpg_data.training.induced import write_task
 from cpg_data.workspace.workspace import Workspace
 
 
@@ -260,14 +261,17 @@ def test_an_order_that_no_row_shows_is_refused():
 
 
 def test_one_operator_does_not_show_how_another_groups():
-    rows = [(a, a.upper()) for a in "abc"]
-    for (a, b), op in zip(["ab", "bc", "ca", "ba"], ["and", "or"] * 2):
-        rows.append((f"{a} {op} {b}", f"( {op} {a.upper()} {b.upper()} )"))
-        rows.append((f"{a} {op} [ {b} ]", rows[-1][1]))
-    model = cpg.induce([*rows, ("a and b and c", "( and ( and A B ) C )")])
-    assert model.translate("c and a and b") == "( and ( and C A ) B )"
+    rows = sorted(sample(filters, 30, seed=9), key=lambda row: len(row[0]))[8:18]
+    model = induce_grammar(rows, hold_out=False).model
+    assert model.translate("age over 1 and age over 2 and age over 3").startswith("( and ( and")
     with pytest.raises(cpg.CPGError, match="translate differently"):
-        model.translate("a or b and c")
+        model.translate("age over 1 or age over 2 and age over 3")
+
+
+def test_a_written_task_allows_the_slices_that_were_learned(tmp_path):
+    result = induce_grammar(sample(operations, 80), hold_out=False)
+    write_task(result, result.examples, "rows", tmp_path / "mine")
+    assert "constants = false\nslices = true" in (tmp_path / "mine" / "task.toml").read_text()
 
 
 def test_relative_clauses_leave_a_slot_open():

@@ -13,6 +13,7 @@ from cpg.programs.substitution.program import Entry
 
 _MOST_LISTED = 20  # A larger class goes into the lexicon.
 _FEWEST_NAMES = 5  # It takes so many copied words to show that any other would be copied too.
+_TYPICAL_USES = 4  # A class is not named after a word with fewer.
 _NEARLY_ALL = 0.9
 _CASES = "lower", "upper", "capitalize"
 
@@ -101,6 +102,8 @@ def describe(
     name = pattern = ""
     if len(copied) >= max(_FEWEST_NAMES, _NEARLY_ALL * len(lemmas)):
         name, pattern = name_pattern(copied)
+        if pattern and max(counts.total() for counts in tokens.values()) < _TYPICAL_USES:
+            name = name or "word"
     # A class that the grammar lists with one word is a literal, and could have no senses.
     is_lone = list(lemmas.values()) == [None]
     in_lexicon = has_variables or bool(pattern) or len(lemmas) > _MOST_LISTED or is_lone
