@@ -1,4 +1,5 @@
 import json
+import math
 import random
 
 import pytest
@@ -7,6 +8,7 @@ from num2words import num2words
 
 import cpg
 from cpg.example import examples_of
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.learner import induce_grammar
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import tokenize
@@ -227,7 +229,9 @@ def test_outputs_that_are_not_whole_tokens_of_phrases(language):
 
 
 def test_a_word_of_every_sentence_is_linked_to_all_its_forms():
-    rows = link([tokenize(example) for example in examples_of(sample(inflections, 80))])
+    rows = link(
+        [tokenize(example) for example in examples_of(sample(inflections, 80))], Clock(math.inf)
+    )
     assert [row.links[2] for row in rows] == [row.tokens[2] for row in rows]
 
 

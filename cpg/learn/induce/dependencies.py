@@ -13,6 +13,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.links import link
 from cpg.learn.induce.rows import (
     Analysis,
@@ -72,10 +73,10 @@ def find_layout(rows: list[Row]) -> Layout | None:
     return Layout(" ".join(reversed(shared)) + "{}", separator, tuple(others))
 
 
-def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:
+def analyse(rows: list[Row], layout: Layout, clock: Clock) -> list[Analysis]:
     """The rows that get no tree are left out."""
     # A word with no variable that never has a rival in its slot is only a literal, like `that`.
-    sample = _Reader(rows[:: len(rows) // (4 * _SAMPLE) + 1], layout, set()).analyses()
+    sample = _Reader(rows[:: len(rows) // (4 * _SAMPLE) + 1], layout, set(), clock).analyses()
     alone, varied = set(), set()
     for slot, fillers in observed(sample).items():
         words = [each for each in fillers if isinstance(each, str)]
@@ -83,7 +84,7 @@ def analyse(rows: list[Row], layout: Layout) -> list[Analysis]:
             varied.update(words)
         else:
             alone.update(words)
-    return _Reader(rows, layout, alone - varied).analyses()
+    return _Reader(rows, layout, alone - varied, clock).analyses()
 
 
 def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
@@ -113,7 +114,8 @@ def sort_of(filler: Filler) -> tuple[int, int]:
 
 
 class _Reader:
-    def __init__(self, rows: list[Row], layout: Layout, literal: set[str]) -> None:
+    def __init__(self, rows: list[Row], layout: Layout, literal: set[str], clock: Clock) -> None:
+        self._clock = clock
         variable = re.compile(r"([0-9]+)".join(map(re.escape, layout.variable.split("{}"))))
         token, parsed = layout.token, dict[str, _Term]()
 
@@ -126,7 +128,7 @@ class _Reader:
         terms = [[read(text) for text in layout.split(row.example.output)] for row in rows]
         plain = [tuple(token for term in own for token in _constants(term)) for own in terms]
         rows = [replace(row, tokens=own) for row, own in zip(rows, plain)]
-        self.rows = link(rows, signs=True, literal=literal)
+        self.rows = link(rows, clock, signs=True, literal=literal)
         self._terms = {row.example: own for row, own in zip(rows, terms)}
         unneeded = self._unneeded()
         for number, row in enumerate(self.rows):
@@ -158,7 +160,8 @@ class _Reader:
         }
 
     def analyses(self) -> list[Analysis]:
-        return [Analysis(row, tree) for row in self.rows if (tree := self._tree(row)) is not None]
+        rows = self._clock.watching(self.rows)
+        return [Analysis(row, tree) for row in rows if (tree := self._tree(row)) is not None]
 
     def _tree(self, row: Row) -> Tree | int | None:
         terms = _owned_terms(row, self._terms[row.example])

@@ -145,8 +145,7 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
             refuted |= blamed
             taught = [example for example in taught if example not in blamed]
             continue
-        clock.check()
-        failed = [example for example in explained if not is_right(model, example)]
+        failed = [each for each in clock.watching(explained) if not is_right(model, each)]
         new = [example for example in failed if example not in refuted and example not in taught]
         if not new or round_ == _ROUNDS - 1:
             break

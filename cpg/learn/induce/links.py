@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import PUNCTUATION, Row, common_start, is_copy, is_number
 
 _NEARLY_ALL, _ALMOST_ALL = 0.8, 0.95
@@ -23,13 +24,15 @@ _ENCLOSING = frozenset("()[]{}\"',")
 _Pair = tuple[str, str]  # A word and a token.
 
 
-def link(rows: list[Row], signs: bool = False, literal: Iterable[str] = ()) -> list[Row]:
+def link(
+    rows: list[Row], clock: Clock, signs: bool = False, literal: Iterable[str] = ()
+) -> list[Row]:
     """With `signs`, a word may also stand for a sign such as `+`. Those are mostly constants."""
     counts = _Counts(rows, _ENCLOSING.union(literal), _ENCLOSING if signs else PUNCTUATION)
     scores = counts.scores()
     for _ in range(_ROUNDS):
         senses: dict[str, set[str]] = defaultdict(set)
-        for words, tokens in counts.rows:
+        for words, tokens in clock.watching(counts.rows):
             for word, token in _compete(product(words, tokens), scores):
                 senses[word].add(token)
         doubtful = _undependable(rows, senses) | counts.constants(senses)
@@ -46,7 +49,7 @@ def link(rows: list[Row], signs: bool = False, literal: Iterable[str] = ()) -> l
         if own and counts.both[word, ranked[word][0]] == counts.words[word]:
             del ranked[word][1:]
     ranked |= _inflections(rows, counts, ranked)
-    return [replace(row, links=_assign(row, ranked, counts.words)) for row in rows]
+    return [replace(row, links=_assign(row, ranked, counts.words)) for row in clock.watching(rows)]
 
 
 def correlation(both: int, one: int, other: int, rows: int) -> float:

@@ -99,7 +99,7 @@ class Search:
             return _unanalysed(*texts.find_grammar(rows, self._keywords, self.clock), rows, copy)
         if self._layout:
             self.say(f"Reading the terms of {len(rows):,} rows")
-            analyses = self._tidy(dependencies.analyse(rows, self._layout))
+            analyses = self._tidy(dependencies.analyse(rows, self._layout, self.clock))
             typed = self._typed(analyses, rows)
         else:
             typed = self._synchronous(rows)
@@ -139,7 +139,7 @@ class Search:
         return self._tidy(reshape.drop_word_tables(corpus.extend(known, corpus.rows), corpus.rows))
 
     def _corpus(self, margins: Margins, signs: bool) -> Corpus:
-        return Corpus(link(margins.inner, signs), self._codes, self.clock)
+        return Corpus(link(margins.inner, self.clock, signs), self._codes, self.clock)
 
     def _start(self, rows: list[Row]) -> _Reading:
         """Words may stand for signs if rows are left out, and margins be wider if rules clash."""
