@@ -1,4 +1,5 @@
 import json
+import math
 import random
 
 import pytest
@@ -6,10 +7,15 @@ from made_up import clauses, commands, filters, sample
 from num2words import num2words
 
 import cpg
+from cpg.example import examples_of
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.learner import induce_grammar
+from cpg.learn.induce.links import link
+from cpg.learn.induce.rows import tokenize
 from cpg_data.selection.pool import Pool
 from cpg_data.selection.subset import choose
 from cpg_data.tasks.task import load_task
+from cpg_data.training.induced import write_task
 from cpg_data.workspace.workspace import Workspace
 
 
@@ -56,13 +62,15 @@ def test_wrong_labels_are_listed_and_not_memorised():
 def test_empty_and_contradictory_rows_are_left_out():
     rows = [(f"{word} tu", f"{word} {word}".upper()) for word in "abcdef"]
     result = induce_grammar([*rows, ("", "A"), ("b", ""), ("a tu", "A A A")])
-    assert [row.line for row in result.unexplained] == [1, 7, 8, 9]
+    assert [row.line for row in result.unexplained] == [7, 8, 9]
 
 
 def test_a_grammar_that_is_often_wrong_is_not_given():
-    rows = [(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n}") for n in range(300)]
+    rows = [(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n * n % 997}") for n in range(300)]
     with pytest.raises(cpg.NoGrammarError, match="is wrong on"):
         induce_grammar(rows)
+    with pytest.raises(cpg.NoGrammarError, match="nothing in them says which"):
+        induce_grammar([(f"wait {n}", f"sleep({n})" if n % 5 > 1 else f"x{n}") for n in range(300)])
 
 
 def test_precedence_that_no_row_shows_is_refused():
@@ -148,3 +156,146 @@ def test_rows_are_selected_with_no_grammar(tmp_path):
     assert all(model.translate(sentence) == output for sentence, output in rows)
     with pytest.raises(cpg.DataError, match="needs a grammar"):
         choose(pool, "new-parses", size=3)
+
+
+def check(language, size, seed=0):
+    rows = sample(language, size + 40, seed)
+    result = induce_grammar(rows[:size], hold_out=False)
+    assert [(text, result.model.translate(text)) for text, _ in rows[size:]] == rows[size:]
+    return result
+
+
+def name(r):
+    return "".join(r.choices("bdfgaeiou", k=6))
+
+
+def moves(r):
+    """Several words write one token."""
+    piece, (verb, sign) = (
+        r.choice(["rook", "bishop", "queen"]),
+        r.choice([("to", ""), ("takes", "x")]),
+    )
+    square = r.choice("abcdefgh") + r.choice("12345678")
+    return f"{piece} {verb} {square}", piece[0].upper() + sign + square
+
+
+def declarations(r):
+    """New names and numbers are respelt, and joined to constants."""
+    word, number = name(r), r.randrange(1000)
+    return r.choice(
+        [
+            (f"let {word} be {number}", f"{word.upper()} = n{number}"),
+            (f"read {word}", f"get_{word}()"),
+        ]
+    )
+
+
+def durations(r):
+    hours, minutes = r.randint(1, 23), r.randint(1, 59)
+    return f"wait {hours} hours {minutes} minutes", f"sleep({3600 * hours + 60 * minutes})"
+
+
+def operations(r, depth=2):
+    if not depth or r.random() < 0.4:
+        text = " ".join(f"{r.choice('ABC')}{r.randrange(9)}" for _ in range(r.randint(2, 5)))
+        return text, text
+    (a, x), (b, y) = operations(r, depth - 1), operations(r, depth - 1)
+    return r.choice(
+        [
+            (f"flip {a}", " ".join(x.split()[::-1])),
+            (f"skip {a} , {b}", y),
+            (f"join {a} , {b}", f"{x} {y}"),
+        ]
+    )
+
+
+def inflections(r):
+    """The article is in every sentence, and has four forms."""
+    nouns = {"cat": "gatto", "boy": "ragazzo", "house": "casa", "apple": "mela"}
+    nouns |= {"cats": "gatti", "boys": "ragazzi", "houses": "case", "apples": "mele"}
+    noun, written = r.choice(list(nouns.items()))
+    adjective, stem = r.choice([("red", "ross"), ("new", "nuov")])
+    number = r.randrange(100)
+    article = {"o": "il", "a": "la", "i": "i", "e": "le"}[written[-1]]
+    return (
+        f"{number} for the {adjective} {noun}",
+        f"{number} per {article} {written} {stem}{written[-1]}",
+    )
+
+
+@pytest.mark.parametrize("language", [moves, declarations, durations, operations])
+def test_outputs_that_are_not_whole_tokens_of_phrases(language):
+    assert not check(language, 80).unexplained
+
+
+def test_a_word_of_every_sentence_is_linked_to_all_its_forms():
+    rows = link(
+        [tokenize(example) for example in examples_of(sample(inflections, 80))], Clock(math.inf)
+    )
+    assert [row.links[2] for row in rows] == [row.tokens[2] for row in rows]
+
+
+def test_what_all_outputs_start_and_end_with_is_written_once():
+    def queries(r):
+        words = [name(r) for _ in range(r.randint(1, 3))]
+        return " and ".join(words), f"SELECT {' , '.join(words)} ;"
+
+    assert check(queries, 40).programs.count("SELECT") == 1
+
+
+def test_a_sentence_on_which_rival_grammars_disagree_is_refused(tmp_path):
+    rows = sample(commands, 112, seed=3)
+    induce_grammar(rows[:12], hold_out=False).model.save(tmp_path / "model.json")
+    model = cpg.load(tmp_path / "model.json")
+    # No row shows whether `tu` repeats `dax ka`, or only `ka`.
+    with pytest.raises(cpg.CPGError, match="translate differently"):
+        model.translate("dax ka tu")
+    assert model.translate("dax fep mo kiki wif") == "W DOWN D DOWN"
+    assert model.questions()
+    assert all(g.output in (None, r[1]) for g, r in zip(model.guesses(r[0] for r in rows), rows))
+
+
+def test_an_order_that_no_row_shows_is_refused():
+    model = cpg.induce(
+        [(f"{word} fep {word}", f"P {word}1 {word}1") for word in ("ka", "mo", "lu")]
+    )
+    assert model.translate("mo fep mo") == "P mo1 mo1"
+    with pytest.raises(cpg.CPGError, match="could be"):
+        model.translate("ka fep mo")
+
+
+def test_one_operator_does_not_show_how_another_groups():
+    rows = sorted(sample(filters, 30, seed=9), key=lambda row: len(row[0]))[8:18]
+    model = induce_grammar(rows, hold_out=False).model
+    assert model.translate("age over 1 and age over 2 and age over 3").startswith("( and ( and")
+    with pytest.raises(cpg.CPGError, match="translate differently"):
+        model.translate("age over 1 or age over 2 and age over 3")
+
+
+def test_a_written_task_allows_the_slices_that_were_learned(tmp_path):
+    result = induce_grammar(sample(operations, 80), hold_out=False)
+    write_task(result, result.examples, "rows", tmp_path / "mine")
+    assert "constants = false\nslices = true" in (tmp_path / "mine" / "task.toml").read_text()
+
+
+def test_relative_clauses_leave_a_slot_open():
+    def relatives(r):
+        a, b, c = r.sample(["cat", "dog", "hen", "fox", "owl"], 3)
+        u, v = r.choices(["see", "feed", "help"], k=2)
+        text = f"a {a} {u} a {b}"
+        terms = f"{a} ( v1 ) & {u} ( v2 , v1 , v4 ) & {b} ( v4 )"
+        return r.choice(
+            [
+                (text, terms),
+                (
+                    f"{text} that {v} a {c}",
+                    f"{terms} & mod ( v4 , v6 ) & {v} ( v6 , v4 , v8 ) & {c} ( v8 )",
+                ),
+                (
+                    f"{text} that a {c} {v}",
+                    f"{terms} & mod ( v4 , v8 ) & {c} ( v7 ) & {v} ( v8 , v7 , v4 )",
+                ),
+            ]
+        )
+
+    check(relatives, 80)

@@ -23,6 +23,7 @@ from cpg.programs.notation import write_programs
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
 _MOST_WRONG = 0.25  # More than wrong labels would explain.
+_MOST_MISPARSED, _MOST_MISTRANSLATED = 0.005, 0.08
 FEW_ROWS = 50
 _STEPS = 200_000  # Of the exact learner's search in one round.
 _ROUNDS, _ROWS_A_ROUND = 6, 40
@@ -114,8 +115,11 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
     draft, semantics, explained, taught = search.find(rows)
     try:
         grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
-    except GrammarError as error:  # Two rules read the same phrases, and write different things.
-        raise NoGrammarError(f"The rules that were found contradict each other: {error}") from None
+    except GrammarError:
+        raise NoGrammarError(
+            "No grammar was found: sentences of one form have outputs of different forms, and "
+            "nothing in them says which. You can write a grammar, and use `cpg train`."
+        ) from None
     programs = _programs_text(grammar, draft)
     refuted: set[Example] = set()
     model = None
@@ -141,22 +145,44 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
             refuted |= blamed
             taught = [example for example in taught if example not in blamed]
             continue
-        clock.check()
-        failed = [example for example in explained if not is_right(model, example)]
+        failed = [each for each in clock.watching(explained) if not is_right(model, each)]
         new = [example for example in failed if example not in refuted and example not in taught]
         if not new or round_ == _ROUNDS - 1:
             break
         taught = taught + new[:_ROWS_A_ROUND]
     assert model is not None
+    # A wrong label seldom has a tree. So if the model gets rows with one wrong, it is at fault.
+    if model.weights and _wrong(model, failed) > _MOST_MISPARSED * len(explained):
+        model = replace(model, weights={})  # It then refuses what has two translations.
+        failed = [example for example in explained if not is_right(model, example)]
+    if (wrong := _wrong(model, failed)) > max(2, _MOST_MISTRANSLATED * len(explained)):
+        raise NoGrammarError(
+            f"No grammar was found: the best one is wrong on {wrong:,} of the rows that its own "
+            "rules derive. You can add rows, or write a grammar and use `cpg train`."
+        )
     others = {row.example for row in rows}.difference(explained)
     failed += [example for example in others if not is_right(model, example)]
+    if 2 * len(failed) > len(rows):
+        raise NoGrammarError(
+            f"No grammar was found: the best one translates only {len(rows) - len(failed):,} of "
+            f"{len(rows):,} rows. You can write a grammar, and use `cpg train`."
+        )
     failed.sort(key=lambda example: example.line)
     return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)
+
+
+def _wrong(model: Model, examples: list[Example]) -> int:
+    """How many get another output, and not just other spacing."""
+    outputs = [guess.output for guess in model.guesses([e.input for e in examples], advise=False)]
+    return sum(
+        output is not None and "".join(output.split()) != "".join(example.output.split())
+        for output, example in zip(outputs, examples)
+    )
 
 
 def is_right(model: Model, example: Example) -> bool | None:
     """None if the model refuses."""
     try:
-        return model.translate(example.input).split() == example.output.split()
+        return model.decide(example.input).split() == example.output.split()
     except CPGError:
         return None

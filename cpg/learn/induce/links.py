@@ -10,23 +10,29 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import PUNCTUATION, Row, common_start, is_copy, is_number
 
-_NEARLY_ALL = 0.8
+_NEARLY_ALL, _ALMOST_ALL = 0.8, 0.95
+_ROWS_A_WORD = 300
 _LEAST_SCORE = 0.15  # For a token that comes with every use of the word.
 _LEAST_SENSE_SCORE = 0.4  # For one of several senses.
 _FEW_ROWS = 3
 _ROUNDS = 4
+_ENCLOSING = frozenset("()[]{}\"',")
 
 _Pair = tuple[str, str]  # A word and a token.
 
 
-def link(rows: list[Row]) -> list[Row]:
-    counts = _Counts(rows)
+def link(
+    rows: list[Row], clock: Clock, signs: bool = False, literal: Iterable[str] = ()
+) -> list[Row]:
+    """With `signs`, a word may also stand for a sign such as `+`. Those are mostly constants."""
+    counts = _Counts(rows, _ENCLOSING.union(literal), _ENCLOSING if signs else PUNCTUATION)
     scores = counts.scores()
     for _ in range(_ROUNDS):
         senses: dict[str, set[str]] = defaultdict(set)
-        for words, tokens in counts.rows:
+        for words, tokens in clock.watching(counts.rows):
             for word, token in _compete(product(words, tokens), scores):
                 senses[word].add(token)
         doubtful = _undependable(rows, senses) | counts.constants(senses)
@@ -42,14 +48,21 @@ def link(rows: list[Row]) -> list[Row]:
         ranked[word] = sorted(own, key=lambda token: (-rank(word, token), token))
         if own and counts.both[word, ranked[word][0]] == counts.words[word]:
             del ranked[word][1:]
-    return [replace(row, links=_assign(row, ranked)) for row in rows]
+    ranked |= _inflections(rows, counts, ranked)
+    return [replace(row, links=_assign(row, ranked, counts.words)) for row in clock.watching(rows)]
+
+
+def correlation(both: int, one: int, other: int, rows: int) -> float:
+    """Of two things, from the numbers of rows that have both and each."""
+    total = rows + 1  # An imagined empty row gives a variance to what is in all rows.
+    return (total * both - one * other) / math.sqrt(one * other * (total - one) * (total - other))
 
 
 class _Counts:
     """In how many rows the words and tokens occur, apart and together."""
 
-    def __init__(self, rows: list[Row]) -> None:
-        self.rows = [(_content(row.words), _content(row.tokens)) for row in rows]
+    def __init__(self, rows: list[Row], literal: frozenset[str], constant: frozenset[str]) -> None:
+        self.rows = [(_content(r.words, literal), _content(r.tokens, constant)) for r in rows]
         self.words = Counter(word for words, _ in self.rows for word in words)
         self.tokens = Counter(token for _, tokens in self.rows for token in tokens)
         self.both: Counter[_Pair] = Counter()
@@ -64,10 +77,8 @@ class _Counts:
             self.instead.update(product(changed, filter(is_number, tokens)) if changed else ())
 
     def correlation(self, word: str, token: str) -> float:
-        total = len(self.rows) + 1  # An imagined empty row gives a variance to what is in all rows.
-        a, b = self.words[word], self.tokens[token]
-        covariance = total * self.both[word, token] - a * b
-        return covariance / math.sqrt(a * b * (total - a) * (total - b))
+        both = self.both[word, token]
+        return correlation(both, self.words[word], self.tokens[token], len(self.rows))
 
     def implies(self, word: str, token: str) -> bool:
         return self.both[word, token] >= _NEARLY_ALL * self.words[word]
@@ -75,6 +86,8 @@ class _Counts:
     def scores(self) -> dict[_Pair, float]:
         scores = {}
         for pair in self.both:
+            if PUNCTUATION.issuperset(pair):
+                continue
             score = self.correlation(*pair)
             if is_copy(*pair):
                 scores[pair] = score + 1
@@ -123,8 +136,8 @@ class _Counts:
         return found
 
 
-def _content(tokens: tuple[str, ...]) -> list[str]:
-    return [token for token in dict.fromkeys(tokens) if token not in PUNCTUATION]
+def _content(tokens: tuple[str, ...], ignored: frozenset[str]) -> list[str]:
+    return [token for token in dict.fromkeys(tokens) if token not in ignored]
 
 
 def _likeness(word: str, token: str) -> float:
@@ -156,8 +169,43 @@ def _undependable(rows: list[Row], senses: dict[str, set[str]]) -> set[_Pair]:
     }
 
 
-def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
-    """A word takes its best sense that is still free. A repeated word takes its senses in order."""
+def _inflections(
+    rows: list[Row], counts: _Counts, senses: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """More senses, each too rare to correlate with its word, as `il`, `la`, `i` and `le` are.
+
+    They never come without the word, and each use of the word has just one of its senses.
+    """
+    taken = {token for own in senses.values() for token in own}
+    free: dict[str, list[str]] = defaultdict(list)
+    for (word, token), both in counts.both.most_common():
+        is_own = _FEW_ROWS <= both == counts.tokens[token] < counts.words[word]
+        if is_own and token not in taken and token.isalpha():
+            free[word].append(token)
+    found = {}
+    for word in sorted(free, key=counts.words.__getitem__):
+        own = [row for row in rows if word in row.words][:_ROWS_A_WORD]
+        chosen = list(senses.get(word, ()))
+        lacking = [row.words.count(word) - sum(map(row.tokens.count, chosen)) for row in own]
+        for token in sorted(free[word], key=lambda each: -_kinship(each, free[word] + chosen)):
+            after = [count - row.tokens.count(token) for count, row in zip(lacking, own)]
+            if token not in taken and min(after) >= 0:
+                chosen, lacking = [*chosen, token], after
+        if len(chosen) > 1 and lacking.count(0) >= _ALMOST_ALL * len(own):
+            found[word] = chosen
+            taken.update(chosen)
+    return found
+
+
+def _kinship(token: str, others: list[str]) -> float:
+    return max((_likeness(token, other) for other in others if other != token), default=0)
+
+
+def _assign(row: Row, senses: dict[str, list[str]], uses: Counter[str]) -> tuple[str | None, ...]:
+    """A word takes its best sense that is still free. A repeated word takes its senses in order.
+
+    Of two words with one token between them, the commoner takes it, as it does in its other rows.
+    """
     options = []
     for word in row.words:
         own = [token for token in senses.get(word, ()) if token in row.tokens]
@@ -166,11 +214,12 @@ def _assign(row: Row, senses: dict[str, list[str]]) -> tuple[str | None, ...]:
         options.append(own)
     links: list[str | None] = [None] * len(options)
     left = list(row.tokens)
-    for at in sorted(range(len(options)), key=lambda at: len(options[at])):
+    for at in sorted(range(len(options)), key=lambda at: (len(options[at]), -uses[row.words[at]])):
         if own := options[at]:
-            links[at] = token = next((token for token in own if token in left), own[0])
-            if token in left:
-                left.remove(token)
+            links[at] = token = next((token for token in own if token in left), None)
+            if token is None:
+                continue
+            left.remove(token)
             for other, word in enumerate(row.words):
                 if word == row.words[at] and other != at and len(options[other]) > 1:
                     options[other].remove(token)

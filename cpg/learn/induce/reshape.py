@@ -6,11 +6,14 @@ from collections.abc import Callable
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.length import description_length
 from cpg.learn.induce.rows import ROOT, Analysis, Filler, Row, Rule, Slot, Tree, child, kind_of
-from cpg.learn.induce.types import as_seen, observed, takes_phrases, witnesses
+from cpg.learn.induce.types import as_seen, is_flat, observed, takes_phrases, witnesses
 
+COST_OF_AMBIGUITY = 50.0  # For each training sentence with a second parse.
 _MOST_OPERATORS = 16
 _FEW_SLOTS = 3
 _CLEAR_GAIN = 10.0
+_MOST = 0.75
+_RARE = 4  # Rows with a rule.
 _FEW_ROWS = 0.02  # Of all rows.
 
 
@@ -22,6 +25,28 @@ def drop_singletons(analyses: list[Analysis]) -> list[Analysis]:
         if len(kept) == len(analyses):
             return kept
         analyses = kept
+
+
+def drop_doubtful(analyses: list[Analysis]) -> list[Analysis]:
+    """Without the rows of rare rules, and of those that have the words of a commoner one."""
+    rows = Counter(rule.whole for analysis in analyses for rule in analysis.rules)
+    commonest = {rule.pattern: rule for rule, _ in reversed(rows.most_common())}
+    sure = {
+        rule
+        for rule, count in rows.items()
+        if count > max(_RARE, _FEW_ROWS * len(analyses))
+        and (rule == commonest[rule.pattern] or not any(rule.pattern))
+    }
+    return [each for each in analyses if all(rule.whole in sure for rule in each.rules)]
+
+
+def drop_word_tables(analyses: list[Analysis], rows: list[Row]) -> list[Analysis]:
+    """A rule for sentences of one word alone is no general rule if many of those defy it."""
+    sentences = [each for each in analyses if len(each.row.words) > 1]
+    if len(analyses) - len(sentences) >= _MOST * sum(len(row.words) == 1 for row in rows):
+        return analyses
+    used = {rule for analysis in sentences for rule in analysis.rules}
+    return [each for each in analyses if used.issuperset(each.rules)]
 
 
 def length(analyses: list[Analysis]) -> float:
@@ -90,22 +115,59 @@ def _inlined(tree: Tree, at: int, inner: Tree) -> Tree:
     return Tree(Rule(pattern, outer.output.translate(written), outer.variant), children)
 
 
+def _operator_slots(seen: dict[Slot, Counter[Filler]]) -> list[Slot]:
+    """Those with a few words, in rules that also hold phrases."""
+    return [
+        (rule, at)
+        for (rule, at), counts in seen.items()
+        if 1 < len(counts) <= _MOST_OPERATORS
+        and not takes_phrases(counts)
+        and any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
+    ]
+
+
 def split_operators(analyses: list[Analysis], clock: Clock) -> list[Analysis]:
     """Give each word of a slot its own rule where the words differ, as `and` and `or` do."""
     sample = witnesses(analyses)
     ambiguous = as_seen(sample).ambiguous
-    seen = observed(analyses)
-    for slot, counts in seen.items():
-        if not ambiguous:
-            break
-        rule, _ = slot
-        has_phrases = any(takes_phrases(seen[rule, k]) for k in range(rule.arity))
-        if has_phrases and not takes_phrases(counts) and 1 < len(counts) <= _MOST_OPERATORS:
-            clock.check()
-            split = _rewritten(sample, slot, _named_after_word)
-            if as_seen(split).ambiguous < ambiguous:
-                return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
+    for slot in _operator_slots(observed(analyses)) if ambiguous else ():
+        clock.check()
+        split = _rewritten(sample, slot, _named_after_word)
+        gain = COST_OF_AMBIGUITY * (ambiguous - as_seen(split).ambiguous)
+        if gain > max(0, length(split) - length(sample)):
+            return split_operators(_rewritten(analyses, slot, _named_after_word), clock)
     return analyses
+
+
+def split_open_groupings(analyses: list[Analysis]) -> list[Analysis]:
+    """Keep apart words like `and` and `or` until rows show that they all group alike."""
+    seen = observed(analyses)
+    for slot in _operator_slots(seen):
+        if _grouping_is_open(analyses, slot, seen):
+            return split_open_groupings(_rewritten(analyses, slot, _named_after_word))
+    return analyses
+
+
+def _grouping_is_open(
+    analyses: list[Analysis], slot: Slot, seen: dict[Slot, Counter[Filler]]
+) -> bool:
+    """Whether rows show how some pairs of an infix rule's words group, and not how all do."""
+    rule, at = slot
+    if rule.pattern[0] or rule.pattern[-1] or not 0 < at < rule.arity - 1 or is_flat(rule):
+        return False
+    if seen[rule, 0].keys().isdisjoint(seen[rule, rule.arity - 1]):  # Its operands are not alike.
+        return False
+    shown = set()
+    for analysis in analyses:
+        kinds = analysis.row.kinds
+        for _, outer in analysis.places() if rule in analysis.rules else ():
+            if isinstance(outer, Tree) and outer.rule == rule:
+                for inner in outer.children[0], outer.children[-1]:
+                    if isinstance(inner, Tree) and inner.rule == rule:
+                        places = [tree.children[at] for tree in (outer, inner)]
+                        order = sorted(place for place in places if isinstance(place, int))
+                        shown.add(tuple(kinds[place] for place in order))
+    return 0 < len(shown) < len(seen[slot]) ** 2
 
 
 def _named_after_word(tree: Tree, at: int, row: Row) -> Tree:

@@ -1,14 +1,16 @@
 """The programs that the trees show, with the outputs' own spacing.
 
 They spare the exact learner its search. It is left the rules that change quoted text or scale
-numbers, and the words with several senses, to find how those compute and agree.
+numbers, and the words with several senses, to find how those compute and agree. It is also left the
+rules that the trees do not settle, so that it keeps their rivals.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Hashable
+from itertools import combinations
 
-from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Rule, Slot, Tree, is_child
+from cpg.learn.induce.rows import ANY_NUMBER, Analysis, Row, Rule, Slot, Tree, is_child
 from cpg.learn.induce.types import witnesses
 from cpg.programs.copy.functions import compute
 from cpg.programs.copy.program import (
@@ -25,13 +27,17 @@ from cpg.programs.copy.program import (
 )
 
 _MOST_ROWS = 500  # Whose spacing is compared.
+_LEAST_CHANCE = 0.001
 _FEWEST_VALUES = 3  # That must fit a function of a number.
 
 _Table = dict[str, Counter[str]]  # What each number in a slot wrote, and how often.
+_Functions = dict[Slot, tuple[Computed | None, dict[str, str]]]  # Each with its exceptions.
 
 
-def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule, Program]:
-    """The word in a `literal` slot is part of its rule, and so is what it writes."""
+def programs_of(
+    analyses: list[Analysis], literal: Container[Slot], cases: dict[Slot, str]
+) -> dict[Rule, Program]:
+    """The word in a `literal` slot is part of its rule. `cases` has functions for other slots."""
     templates: dict[Rule, Counter[Template]] = defaultdict(Counter)
     numbers: dict[Slot, _Table] = defaultdict(lambda: defaultdict(Counter))
     left_open, mixed = set(), set()
@@ -47,6 +53,7 @@ def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule
             mixed.add(slot)
             if isinstance(at, int) and row.words[at] not in (row.kinds[at], row.links[at]):
                 left_open.add(slot[0])
+    left_open |= _with_equal_children(analyses)
     functions = {slot: _function(table) for slot, table in numbers.items()}
     odd_rows: Counter[str] = Counter()
     for slot, table in numbers.items():
@@ -59,8 +66,13 @@ def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule
         steps = {k: _on_child(step, k) for k, (step, _) in own.items() if step is not None}
         # A function of numbers cannot be applied in a slot that also holds other things.
         is_mixed = any(steps.get(k) != k and slots[k] in mixed for k in own)
-        if rule in left_open or len(steps) < len(own) or is_mixed:
+        # A few large numbers do not show whether a slot pads its numbers as another one does.
+        may_differ = any(
+            _may_be_like(slots[k], other, functions, numbers) for k in own for other in numbers
+        )
+        if rule in left_open or len(steps) < len(own) or is_mixed or may_differ:
             continue
+        steps |= {k: Computed(k, (Call(cases[s]),)) for k, s in enumerate(slots) if s in cases}
         branches = []
         for k, (_, exceptions) in own.items():
             # An exception needs two rows. Where this slot has not shown that number, it is open.
@@ -74,6 +86,23 @@ def programs_of(analyses: list[Analysis], literal: Container[Slot]) -> dict[Rule
         usual = _replaced(template, steps)
         programs[rule] = Choice((*branches, Branch((), usual))) if branches else usual
     return programs
+
+
+def _with_equal_children(analyses: list[Analysis]) -> set[Rule]:
+    """The rules with two children that are the same in every row, which may so be exchanged."""
+    equal: dict[Rule, list[tuple[int, ...]]] = {}
+
+    def visit(node: Tree | int, row: Row) -> Hashable:
+        if isinstance(node, int):
+            return row.links[node]
+        children = [visit(each, row) for each in node.children]
+        pairs = equal.get(node.rule, combinations(range(len(children)), 2))
+        equal[node.rule] = [(a, b) for a, b in pairs if children[a] == children[b]]
+        return node.rule, *children
+
+    for analysis in analyses[:: len(analyses) // _MOST_ROWS + 1] + witnesses(analyses):
+        visit(analysis.tree, analysis.row)
+    return {rule for rule, pairs in equal.items() if pairs}
 
 
 def _function(table: _Table) -> tuple[Computed | None, dict[str, str]]:
@@ -95,6 +124,19 @@ def _function(table: _Table) -> tuple[Computed | None, dict[str, str]]:
     if (best != steps[0] or odd) and fitting < max(_FEWEST_VALUES, 3 * len(odd)):
         return None, {}
     return best, odd
+
+
+def _may_be_like(
+    slot: Slot, other: Slot, functions: _Functions, numbers: dict[Slot, _Table]
+) -> bool:
+    """Whether the slot may have the other's function, and by chance no number that shows it."""
+    mine, theirs = functions[slot][0], functions[other][0]
+    if mine is None or theirs is None or mine == theirs or not theirs.calls:
+        return False
+    if any(compute(theirs, [word]) not in tokens for word, tokens in numbers[slot].items()):
+        return False
+    alike = sum(compute(mine, [word]) == compute(theirs, [word]) for word in numbers[other])
+    return bool((alike / len(numbers[other])) ** len(numbers[slot]) >= _LEAST_CHANCE)
 
 
 def _on_child(step: Computed, k: int) -> Step:

@@ -10,6 +10,7 @@ from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.rows import (
     ANY_NUMBER,
     COMPUTED_NUMBER,
+    PUNCTUATION,
     Analysis,
     Row,
     Rule,
@@ -18,7 +19,7 @@ from cpg.learn.induce.rows import (
 from cpg.learn.induce.synchronous import derive
 from cpg.learn.induce.synchronous.estimate import Events
 from cpg.learn.induce.synchronous.finder import Finder
-from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes
+from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes, Forests
 from cpg.learn.induce.synchronous.inventory import Inventory
 from cpg.learn.induce.types import matcher_of, observed
 
@@ -30,14 +31,27 @@ class Corpus:
     """Linked rows. Those of one shape differ only in linked words, so one parse serves all."""
 
     def __init__(self, rows: list[Row], codes: Codes, clock: Clock) -> None:
+        self.rows = rows
         self._alphabet, self._clock = Alphabet(rows, codes), clock
+        self._forests = Forests(self._alphabet)
         self._coded = {row: self._alphabet.encode(row) for row in rows}
         self.shapes = {row: _shape(coded, self._alphabet) for row, coded in self._coded.items()}
+
+    @property
+    def has_signs(self) -> bool:
+        return any(token in PUNCTUATION for row in self.rows for token in row.links)
 
     def varied(self, rows: list[Row]) -> list[Row]:
         """The first few rows of each shape."""
         kept = {row for group in self._groups(rows) for row in group[:_ROWS_A_SHAPE]}
         return [row for row in rows if row in kept]
+
+    def share(self, analyses: list[Analysis], sample: list[Row]) -> float:
+        """How much of the corpus has a tree, to judge by a sample that favours rare shapes."""
+        tried = {self.shapes[row] for row in sample}
+        explained = {self.shapes[analysis.row] for analysis in analyses}
+        shapes = [shape for shape in self.shapes.values() if shape in tried]
+        return sum(shape in explained for shape in shapes) / len(shapes)
 
     def _groups(self, rows: list[Row], distinct: Container[str] = ()) -> list[list[Row]]:
         groups: dict[Hashable, list[Row]] = defaultdict(list)
@@ -52,7 +66,7 @@ class Corpus:
     def find_rules(self, rows: list[Row], seed: int, known: list[Analysis]) -> Inventory:
         """The search starts from the rules of the known trees."""
         coded = [self._coded[row] for row in self.varied(rows)]
-        return Finder(coded, self._alphabet, Inventory.of(known), seed, self._clock).find()
+        return Finder(coded, self._forests, Inventory.of(known), seed, self._clock).find()
 
     def trees(
         self, rows: list[Row], matcher: Matcher, seed: int, rightward: float

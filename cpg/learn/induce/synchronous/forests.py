@@ -17,9 +17,11 @@ from cpg.learn.induce.rows import Pattern, Row, Rule, child, is_balanced, kind_o
 MOST_CHILDREN = 5
 MOST_PHRASES = 3  # Among the children of one rule.
 _MOST_SYMBOLS = 12
+_MOST_EDGES = 3_000
 _MOST_CUTS = 60  # Of one span, those into the fewest parts first.
 _MOST_OUTPUTS = 6  # For one choice of children.
-MOST_AROUND_WORD = 4  # The tokens that a rule of one word and nothing else may add.
+# The tokens that a rule of one word and nothing else may add. Only a row of one word can show many.
+_FEW_AROUND_WORD, MOST_AROUND_WORD = 4, 8
 _FIRST_CODE = 0x100
 _NEVER_FIRST, _NEVER_LAST = frozenset(",:;.="), frozenset(",:=\\")
 
@@ -48,6 +50,8 @@ class Alphabet:
             for word in set(map(kind_of, row.words, row.links)):
                 self._rows_of[word].append(row)
         self._companions: dict[str, set[str]] = {}
+        alone = [self.encode(row) for row in rows if len(row.words) == 1 and row.links[0]]
+        self._alone = {row.text.replace(row.links[0], child(0)) for row in alone}
 
     def encode(self, row: Row) -> "Coded":
         links = tuple(self.codes[token] if token else "" for token in row.links)
@@ -56,6 +60,11 @@ class Alphabet:
             links,
             "".join(map(self.codes.__getitem__, row.tokens)),
         )
+
+    def may_wrap(self, text: str, code: str) -> bool:
+        """Whether a rule of one word and nothing else may write this text for the word's token."""
+        is_shown = len(text) <= MOST_AROUND_WORD + 1 and text.replace(code, child(0)) in self._alone
+        return 1 < len(text) <= _FEW_AROUND_WORD + 1 or (is_shown and len(text) > 1)
 
     def companions(self, word: str) -> set[str]:
         """The codes that at least half of the word's rows have."""
@@ -85,7 +94,19 @@ _Items = dict[
 ]  # Texts, each with the node or word that writes it.
 
 
-def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False) -> Forest | None:
+class Forests(dict[Coded, Forest | None]):
+    """Builds each row's forest when it is first asked for, as attempts meet the same rows."""
+
+    def __init__(self, alphabet: Alphabet) -> None:
+        self.alphabet = alphabet
+
+    def __missing__(self, row: Coded) -> Forest | None:
+        found = _forest(row, self.alphabet, tight=False)
+        self[row] = found = _forest(row, self.alphabet, tight=True) if found is None else found
+        return found
+
+
+def _forest(row: Coded, alphabet: Alphabet, tight: bool) -> Forest | None:
     """Empty if the row has no derivation, and None if it has too many.
 
     If `tight`, a phrase writes no constants outside the tokens of its words.
@@ -104,7 +125,7 @@ def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False)
             found: dict[str, list[tuple[Rule, tuple[int | str, ...]]]] = defaultdict(list)
             if length == 1 and row.links[start]:
                 items[span] = [(row.links[start], row.words[start])]
-                texts = [text for text in texts if 1 < len(text) <= MOST_AROUND_WORD + 1]
+                texts = [text for text in texts if alphabet.may_wrap(text, row.links[start])]
                 if row.links[start] not in alphabet.tokens:  # It is a phrase that was shrunk.
                     texts = []
             for pattern, spans in cuts.of(span) if texts else ():
@@ -114,13 +135,13 @@ def forest(row: Coded, alphabet: Alphabet, most_edges: int, tight: bool = False)
                         for output in _outputs(text, parts, forbidden):
                             found[text].append((Rule(pattern, output), children))
                     work += len(texts)
-                    if work > 10 * most_edges:
+                    if work > 10 * _MOST_EDGES:
                         return None
             for text, ways in found.items():
                 items.setdefault(span, []).append((text, len(nodes)))
                 nodes.append(ways)
                 edges += len(ways)
-            if edges > most_edges:
+            if edges > _MOST_EDGES:
                 return None
     return _trimmed(nodes) if found else []
 
