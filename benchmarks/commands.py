@@ -26,8 +26,7 @@ ON_RULES = {
 ON_PAIRS = {
     "cpg induce --learner exact": "pairs.tsv --out exact.json",
     "cpg induce --learner weighted": "pairs.tsv --out weighted.json",
-    # Its exit status is 1 if any sentence is refused.
-    "cpg predict --best-guess": "--model weighted.json pairs.tsv || test $? = 1",
+    "cpg predict --best-guess": "--model weighted.json pairs.tsv",
 }
 
 

@@ -21,8 +21,9 @@ INDUCERS = ("auto", "exact", "weighted")
 _FEWEST_ROWS = 50  # With fewer, the held-out rows cannot tell two models apart.
 _GOOD_ENOUGH = 0.9
 _WRONG_COST = 2  # A wrong answer is this much worse than none.
-# Wording looks free if this share of enough sentences has a pair of words that no other has.
-_FREE_ROWS, _FREE_SHARE, _FREE_SECONDS = 150, 0.08, 2.0
+# Wording looks free if this share of the sentences has a pair of words that no other has.
+_FREE_SHARE, _FREE_SECONDS = 0.08, 2.0
+_FREE_ROWS, _MAYBE_FREE_SECONDS = 150, 30.0  # Fewer rows of a grammar may look free too.
 
 
 class Choice(NamedTuple):
@@ -84,8 +85,14 @@ def choose_model(
         return exact(seconds, "there are too few rows for a weighted one")
     if not _are_trees(rows):
         return exact(seconds, "a weighted one needs outputs that are trees")
-    is_free = _looks_free(rows)
-    share = min(seconds / 2, _FREE_SECONDS) if is_free else seconds / 2
+    is_free, share = _looks_free(rows), seconds / 2
+    if is_free:
+        share = min(
+            share,
+            _FREE_SECONDS
+            if len({row.input for row in rows}) >= _FREE_ROWS
+            else _MAYBE_FREE_SECONDS,
+        )
     time_left = None if time_limit is None else time_limit - share
     try:
         first = exact(share, "it gets nearly all the held-out rows right")
@@ -123,4 +130,4 @@ def _looks_free(rows: Sequence[Example]) -> bool:
         sentences.append(set(pairwise(kept)))
     counts = Counter(pair for pairs in sentences for pair in pairs)
     novel = sum(any(counts[pair] == 1 for pair in pairs) for pairs in sentences)
-    return len(sentences) >= _FREE_ROWS and novel > _FREE_SHARE * len(sentences)
+    return novel > _FREE_SHARE * len(sentences)

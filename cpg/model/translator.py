@@ -1,5 +1,6 @@
 """Learned programs at work: a sentence is translated, or refused if the examples leave it open."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -157,23 +158,30 @@ class Translator:
     @cached_property
     def _rivalled_steps(self) -> set[int]:
         """A parse with none of these rules and word classes needs no rival to be run."""
-        grammar, names = self.grammar.unsplit, self.rivalled
-        steps = {index for index, rule in enumerate(grammar.rules) if rule.module in names}
+        return set().union(*self._steps_of_rivals)
+
+    @cached_property
+    def _steps_of_rivals(self) -> list[set[int]]:
+        grammar = self.grammar.unsplit
+        steps = defaultdict(set)
+        for index, rule in enumerate(grammar.rules):
+            steps[rule.module].add(index)
         for index, terminal in enumerate(grammar.terminals):
-            if terminal.name in names or not names.isdisjoint(map(terminal.module, terminal.words)):
-                steps.add(~index)
-        return steps
+            for name in filter(None, {terminal.name, *map(terminal.module, terminal.words)}):
+                steps[name].add(~index)
+        return [set().union(*(steps[module] for module in rival)) for rival in self.rivals]
 
     def _check_rivals(self, derivation: Derivation, words: list[str], output: str) -> None:
-        nodes = self.grammar.nodes(derivation, words)
-        used = {node.module for node in nodes} | set(map(self.semantics.module, nodes))
-        for number, rival in enumerate(self.rivals):
-            if used.isdisjoint(rival):
+        for number, (rival, steps) in enumerate(zip(self.rivals, self._steps_of_rivals)):
+            if steps.isdisjoint(derivation):
                 continue
             if number not in self._rival_runs:
                 self._rival_runs[number] = self.run_with(rival)
-            if set(self._outputs(self._rival_runs[number], derivation, words)) != {output}:
-                module = next(module for module in rival if module in used)
+            if set(self._outputs(self._rival_runs[number], derivation, words)) == {output}:
+                continue
+            nodes = self.grammar.nodes(derivation, words)
+            used = {node.module for node in nodes} | set(map(self.semantics.module, nodes))
+            if module := next((module for module in rival if module in used), None):
                 one, other = self.show(module), self._show(module, rival[module])
                 raise UnsettledError(
                     f"The examples leave {module} open: it could be `{one}` or `{other}`, "

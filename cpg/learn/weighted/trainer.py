@@ -47,6 +47,8 @@ class Effort(NamedTuple):
 
 FULL, TRIAL = Effort(9, 100, 1600, 520), Effort(6, 60, 400)
 
+_MOST_LOG_WEIGHT = 8.0  # Of all the derivations of a sentence, for each of its words.
+
 
 class _Batch(NamedTuple):
     rows: list[int]
@@ -198,7 +200,10 @@ class Trainer:
         own = inside(batch.given, batch.given_may_own)[batch.last_words, 0, batch.roots]
         usable = own > _SMALLEST
         self.lost.update(row for row, weight in zip(batch.rows, own.tolist()) if not weight)
-        return (total[usable].log() - own[usable].log()).sum() / _BATCH_ROWS
+        log_total = total[usable].log()
+        # Where every row is easy, scores would grow without end, until the chart overflows.
+        excess = (log_total / (batch.last_words[usable] + 1) - _MOST_LOG_WEIGHT).clip(0)
+        return (log_total - own[usable].log() + excess).sum() / _BATCH_ROWS
 
     def _rivals(
         self, batch: _Batch, scores: torch.Tensor, noise: torch.Tensor | None
