@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 import computing_jobs
 import more_jobs
@@ -16,6 +17,7 @@ from synthetic import synthetic
 import cpg_data
 from cpg import Copy, Example, LearningError, Parser, learn, load_grammar, parse_grammar
 from cpg.learn.cases import Case
+from cpg.learn.exact.copy.problem import CopyProblem
 from cpg_data.io.read import read_examples
 from cpg_data.tasks.task import BUILT_IN
 
@@ -30,7 +32,7 @@ def measure():
     yield from (job(folder.name) for folder in sorted(JOBS.iterdir()))
     yield from map(job, WRITTEN)
     yield from map(number_names, NUMBER_LANGUAGES)
-    yield from (misspelt_labels(), noisy_rows(), large_lexicon())
+    yield from (misspelt_labels(), noisy_rows(), large_lexicon(), price_of_computing())
     yield from growth()
 
 
@@ -193,6 +195,30 @@ def large_lexicon(words=50_000):
         f"A lexicon of {words:,} words with no lemmas: learn, and list {len(questions):,} as open"
     )
     return _row(name, seconds, "3 s", seconds <= 3)
+
+
+def price_of_computing():
+    """The jobs that only copy, learned as usual and with no step that computes or chooses."""
+    restricted, ratios = CopyProblem.restricted, {}
+    plain = mock.patch.multiple(
+        CopyProblem,
+        restricted=lambda self, fixed, rows, style: restricted(
+            self, fixed, rows, style._replace(computes=False)
+        ),
+        refinements=lambda self, fit: (),
+        evident_refinements=lambda self: (),
+    )
+    for name in sorted({folder.name for folder in JOBS.iterdir()} - COMPUTING):
+        grammar, train, _ = opened(name)
+        usual = min(timed(learn, grammar, train)[1] for _ in range(3))
+        with plain:
+            ratios[name] = usual / min(timed(learn, grammar, train)[1] for _ in range(3))
+    worst = max(ratios, key=ratios.get)
+    name = (
+        f"Steps that compute or choose slow the {len(ratios)} copying jobs by at most "
+        f"{ratios[worst]:.2f} times ({worst})"
+    )
+    return _row(name, None, "1.5 times", ratios[worst] <= 1.5)
 
 
 def taught(lark, rows):

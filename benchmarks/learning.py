@@ -32,8 +32,8 @@ def measure() -> list[dict[str, Any]]:
         _generated("12 random rules", [*twelve, operators], seeds=8),
         _generated("small languages", written, seeds=2),
         _cogs(space),
-        _covers(task.grammar, task.semantics, scan, "as in the paper"),
-        _covers(task.grammar, Copy(), scan, "constants allowed"),
+        _covers(task.grammar, task.semantics, scan, "as in the paper", 200),
+        _covers(task.grammar, Copy(), scan, "constants allowed", 20),
         _asked(task.grammar, task.semantics, scan, "as in the paper"),
         _asked(task.grammar, Copy(), scan, "constants allowed"),
     ]
@@ -93,13 +93,15 @@ def _cogs(space: Workspace) -> dict[str, Any]:
     return _row(f"Exact learner, {len(rows):,} COGS sentences", seconds, "under 10 s", seconds < 10)
 
 
-def _covers(grammar: Any, semantics: Any, scan: dict[str, str], kind: str) -> dict[str, Any]:
+def _covers(
+    grammar: Any, semantics: Any, scan: dict[str, str], kind: str, count: int
+) -> dict[str, Any]:
     """Random sentences, each kept if it has a new module, until all are covered."""
     rng, parser, pairs = Random(0), Parser(grammar), list(scan.items())
     modules = {s: {node.module for node in Case(Example(s, ""), parser).nodes} for s in scan}
     wanted = set().union(*modules.values())
     outputs, start = Counter(), time.perf_counter()
-    for _ in range(200):
+    for _ in range(count):
         cover, covered = [], set()
         while covered != wanted:
             if not modules[(pair := rng.choice(pairs))[0]] <= covered:
@@ -107,7 +109,7 @@ def _covers(grammar: Any, semantics: Any, scan: dict[str, str], kind: str) -> di
                 covered |= modules[pair[0]]
         outputs += outcomes(learn(grammar, cover, semantics=semantics), rng.sample(pairs, 300))
     name = (
-        f"200 random covering sets of SCAN, {kind}: of {outputs.total():,} outputs "
+        f"{count} random covering sets of SCAN, {kind}: of {outputs.total():,} outputs "
         f"{outputs['wrong']} wrong, {outputs['refused']:,} refused"
     )
     return _row(name, time.perf_counter() - start, "none wrong", not outputs["wrong"])

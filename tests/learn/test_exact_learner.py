@@ -193,6 +193,23 @@ def test_a_deep_row_is_matched_quickly_with_a_rule_that_repeats_a_silent_child()
     assert model.translate("very " * 200 + "big") == "V " * 200 + "B"
 
 
+def test_a_few_long_rows_of_scan_are_learned_with_constants_allowed(scan, labels):
+    sentences = [
+        "walk",
+        "jump left twice after run",
+        "look opposite right thrice and jump",
+        "run around left and turn right",
+        "turn opposite left after look right",
+        "turn around right twice after walk left",
+    ]
+    rows = [(sentence, labels[sentence]) for sentence in sentences]
+    model = learn(scan.grammar, rows, step_limit=60_000)
+    found = outcomes(model, list(labels.items())[::50])
+    assert "stopped_early" not in model.signature
+    assert found["right"] > 100  # So few rows leave rivals, and the other sentences are refused.
+    assert not found["wrong"]
+
+
 def test_a_few_long_rows_that_mislead_the_first_passes(scan, labels):
     sentences = [
         "look left",

@@ -11,8 +11,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic
 
 from cpg.learn.exact.neighbourhoods import Neighbourhood, Neighbourhoods
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Draft, Fit, Problem, Variable
-from cpg.learn.exact.search import Search, Style
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Draft, Fit, Problem, Style, Variable
+from cpg.learn.exact.search import Search
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _MOST_FAILURES = 12  # Of repairs in a row.
@@ -104,7 +104,11 @@ class Optimiser(Generic[Draft]):
     def _local(self, fixed: dict[Variable, Draft], rows: list[int]) -> Search[Draft]:
         """A search of a neighbourhood, in the style that has worked on this problem."""
         return Search(
-            self.problem, fixed, rows, self._budget, Style(self._computes, self._estimates)
+            self.problem,
+            fixed,
+            rows,
+            self._budget,
+            Style(self._computes, estimates=self._estimates),
         )
 
     def repair(self, most_failures: int = _MOST_FAILURES) -> Iterator[None]:

@@ -54,6 +54,14 @@ class Fit(NamedTuple, Generic[Draft]):
     left_out: frozenset[int]
 
 
+class Style(NamedTuple):
+    """Which programs a search tries, and in what order. With fewer, it finds a usual fit sooner."""
+
+    computes: bool = True
+    constants: bool = True  # Without them, rules only copy and a word is at most one token.
+    estimates: bool = True  # Whether to go by the problem's estimate, or by progress alone.
+
+
 class Doubt(IntEnum):
     """How likely it is that a fit has a much simpler rival, which has not been found."""
 
@@ -143,7 +151,7 @@ class Problem(ABC, Generic[Draft]):
 
     @abstractmethod
     def restricted(
-        self, fixed: dict[Variable, Draft], rows: list[int], computes: bool
+        self, fixed: dict[Variable, Draft], rows: list[int], style: Style
     ) -> Subproblem[Draft]: ...
 
     @abstractmethod

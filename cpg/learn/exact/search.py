@@ -21,6 +21,7 @@ from cpg.learn.exact.problem import (
     Need,
     Option,
     Problem,
+    Style,
     Variable,
 )
 
@@ -32,11 +33,6 @@ _POWER = 4  # How much more a row counts for having fewer unknown variables.
 _RECENT = 3.0  # A choice shows itself wrong soonest if the rows that made it go on.
 _MOST_DEAD_ENDS = 8  # That one pass goes through at one level.
 _WORDS_A_STEP = 25  # Matching a long row is as much work as matching several short ones.
-
-
-class Style(NamedTuple):
-    computes: bool = True  # Whether steps that compute are tried.
-    estimates: bool = True  # Whether to go by the problem's estimate, or by progress alone.
 
 
 @dataclass(slots=True)
@@ -90,7 +86,7 @@ class Search(Generic[Draft]):
         budget: Budget,
         style: Style,
     ) -> None:
-        self._part, self._budget = problem.restricted(fixed, rows, style.computes), budget
+        self._part, self._budget = problem.restricted(fixed, rows, style), budget
         self._bits: dict[Variable, int] = {}
         self._scopes: dict[int, int] = {}
         self._efforts = {r: max(1, len(problem.cases[r].words) // _WORDS_A_STEP) for r in rows}

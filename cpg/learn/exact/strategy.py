@@ -10,8 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cpg.learn.exact.optimise import Optimiser
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Problem
-from cpg.learn.exact.search import Style
+from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Problem, Style
 
 
 class _Timing(NamedTuple):
@@ -33,6 +32,8 @@ _LENIENT = {
     Style(): _Timing(40, 2),
     Style(estimates=False): _Timing(80, 8),
 }
+# The paper's programs are so few that their search soon ends, in any reading.
+_PAPER, _PAPER_TIMING = Style(computes=False, constants=False, estimates=False), _Timing(2, 0.2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
 _DIVE, _SIMPLIFY = _Timing(5, 0.5), _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
@@ -100,6 +101,7 @@ class Strategy:
                 self._schedule(reading.attempt(style, self._strict_bound), timing, k)
             for style, timing in _LENIENT.items():
                 self._schedule(self._lenient(reading, style, self._bound), timing, k)
+            self._schedule(reading.attempt(_PAPER, self._strict_bound), _PAPER_TIMING)
             self._schedule(reading.dive(), _DIVE, 3 * k)
             self._schedule(self._unshared(reading), _UNSHARED, k)
         self._schedule(self._evident(readings[0]), _EVIDENT)

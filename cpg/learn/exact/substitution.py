@@ -22,6 +22,7 @@ from cpg.learn.exact.problem import (
     Need,
     Option,
     Problem,
+    Style,
     Subproblem,
     Variable,
 )
@@ -112,7 +113,7 @@ class SubstitutionProblem(Problem[Draft]):
         module = module_of(node)
         return None if module in self.entries else module
 
-    def restricted(self, fixed: _Table, rows: list[int], computes: bool) -> "_Restricted":
+    def restricted(self, fixed: _Table, rows: list[int], style: Style) -> "_Restricted":
         return _Restricted(self, fixed)
 
     def used(self, table: _Table, row: int) -> Iterable[Hashable] | None:

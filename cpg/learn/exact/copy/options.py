@@ -69,10 +69,12 @@ class Decision:
         table: Drafts,
         calls_in_use: set[Call] | None,
         spare: int,
+        constants: bool,
     ) -> None:
         """With None for the calls that are in use, no step that computes is offered."""
         self._semantics, self._module, self._draft, self._table = semantics, module, draft, table
         self._computes, self._calls_in_use = calls_in_use is not None, calls_in_use or set()
+        self._offers_constants = constants
         self._rows = [
             _Waiting(
                 label,
@@ -233,7 +235,7 @@ class Decision:
 
     def _shared(self, row: _Waiting) -> str:
         """The longest text that the row could write next, and enough of the others too."""
-        if not self._semantics.constants:
+        if not self._offers_constants:
             is_word = not self._module.arity and row.rest
             return row.label.pieces[row.label.piece_at[row.position]] if is_word else ""
         if self._spare:
@@ -276,7 +278,7 @@ class Decision:
 
     def _copies(self, row: _Waiting, shared: str) -> Iterator[Pair]:
         item, _, above = row.frame
-        most_silent = 2 if self._semantics.constants else 1
+        most_silent = 2 if self._offers_constants else 1
         for child, value in enumerate(row.values):
             # The repeats of a child that writes nothing so far would have no end.
             if self._is_silent(child) and self._copies_of(child) >= most_silent:

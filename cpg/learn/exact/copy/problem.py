@@ -10,7 +10,7 @@ from cpg.learn.exact.copy.choices import FORM, Splits, Variant
 from cpg.learn.exact.copy.match import Draft
 from cpg.learn.exact.copy.rows import CopyRows, Table
 from cpg.learn.exact.copy.subproblem import CopySubproblem
-from cpg.learn.exact.problem import Doubt, Fit
+from cpg.learn.exact.problem import Doubt, Fit, Style
 from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import (
     Computed,
@@ -23,8 +23,8 @@ _DIGITS = re.compile(r"\d+")
 
 
 class CopyProblem(CopyRows):
-    def restricted(self, fixed: Table, rows: list[int], computes: bool) -> CopySubproblem:
-        return CopySubproblem(self, fixed, rows, computes)
+    def restricted(self, fixed: Table, rows: list[int], style: Style) -> CopySubproblem:
+        return CopySubproblem(self, fixed, rows, style)
 
     def _evidence(self, fit: Fit[Draft]) -> evidence.Evidence:
         rows = []

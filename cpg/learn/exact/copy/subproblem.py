@@ -15,6 +15,7 @@ from cpg.learn.exact.problem import (
     Cursor,
     Need,
     Option,
+    Style,
     Subproblem,
 )
 from cpg.programs.copy.program import (
@@ -26,8 +27,9 @@ from cpg.programs.copy.program import (
 
 
 class CopySubproblem(Subproblem[Draft]):
-    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], computes: bool) -> None:
-        self._computing = computes and problem.semantics.constants
+    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], style: Style) -> None:
+        self._computing = style.computes and problem.semantics.constants
+        self._constants = style.constants and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
         self._computes = False  # Whether any option so far had a function.
@@ -98,6 +100,7 @@ class CopySubproblem(Subproblem[Draft]):
             table,
             calls if self._computing else None,
             spare,
+            self._constants,
         )
         if all(cursor.passive for cursor in cursors):
             if not draft.pairs and not module.unit:
