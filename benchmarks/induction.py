@@ -172,15 +172,6 @@ PARTS = {part.__name__: part for part in (scan, cogs, selected, jobs, drawn_jobs
 COLUMNS = ("Data", "Rows", "Right, %", "Wrong", "Runs on target", "Longest time")
 
 
-def measure():
-    with tempfile.TemporaryDirectory() as root:
-        space = Workspace(Path(root))
-        yield from scan(space, 1, ["length", "addjump"])
-        yield from cogs(space)
-        yield from jobs(space, 1)
-        yield from numbers(space, 1)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as root:
         for name in [each for each in sys.argv[1:] if each != "--write"] or PARTS:

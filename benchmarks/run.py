@@ -20,7 +20,6 @@ SECTIONS = (
     "parsing",
     "learning",
     "everyday",
-    "induction",
     "deduction",
     "scale",
     "data_sets",

@@ -31,6 +31,11 @@ class Neighbourhoods:
                 known = sorted(own & fit.table.keys(), key=lambda v: (confirmed(v), repr(v)))
                 if free := own.difference(known[extra:]):
                     yield free
+            if extra == 0:
+                # A rule cannot be learned if its parents have taken text from its siblings.
+                unknown = {v for v, rows in problem.rows_of.items() if len(rows) > _FEW}
+                unknown -= fit.table.keys()
+                yield from sorted(filter(unknown.intersection, self._groups), key=len)[-2:]
             if extra == 1:
                 yield from filter(None, map(self._rare_around, sorted(left_out)))
                 # A doubtful word may be held in place by other rules that it stands under.
@@ -41,9 +46,6 @@ class Neighbourhoods:
                     group for group in self._groups if 2 * len(group & doubtful) >= len(group)
                 ]
                 yield from sorted(groups, key=lambda group: -len(group & doubtful))[:4]
-                # A rule cannot be learned if its parents have taken text from its siblings.
-                unknown = doubtful - fit.table.keys()
-                yield from sorted(filter(unknown.intersection, self._groups), key=len)[-2:]
 
     def _rare_around(self, row: int) -> Neighbourhood:
         """The row's rare variables, and the rare ones that other rows have together with them."""
