@@ -29,7 +29,7 @@ REPLACED = (2, 2, 3, 3, 4, 6, 1000)  # How many of the best rows so far one try 
 ROWS_AN_ADDITION = 16  # A large set is completed by several rows at a time.
 SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
-STEPS_A_TRIAL, STEPS_IN_ALL = 60_000, 500_000
+STEPS_A_TRIAL, STEPS_IN_ALL = 60_000, 750_000
 # Programs with constants have so many rivals that each row saved would take seconds.
 STEPS_A_TRIAL_WITH_CONSTANTS, STEPS_WITH_CONSTANTS = 30_000, 55_000
 STEPS_A_ROW = 8  # A larger split is worth more.
