@@ -63,6 +63,13 @@ class Optimiser(Generic[Draft]):
             return True
         return bool(self.best.table) and self.size < old.size
 
+    @property
+    def fails_together(self) -> bool:
+        """Whether a third of some variable's rows are left out. Wrong labels are more scattered."""
+        failures = Counter(v for row in self.left_out for v in self.problem.variables_of[row])
+        rows_of = self.problem.rows_of
+        return any(count > 3 and 3 * count > len(rows_of[v]) for v, count in failures.items())
+
     def prove(self) -> None:
         """List every fit of all the rows within ever higher bounds, while they are few enough."""
         for bound in self.problem.low_bounds:

@@ -137,7 +137,8 @@ class Strategy:
             return _PATIENCE[best.doubt]
         # The more rows fail, the likelier it is that the search is at fault and not they.
         share = len(best.left_out) / len(best.problem.cases)
-        are_few = share <= 1 / 7 or (share <= 1 / 2 and best.problem.blames_given(best.best))
+        are_few = share <= 1 / 7 and not best.fails_together
+        are_few = are_few or (share <= 1 / 2 and best.problem.blames_given(best.best))
         return _IF_FEW_FAIL if are_few and best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
     def _is_done(self) -> bool:
