@@ -9,8 +9,8 @@ from cpg.grammar.grammar import Grammar, Node
 from cpg.learn.cases import Case
 from cpg.learn.exact.copy import choices, costs, match
 from cpg.learn.exact.copy.choices import FORM, Splits, Variant
+from cpg.learn.exact.copy.decision import Module
 from cpg.learn.exact.copy.match import Draft, Label
-from cpg.learn.exact.copy.options import Module
 from cpg.learn.exact.problem import (
     MARGIN,
     Problem,

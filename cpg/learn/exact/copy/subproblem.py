@@ -5,9 +5,10 @@ from functools import cached_property
 
 from cpg.learn.exact.copy import costs, match
 from cpg.learn.exact.copy.choices import Variant
+from cpg.learn.exact.copy.decision import Module
 from cpg.learn.exact.copy.estimate import Estimate
 from cpg.learn.exact.copy.match import Draft, Item
-from cpg.learn.exact.copy.options import Decision, Module, extended
+from cpg.learn.exact.copy.options import Options, extended
 from cpg.learn.exact.copy.outlook import Outlook
 from cpg.learn.exact.copy.rows import CopyRows, Table, calls_in
 from cpg.learn.exact.copy.steps import place_values
@@ -92,7 +93,7 @@ class CopySubproblem(Subproblem[Draft]):
                 yield option(
                     match.draft_of(PASS._replace(spaced=problem.spaced), problem.spaced), 0, -1
                 )
-        decision = Decision(
+        decision = Options(
             problem.semantics,
             module,
             draft,
