@@ -11,7 +11,19 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic
 
 from cpg.learn.exact.neighbourhoods import Neighbourhood, Neighbourhoods
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Draft, Fit, Problem, Style, Variable
+from cpg.learn.exact.problem import (
+    COMPUTING,
+    COPYING,
+    MARGIN,
+    ROW,
+    Budget,
+    Doubt,
+    Draft,
+    Fit,
+    Problem,
+    Style,
+    Variable,
+)
 from cpg.learn.exact.search import Search
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
@@ -30,8 +42,7 @@ class Optimiser(Generic[Draft]):
         self._neighbourhoods = Neighbourhoods(problem)
         self._uses: dict[int, Iterable[Hashable] | None] = {}
         self._adopt({})
-        self._estimates = True  # Whether the estimate led to the best fit.
-        self._computes = True
+        self._style = COMPUTING  # Of the searches of neighbourhoods.
         self._tried: set[Neighbourhood] = set()  # Those that could not improve the best fit.
         self._too_wide = math.inf  # A bound for which the fits are too many to list.
         self.proved = False
@@ -105,18 +116,12 @@ class Optimiser(Generic[Draft]):
             lost = len(rows & self.left_out)
             bound = min(ceiling(), ROW * lost - 1 if lost else self.best.objective - 1)
             if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
-                self._estimates = style.estimates
+                self._style = self._style._replace(counts=style.counts)
             yield
 
     def _local(self, fixed: dict[Variable, Draft], rows: list[int]) -> Search[Draft]:
         """A search of a neighbourhood, in the style that has worked on this problem."""
-        return Search(
-            self.problem,
-            fixed,
-            rows,
-            self._budget,
-            Style(self._computes, estimates=self._estimates),
-        )
+        return Search(self.problem, fixed, rows, self._budget, self._style)
 
     def repair(self, most_failures: int = _MOST_FAILURES) -> Iterator[None]:
         """Search the neighbourhoods of the rows that are left out, unless most of them are."""
@@ -140,8 +145,8 @@ class Optimiser(Generic[Draft]):
         A large problem has too many such places for any one pass to get them all right.
         """
         other = Optimiser(self.problem, self._budget)
-        other._computes = False
-        next(other.attempt(Style(computes=False), lambda: math.inf))
+        other._style = COPYING
+        next(other.attempt(COPYING, lambda: math.inf))
         for _ in other.repair():
             yield
         self._keep([self._checked(other.best.table)])
@@ -149,7 +154,7 @@ class Optimiser(Generic[Draft]):
 
     def simplify(self) -> Iterator[None]:
         """Search each neighbourhood for a cheaper fit, until none has one."""
-        self._estimates = False  # The estimate assumes that no child is dropped.
+        self._style = self._style._replace(counts=True)
         while not self.left_out:
             around = self._neighbourhoods.for_simplifying(self.best)
             todo = [each for each in around if each not in self._tried]
@@ -170,7 +175,7 @@ class Optimiser(Generic[Draft]):
             for node in nodes
             if (draft := other.best.table.get(old.variable(row, parse, node))) is not None
         }
-        self._estimates = other._estimates
+        self._style = self._style._replace(counts=other._style.counts)
         self._keep([self._checked(table)])
 
     def unshared(self) -> "Optimiser[Draft]":
@@ -185,7 +190,8 @@ class Optimiser(Generic[Draft]):
         """Simplify the best fit until no neighbourhood can, and collect its rivals."""
         rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
         # Steps that compute are for what plain copying does not explain.
-        self._computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.best)
+        computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.best)
+        self._style = self._style._replace(computes=computes)
         whole = self._local({}, rows)
         bound = self.problem.cost(self.best.table) + MARGIN
         tables = (

@@ -57,9 +57,13 @@ class Fit(NamedTuple, Generic[Draft]):
 class Style(NamedTuple):
     """Which programs a search tries, and in what order. With fewer, it finds a usual fit sooner."""
 
-    computes: bool = True
     constants: bool = True  # Without them, rules only copy and a word is at most one token.
-    estimates: bool = True  # Whether to go by the problem's estimate, or by progress alone.
+    computes: bool = False
+    counts: bool = False  # Whether it first works out how often each child is copied.
+
+
+PAPER, COPYING, COUNTING = Style(constants=False), Style(), Style(counts=True)
+COMPUTING = Style(computes=True)
 
 
 class Doubt(IntEnum):
@@ -123,7 +127,7 @@ class Subproblem(ABC, Generic[Draft]):
     ) -> Iterable[Option[Draft]]:
         """The ways to make a decision. Those that lose over `spare` of the rows may be skipped."""
 
-    def first_outlook(self) -> Any:
+    def first_outlook(self, budget: Budget) -> Any:
         """What the problem keeps with a partial fit, to estimate the cost that is still to come."""
         return None
 
@@ -142,6 +146,7 @@ class Subproblem(ABC, Generic[Draft]):
 class Problem(ABC, Generic[Draft]):
     cases: Sequence[Case]
     key: Hashable  # Equal for two problems of one set of rows only if they are the same.
+    styles: Sequence[Style] = (PAPER,)  # Those that make a difference to it.
     proof_width: int  # How many partial fits at a time it is worth keeping to prove the best one.
     low_bounds: Sequence[int] = ()  # If there are few programs, a proof is the quickest search.
 

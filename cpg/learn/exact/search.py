@@ -103,7 +103,6 @@ class Search(Generic[Draft]):
                 self._root.cost += ROW
             elif cursor.need:
                 self._root.waiting.setdefault(cursor.need, []).append(cursor)
-        self._estimates = style.estimates
         self._levels: list[_Level[Draft]] = []
         self._passes = 0
         self._failures: dict[Need, int] = {}
@@ -121,7 +120,7 @@ class Search(Generic[Draft]):
         for _ in range(passes):
             self._passes += 1
             if self._passes == 1 and self._root.cost <= bound:
-                self._root.outlook = self._part.first_outlook() if self._estimates else None
+                self._root.outlook = self._part.first_outlook(self._budget)
                 self._extend(self._root, 0, bound, done)
             for depth, level in enumerate(self._levels, 1):
                 for _ in range(_MOST_DEAD_ENDS):
@@ -212,7 +211,7 @@ class Search(Generic[Draft]):
             for cursor in cursors:
                 unknowns = (scopes[cursor.row] & unknown).bit_count() or 1
                 weight += cursor.weight * unknowns**-_POWER
-            if self._estimates and need in state.recent:
+            if state.outlook is not None and need in state.recent:
                 weight *= _RECENT
             weight *= 1 + self._failures.get(need, 0)
             if weight > best[1]:

@@ -10,7 +10,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from cpg.learn.exact.optimise import Optimiser
-from cpg.learn.exact.problem import MARGIN, ROW, Budget, Doubt, Problem, Style
+from cpg.learn.exact.problem import (
+    COMPUTING,
+    COPYING,
+    COUNTING,
+    MARGIN,
+    PAPER,
+    ROW,
+    Budget,
+    Doubt,
+    Problem,
+)
 
 
 class _Timing(NamedTuple):
@@ -20,20 +30,13 @@ class _Timing(NamedTuple):
     delay: float  # How much later the next turn is, for each unit that a turn has used.
 
 
-# A strict search must fit every row, and a lenient one may leave rows out.
-_STRICT = {
-    Style(computes=False): _Timing(0, 1),
-    Style(): _Timing(8, 2),
-    Style(computes=False, estimates=False): _Timing(12, 3),
-    Style(estimates=False): _Timing(40, 6),
+_STRICT = {  # These must fit every row.
+    COPYING: _Timing(0, 1),
+    PAPER: _Timing(2, 0.2),
+    COMPUTING: _Timing(8, 2),
+    COUNTING: _Timing(10, 1),
 }
-_LENIENT = {
-    Style(computes=False, estimates=False): _Timing(30, 5),
-    Style(): _Timing(40, 2),
-    Style(estimates=False): _Timing(80, 8),
-}
-# The paper's programs are so few that their search soon ends, in any reading.
-_PAPER, _PAPER_TIMING = Style(computes=False, constants=False, estimates=False), _Timing(2, 0.2)
+_LENIENT = _Timing(30, 2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
 _DIVE, _SIMPLIFY = _Timing(5, 0.5), _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
@@ -97,11 +100,11 @@ class Strategy:
         if readings[0].proved:
             return
         for k, reading in enumerate(readings):
-            for style, timing in _STRICT.items():
-                self._schedule(reading.attempt(style, self._strict_bound), timing, k)
-            for style, timing in _LENIENT.items():
-                self._schedule(self._lenient(reading, style, self._bound), timing, k)
-            self._schedule(reading.attempt(_PAPER, self._strict_bound), _PAPER_TIMING)
+            for style in reading.problem.styles:
+                # The paper's programs are so few that their search soon ends, in any reading.
+                rank = 0 if style == PAPER else k
+                self._schedule(reading.attempt(style, self._strict_bound), _STRICT[style], rank)
+            self._schedule(self._lenient(reading, self._bound), _LENIENT, k)
             self._schedule(reading.dive(), _DIVE, 3 * k)
             self._schedule(self._unshared(reading), _UNSHARED, k)
         self._schedule(self._evident(readings[0]), _EVIDENT)
@@ -145,12 +148,9 @@ class Strategy:
         """Once a sound fit has every row, only its rivals are of interest."""
         return not self.best.left_out and self.best.doubt < Doubt.MEMORISES
 
-    def _lenient(
-        self, optimiser: Optimiser[Any], style: Style, bound: Callable[[], int]
-    ) -> Iterator[None]:
-        """Only the search with estimates looks for a fit that leaves many rows out."""
-        most = ROW * len(optimiser.problem.cases) // (1 if style.estimates else 4)
-        search = optimiser.attempt(style, lambda: min(most, bound()))
+    def _lenient(self, optimiser: Optimiser[Any], bound: Callable[[], int]) -> Iterator[None]:
+        """A search that may leave rows out."""
+        search = optimiser.attempt(COMPUTING, bound)
         while not self._is_done() and list(itertools.islice(search, 1)):
             yield
 
@@ -163,11 +163,11 @@ class Strategy:
 
     def _unshared(self, reading: Optimiser[Any]) -> Iterator[None]:
         if problem := reading.problem.unshared():
-            yield from self._optimiser(problem, reading).attempt(Style(), self._strict_bound)
+            yield from self._optimiser(problem, reading).attempt(COMPUTING, self._strict_bound)
 
     def _evident(self, reading: Optimiser[Any]) -> Iterator[None]:
         for problem in reading.problem.evident_refinements():
-            strict = self._optimiser(problem, reading).attempt(Style(), self._strict_bound)
+            strict = self._optimiser(problem, reading).attempt(COMPUTING, self._strict_bound)
             yield from itertools.islice(strict, _PASSES_AFRESH)
 
     def _review(self, readings: list[Optimiser[Any]]) -> Iterator[None]:
@@ -197,6 +197,6 @@ class Strategy:
         new.inherit(old)
         yield from new.repair(_FAILURES_IF_REFINED)
         if 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES:
-            yield from itertools.islice(new.attempt(Style(), self._strict_bound), _PASSES_AFRESH)
-            lenient = self._lenient(new, Style(), lambda: old.objective)
+            yield from itertools.islice(new.attempt(COMPUTING, self._strict_bound), _PASSES_AFRESH)
+            lenient = self._lenient(new, lambda: old.objective)
             yield from itertools.islice(lenient, _PASSES_AFRESH)

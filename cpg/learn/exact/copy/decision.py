@@ -62,9 +62,9 @@ class Decision:
             )
             for label, position, frame in (each.state for each in cursors if not each.passive)
         ]
-        self._written = {
+        self._written = Counter(
             c for _, step in draft.pairs if step is not None for c in children_of(step)
-        }
+        )
 
     def cost(self, text: str, step: int | Computed | None) -> int:
         """What the pair costs, apart from the pieces of its constant and any new function."""
@@ -77,8 +77,8 @@ class Decision:
             if not module.arity and not text:
                 cost += costs.EMPTY
             cost += costs.UNBALANCED * self._unbalanced(text)
-        elif (self._semantics.constants or self._semantics.slices) and self._written.intersection(
-            children_of(step)
+        elif (self._semantics.constants or self._semantics.slices) and any(
+            child in self._written for child in children_of(step)
         ):
             cost += costs.REPEAT
         if isinstance(step, Computed):
@@ -89,7 +89,8 @@ class Decision:
             cost += self._joining_cost(text, step)
         return cost
 
-    def guide(self, text: str, step: int | Computed | None) -> float:
+    def guide(self, text: str, step: int | Computed | None, copies: list[int]) -> float:
+        """`copies` says how often each child is expected."""
         if isinstance(step, Computed):
             idle = _IDLE if self._is_idle(step) else 0
             if not isinstance(step.source, int):
@@ -99,10 +100,14 @@ class Decision:
         if step is None:
             is_silent = not self._module.arity and not text and self._semantics.constants
             lopsided = _LOPSIDED * self._unbalanced(text)
-            return _SILENT if is_silent else self._dropping_guide() + lopsided
+            return _SILENT if is_silent else self._dropping_guide(copies) + lopsided
         if step in self._written and self._is_silent(step):
             return _LOST
-        skipped = isinstance(step, int) and not self._written.issuperset(range(step))
+        if not copies[step]:
+            return _LOST
+        if 0 < self._written[step] < copies[step]:
+            return -costs.REPEAT
+        skipped = any(child not in self._written for child in range(step))
         if self._module.unit and not self._draft.pairs:
             return _UNIT
         row = self._rows[0]
@@ -143,7 +148,7 @@ class Decision:
         fitted = sum(term.coefficient != 1 or not term.children for term in formula)
         evidence = max(0, len(explained) - fitted) + votes
         guide = -_COMPUTED * max(-3, min(3, evidence))
-        dropped = set(range(self._module.arity)) - children - self._written
+        dropped = set(range(self._module.arity)) - children - self._written.keys()
         return guide + _LOST * len(dropped) if is_last else guide
 
     def _unbalanced(self, last: str) -> int:
@@ -163,10 +168,14 @@ class Decision:
         is_new = any(p.isalnum() and p not in known for p in costs.PIECE.findall(output))
         return -_COMPUTED if is_new else 0
 
-    def _dropping_guide(self) -> float:
-        """The estimate takes each child to be copied, so it does not see what is lost."""
+    def _dropping_guide(self, copies: list[int]) -> float:
+        """The estimate takes the expected copies for granted, so it does not see what is lost."""
         guide = 0.0
-        for child in set(range(self._module.arity)) - self._written:
+        for child, expected in enumerate(copies):
+            if not expected and not self._written[child]:
+                guide -= costs.DROP
+            if self._written[child] >= expected:
+                continue
             values = ((row.values[child], row.rest) for row in self._rows)
             guide += _LOST * min(3, sum(value is None or value in rest for value, rest in values))
         return guide

@@ -35,7 +35,7 @@ class Solved(NamedTuple):
 
     case: Case
     nodes: list[Node]
-    variants: Mapping[Node, Variant]
+    variants: Mapping[Node, Variant]  # A node under a dropped child shows nothing, and has none.
     outputs: Mapping[Node, str | None]
 
 
@@ -85,7 +85,8 @@ class Evidence:
         }
 
     def programs(self) -> dict[str, Program]:
-        found: dict[str, Program] = {}
+        modules = (node.module for row in self._rows for node in row.nodes if node.module)
+        found = dict[str, Program].fromkeys(modules, UNSEEN)
         # With no empty output, it reads better to have single spaces between steps implied.
         tidy = all(output != "" for row in self._rows for output in row.outputs.values())
         plain = {v.group: t for v, t in self._templates.items() if v.scope not in self._splits}
@@ -149,7 +150,12 @@ class Evidence:
         if template is None:
             return [branch]
         uses = self._uses[group, template]
-        copied = {_source(step) for step in template.steps}
+        # A child that has always been empty could as well be dropped.
+        copied = {
+            child
+            for child in map(_source, template.steps)
+            if child is not None and any(use.row.outputs[use.node.children[child]] for use in uses)
+        }
         limits = []
         for child in range(len(uses[0].node.children)):
             selector = Selector("child", child)

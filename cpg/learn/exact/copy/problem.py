@@ -31,9 +31,11 @@ class CopyProblem(CopyRows):
         for row, case in enumerate(self.cases):
             if row not in fit.left_out:
                 parse = self.right_parse(fit.table, row) or 0
-                nodes = case.trees[parse]
-                outputs = dict(zip(nodes, self.outputs(fit.table, self.parts[row][parse])))
-                rows.append(evidence.Solved(case, nodes, self.occurrences[row, parse], outputs))
+                nodes, parts = case.trees[parse], self.parts[row][parse]
+                outputs = dict(zip(nodes, self.outputs(fit.table, parts)))
+                written = sorted(self.written(fit.table, parts))
+                variants = {nodes[at]: v for at in written if (v := parts[at].variable)}
+                rows.append(evidence.Solved(case, nodes, variants, outputs))
         templates = {
             variable: draft.template
             for variable, draft in fit.table.items()

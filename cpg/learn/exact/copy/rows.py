@@ -12,7 +12,11 @@ from cpg.learn.exact.copy.choices import FORM, Splits, Variant
 from cpg.learn.exact.copy.decision import Module
 from cpg.learn.exact.copy.match import Draft, Label
 from cpg.learn.exact.problem import (
+    COMPUTING,
+    COPYING,
+    COUNTING,
     MARGIN,
+    PAPER,
     Problem,
     Variable,
 )
@@ -59,6 +63,8 @@ class CopyRows(Problem[Draft]):
         self.key = spaced, frozenset((scope, frozenset(own)) for scope, own in self.splits.items())
         self.targets = [" ".join(c.label.split()) if spaced else c.label for c in cases]
         self.proof_width = 64
+        if semantics.constants:
+            self.styles = COPYING, PAPER, COMPUTING, COUNTING
         if not semantics.constants and not semantics.slices:
             self.proof_width = 1500
             self.low_bounds = [step * costs.DROP + MARGIN for step in (0, 1, 2, 4)]
@@ -152,12 +158,16 @@ class CopyRows(Problem[Draft]):
         if parse is None:
             return None
         parts = self.parts[row][parse]
+        return {parts[at].variable for at in self.written(table, parts)}
+
+    def written(self, table: Table, parts: list[_Part]) -> set[int]:
+        """The nodes that are not under a child that is dropped."""
         reached = {len(parts) - 1}
         for at in reversed(range(len(parts))):
             variable, template, children, _ = parts[at]
             if at in reached and (template := table[variable].template if variable else template):
                 reached.update(children[c] for step in template.steps for c in children_of(step))
-        return {parts[at].variable for at in reached}
+        return reached
 
     def trimmed(self, table: Table, used: set[Hashable]) -> Table:
         return {variable: draft for variable, draft in table.items() if variable in used}

@@ -1,18 +1,19 @@
 """The decisions of a search among copy programs."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from cpg.learn.exact.copy import costs, match
 from cpg.learn.exact.copy.choices import Variant
 from cpg.learn.exact.copy.decision import Module
-from cpg.learn.exact.copy.estimate import Estimate
+from cpg.learn.exact.copy.guide.counts import Copies, Counting
+from cpg.learn.exact.copy.guide.estimate import Estimate
+from cpg.learn.exact.copy.guide.outlook import Outlook
 from cpg.learn.exact.copy.match import Draft, Item
 from cpg.learn.exact.copy.options import Options, extended
-from cpg.learn.exact.copy.outlook import Outlook
 from cpg.learn.exact.copy.rows import CopyRows, Table, calls_in
 from cpg.learn.exact.copy.steps import place_values
 from cpg.learn.exact.problem import (
+    Budget,
     Cursor,
     Need,
     Option,
@@ -33,6 +34,8 @@ class CopySubproblem(Subproblem[Draft]):
         self._constants = style.constants and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
+        self._counts = style.counts
+        self._copies: Copies = {}
         self._computes = False  # Whether any option so far had a function.
 
     def starts(self, row: int) -> list[Cursor]:
@@ -53,13 +56,15 @@ class CopySubproblem(Subproblem[Draft]):
     def advance(self, cursor: Cursor, table: Table) -> Cursor | None:
         return match.advance(cursor, table)
 
-    @cached_property
-    def _outlook(self) -> Outlook:
-        return Outlook(self._problem, self._fixed, self._rows)
-
-    def first_outlook(self) -> Estimate | None:
+    def first_outlook(self, budget: Budget) -> Estimate | None:
         """Without constants a module has so few programs that no estimate is needed."""
-        return self._outlook.start if self._problem.semantics.constants else None
+        if not self._constants:
+            return None
+        counting = Counting(self._problem, self._fixed, self._rows)
+        if self._counts:
+            self._copies = counting.likely_copies(budget)
+        self._outlook = Outlook(self._problem, self._rows, counting, self._copies)
+        return self._outlook.start
 
     def outlook(
         self, old: Estimate, need: Need, option: Option[Draft], cursors: list[Cursor], table: Table
@@ -108,8 +113,9 @@ class CopySubproblem(Subproblem[Draft]):
                 numerals = [match.wanted_numeral(cursor, table) for cursor in cursors]
                 yield from (option(new, new.cost, 0) for new in self._guesses(module, numerals))
             return
+        copies = [self._copies.get((variable.group, child), 1) for child in range(module.arity)]
         for text, step in decision.pairs():
-            cost, bias = decision.cost(text, step), decision.guide(text, step)
+            cost, bias = decision.cost(text, step), decision.guide(text, step, copies)
             if problem.semantics.constants:
                 cost += problem.constant(variable, text)
             new = extended(draft, (text, step), cost, problem.spaced)

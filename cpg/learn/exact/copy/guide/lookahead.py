@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from cpg.learn.exact.copy.estimate import Estimator, pieces_of
+from cpg.learn.exact.copy.choices import Variant
+from cpg.learn.exact.copy.guide.counts import Copies, pieces_of
+from cpg.learn.exact.copy.guide.estimate import Estimator
 from cpg.learn.exact.copy.match import Item, Label
 
 _DEEPEST = 8
@@ -17,7 +19,8 @@ class _Contents(NamedTuple):
 
 
 class Lookahead:
-    def __init__(self, estimator: Estimator) -> None:
+    def __init__(self, estimator: Estimator, copies: Copies) -> None:
+        self._copies = copies
         self._regrets, self._missing_cost = estimator.regrets, estimator.missing_cost
         self._contents: dict[Item, _Contents] = {}
         self._costs: dict[tuple[Item, int], float] = {}
@@ -46,7 +49,11 @@ class Lookahead:
                 known = " ".join(text for text, _ in item.draft.pairs) if item.draft else ""
             regrets = {**self._regrets.get(item.variable, {}), **dict.fromkeys(pieces_of(known), 0)}
             anchors = set(filter(str.isalnum, pieces_of(known)))
-            for child in item.children if item.output is None and depth < _DEEPEST else ():
+            group = item.variable.group if isinstance(item.variable, Variant) else ""
+            is_open = item.output is None and depth < _DEEPEST
+            for at, child in enumerate(item.children if is_open else ()):
+                if self._copies.get((group, at)) == 0:
+                    continue
                 below = self._of(child, depth + 1)
                 anchors |= below.anchors
                 for piece, regret in below.regrets.items():

@@ -1,0 +1,173 @@
+"""The rows as counts of pieces, with their order forgotten.
+
+A piece occurs in a label as often as the row's modules write it, and a module is written as often
+as the rules above it copy it. These counts are much quicker to fit than the labels are, so they
+show how often each rule copies each child before any program is known.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from cpg.learn.exact.copy import costs
+from cpg.learn.exact.copy.choices import Variant
+from cpg.learn.exact.copy.rows import CopyRows, Table
+from cpg.learn.exact.problem import Budget
+from cpg.programs.copy.program import Step
+
+# A count for each row, side by side in one integer, so that one subtraction serves all the rows.
+# The top bit of each field is spare, and shows whether the field has gone below zero.
+Counts = int
+_BITS = 30
+_MOST_TIMES = 255  # That one node is written, so that no field overflows.
+
+Slot = tuple[str, int]  # A group of modules, and one of its children.
+Copies = Mapping[Slot, int]  # How often each child is written. It is once if it is not listed.
+
+_UNEXPLAINED = 5  # For each piece that a label has too many or too few of.
+_FIRST_WRITERS = 3  # The greedy choice of a piece's writers is started from this many.
+_SUMS_A_STEP = 16
+_MOST_STEPS = 2500  # For one round of trials. A larger problem has rows enough to do without.
+
+
+def pieces_of(text: str) -> list[str]:
+    return [piece for piece in costs.PIECE.findall(text) if piece != " "]
+
+
+def total(counts: Counts) -> int:
+    return counts % ((1 << _BITS) - 1)
+
+
+class Fields:
+    """Arithmetic on the counts of some rows. A set of rows is given by their spare bits."""
+
+    def __init__(self, rows: int) -> None:
+        self._ones = sum(1 << _BITS * row for row in range(rows))
+        self._all = self._ones << _BITS - 1
+
+    def nonzero(self, counts: Counts) -> int:
+        return ((counts | self._all) - self._ones) & self._all
+
+    def less(self, counts: Counts, other: Counts) -> int:
+        """The rows in which the first count is less than the other."""
+        return ((counts | self._all) - other) & self._all ^ self._all
+
+    def only(self, counts: Counts, rows: int) -> Counts:
+        return counts & (rows - (rows >> _BITS - 1))
+
+    def minus(self, counts: Counts, other: Counts) -> Counts:
+        """The difference, with no count below zero."""
+        difference = (counts | self._all) - other
+        return self.only(difference, difference & self._all)
+
+
+class Tally(NamedTuple):
+    uses: dict[Variant, Counts]  # How often each variable is written.
+    unexplained: dict[str, Counts]  # The labels' pieces, less those that are known to be written.
+    surplus: int  # How many pieces are known to be written, and are not in the labels.
+
+
+class Counting:
+    def __init__(self, problem: CopyRows, fixed: Table, rows: Sequence[int]) -> None:
+        self._problem, self.fields = problem, Fields(len(rows))
+        # A path is the open slots from the root down to a node. Path 0 is empty, and each later
+        # one extends an earlier one.
+        self._paths: dict[tuple[int, Slot], int] = {}
+        self._uses: Counter[tuple[int, Variant]] = Counter()
+        self._known: Counter[tuple[int, str]] = Counter()
+        self._wanted: Counter[str] = Counter()
+        for field, row in enumerate(rows):
+            self._add(fixed, row, 1 << _BITS * field)
+
+    def _add(self, fixed: Table, row: int, one: Counts) -> None:
+        parts = self._problem.parts[row][0]
+        outputs = self._problem.outputs(fixed, parts)
+        for piece in pieces_of(" ".join(self._problem.labels[row].pieces)):
+            self._wanted[piece] += one
+        todo = [(len(parts) - 1, 0, 1)]
+        for at, path, times in todo:
+            variable, template, children, _ = parts[at]
+            template = fixed[variable].template if variable in fixed else template
+            steps: Sequence[Step] = [outputs[at] or ""]
+            if outputs[at] is None and template:
+                steps = template.steps
+            elif outputs[at] is None and variable:
+                self._uses[path, variable] += times * one
+                for slot, child in enumerate(children):
+                    key = path, (variable.group, slot)
+                    todo.append((child, self._paths.setdefault(key, len(self._paths) + 1), times))
+            for step, count in Counter(steps).items():
+                if isinstance(step, int):
+                    todo.append((children[step], path, min(times * count, _MOST_TIMES)))
+                for piece in pieces_of(step) if isinstance(step, str) else ():
+                    self._known[path, piece] += times * count * one
+
+    def tally(self, copies: Copies) -> Tally:
+        times = [1]
+        for above, slot in self._paths:
+            times.append(min(times[above] * copies.get(slot, 1), _MOST_TIMES))
+        uses: dict[Variant, Counts] = {}
+        for (path, variable), counts in self._uses.items():
+            if times[path]:
+                uses[variable] = uses.get(variable, 0) + times[path] * counts
+        known: dict[str, Counts] = {}
+        for (path, piece), counts in self._known.items():
+            known[piece] = known.get(piece, 0) + times[path] * counts
+        unexplained, surplus = dict(self._wanted), 0
+        for piece, counts in known.items():
+            wanted = self._wanted[piece]
+            unexplained[piece] = self.fields.minus(wanted, counts)
+            surplus += total(counts + unexplained[piece] - wanted)
+        return Tally(uses, {piece: left for piece, left in unexplained.items() if left}, surplus)
+
+    def likely_copies(self, budget: Budget) -> Copies:
+        """Change one slot at a time, for as long as the counts then fit more cheaply."""
+        copies = {slot: 1 for _, slot in self._paths}
+        effort = 1 + (len(self._uses) + len(self._known) + len(self._wanted)) // _SUMS_A_STEP
+        if 3 * len(copies) * effort > _MOST_STEPS:
+            return {}
+
+        def cost(change: Copies) -> int:
+            budget.spend(effort)
+            return self._cost({**copies, **change})
+
+        best, before = cost({}), None
+        while best != before:
+            before = best
+            trials = [(cost(change), change) for change in _changes(copies)]
+            for first_cost, change in sorted(trials, key=lambda trial: trial[0]):
+                if first_cost < before and (new := cost(change)) < best:
+                    best, copies = new, {**copies, **change}
+        return copies
+
+    def _cost(self, copies: Copies) -> int:
+        """About what the simplest programs that copy so would cost."""
+        uses, unexplained, surplus = self.tally(copies)
+        cost = _UNEXPLAINED * surplus
+        cost += sum(costs.REPEAT * (each - 1) if each else costs.DROP for each in copies.values())
+        silent = {variable for variable in uses if not self._problem.modules[variable.group].arity}
+        commonest_first = sorted(uses.items(), key=lambda item: -total(item[1]))
+        for piece, counts in unexplained.items():
+            able = [each for each in commonest_first if not self.fields.less(counts, each[1])]
+            covers = [self._cover(piece, counts, [first, *able]) for first in able[:_FIRST_WRITERS]]
+            least, writers = min([(_UNEXPLAINED * total(counts), []), *covers])
+            cost += least
+            silent.difference_update(writers)
+        return cost + costs.EMPTY * len(silent)
+
+    def _cover(
+        self, piece: str, counts: Counts, able: list[tuple[Variant, Counts]]
+    ) -> tuple[int, list[Variant]]:
+        """Each variable in turn writes the piece as often as it can."""
+        cost, writers = 0, []
+        for variable, uses in able:
+            while not self.fields.less(counts, uses):
+                counts -= uses
+                cost += self._problem.constant(variable, piece)
+                writers.append(variable)
+        return cost + _UNEXPLAINED * total(counts), writers
+
+
+def _changes(copies: Copies) -> Iterator[Copies]:
+    for slot, old in copies.items():
+        yield from ({slot: new} for new in range(max(4, old + 3)) if new != old)
