@@ -82,7 +82,13 @@ def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Out
             if others := strategy.best.other_suspects(row):
                 suspects[cases[row]] = [cases[other] for other in sorted(others)]
     best, *close = strategy.close_to_best()
-    believed = [case for row, case in enumerate(cases) if row not in best.best.left_out]
+    believed = [case for row, case in enumerate(cases) if row not in best.left_out]
+    left_out = [cases[row] for row in sorted(best.left_out)]
+    if memorised := best.problem.memorised(best.best):
+        # The other programs were bent to suit these rows, so they are learned without them.
+        rest = _fit(start, [case for case in believed if case not in memorised], trusting, budget)
+        model = replace(rest.model, examples=_examples(believed))
+        return Outcome(model, left_out + rest.left_out, suspects, False)
     model = replace(
         start,
         programs=_in_order(start, best.problem.programs(best.best)),
@@ -93,8 +99,7 @@ def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Out
     fits += [
         (other.problem, fit) for other in close for fit in [other.best, *other.simplest_rivals()]
     ]
-    model = with_rivals(model, (each.programs(fit) for each, fit in fits if each.is_credible(fit)))
-    left_out = [cases[row] for row in sorted(best.best.left_out)]
+    model = with_rivals(model, (each.programs(fit) for each, fit in fits if not each.memorised(fit)))
     return Outcome(model, left_out, suspects, best.proved and not budget.ran_out)
 
 

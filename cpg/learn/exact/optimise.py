@@ -116,7 +116,7 @@ class Optimiser(Generic[Draft]):
             lost = len(rows & self.left_out)
             bound = min(ceiling(), ROW * lost - 1 if lost else self.best.objective - 1)
             if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
-                self._style = self._style._replace(counts=style.counts)
+                self._style = self._style._replace(estimates=True, counts=style.counts)
             yield
 
     def _local(self, fixed: dict[Variable, Draft], rows: list[int]) -> Search[Draft]:
@@ -154,7 +154,8 @@ class Optimiser(Generic[Draft]):
 
     def simplify(self) -> Iterator[None]:
         """Search each neighbourhood for a cheaper fit, until none has one."""
-        self._style = self._style._replace(counts=True)
+        # The estimate may be what led to this fit.
+        self._style = self._style._replace(estimates=False)
         while not self.left_out:
             around = self._neighbourhoods.for_simplifying(self.best)
             todo = [each for each in around if each not in self._tried]
@@ -175,7 +176,7 @@ class Optimiser(Generic[Draft]):
             for node in nodes
             if (draft := other.best.table.get(old.variable(row, parse, node))) is not None
         }
-        self._style = self._style._replace(counts=other._style.counts)
+        self._style = other._style._replace(computes=True)
         self._keep([self._checked(table)])
 
     def unshared(self) -> "Optimiser[Draft]":

@@ -59,7 +59,8 @@ class Style(NamedTuple):
 
     constants: bool = True  # Without them, rules only copy and a word is at most one token.
     computes: bool = False
-    counts: bool = False  # Whether it first works out how often each child is copied.
+    estimates: bool = True  # Whether it goes by the problem's estimate, or by progress alone.
+    counts: bool = False  # Whether the estimate first works out how often each child is copied.
 
 
 PAPER, COPYING, COUNTING = Style(constants=False), Style(), Style(counts=True)
@@ -178,9 +179,9 @@ class Problem(ABC, Generic[Draft]):
         """Whether each row that is left out uses a given program, which may be at fault."""
         return False
 
-    def is_credible(self, fit: Fit[Draft]) -> bool:
-        """False if the fit spells out what it could copy. It is then no rival to one that does."""
-        return True
+    def memorised(self, fit: Fit[Draft]) -> set[Case]:
+        """The rows for which the fit spells out what it could copy."""
+        return set()
 
     def doubt(self, fit: Fit[Draft]) -> Doubt:
         return Doubt.NONE

@@ -42,7 +42,7 @@ _DIVE, _SIMPLIFY = _Timing(5, 0.5), _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
-_PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 60_000}
+_PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 30_000}
 _IF_FEW_FAIL, _IF_MANY_FAIL = 30_000, 400_000
 _QUESTION_MARGIN = 10
 _ROW_TO_COME = 20  # About what one more variant costs.

@@ -101,7 +101,7 @@ class Evidence:
                 found[module] = branches[0].template or UNSEEN
             else:
                 found[module] = Choice(tuple(branches))
-        return found | dict.fromkeys([*self._confounded(), *self.memorised()], UNSEEN)
+        return found | dict.fromkeys(self._confounded(), UNSEEN)
 
     def _confounded(self) -> Iterator[str]:
         """Where numbers are computed, one row cannot say how a new rule and word share a value."""
@@ -117,22 +117,14 @@ class Evidence:
                 if below and is_number and node.rule and len(node.rule.body) > 1:
                     yield from (str(each.module) for each in [node, *below])
 
-    def memorised(self) -> Iterator[str]:
-        """A constant that is spelled like another word of its few examples may belong to that word.
-
-        The rare modules that share a row with it, and with those in turn, were then bent to suit.
-        """
-        rare = {
-            key: uses
-            for key, uses in self._uses.items()
-            if key[1] and len({id(use.row) for use in uses}) <= _RARE
-        }
-        todo = [key for key, uses in rare.items() if key[1] and self._repeats_word(key[1], uses)]
-        for key in todo:
-            yield from (str(use.node.module) for use in rare[key])
-            rows = {id(use.row) for use in rare[key]}
-            sharing = (k for k, uses in rare.items() if any(id(use.row) in rows for use in uses))
-            todo += [other for other in sharing if other not in todo]
+    def memorised(self) -> set[Case]:
+        """A constant that is spelled like another word of its few rows may belong to that word."""
+        found: set[Case] = set()
+        for (_, template), uses in self._uses.items():
+            rows = {use.row.case for use in uses}
+            if template and len(rows) <= _RARE and self._repeats_word(template, uses):
+                found |= rows
+        return found
 
     def _repeats_word(self, template: Template, uses: list[_Use]) -> bool:
         if uses[0].row.variants[uses[0].node].scope in self._splits:

@@ -47,8 +47,8 @@ class CopyProblem(CopyRows):
         programs = self._evidence(fit).programs() | dict(self.given)
         return programs | forms.inferred(self.grammar, programs)
 
-    def is_credible(self, fit: Fit[Draft]) -> bool:
-        return not any(self._evidence(fit).memorised())
+    def memorised(self, fit: Fit[Draft]) -> set[Case]:
+        return self._evidence(fit).memorised()
 
     def doubt(self, fit: Fit[Draft]) -> Doubt:
         if self._may_memorise(fit):

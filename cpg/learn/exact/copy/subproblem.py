@@ -34,7 +34,7 @@ class CopySubproblem(Subproblem[Draft]):
         self._constants = style.constants and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
-        self._counts = style.counts
+        self._style = style
         self._copies: Copies = {}
         self._computes = False  # Whether any option so far had a function.
 
@@ -58,10 +58,10 @@ class CopySubproblem(Subproblem[Draft]):
 
     def first_outlook(self, budget: Budget) -> Estimate | None:
         """Without constants a module has so few programs that no estimate is needed."""
-        if not self._constants:
+        if not (self._constants and self._style.estimates):
             return None
         counting = Counting(self._problem, self._fixed, self._rows)
-        if self._counts:
+        if self._style.counts:
             self._copies = counting.likely_copies(budget)
         self._outlook = Outlook(self._problem, self._rows, counting, self._copies)
         return self._outlook.start
