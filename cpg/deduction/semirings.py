@@ -2,12 +2,14 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from math import inf
 from typing import Any, Generic, Literal, TypeVar
 
-from cpg.deduction.arithmetic import INFINITY, Number, multiply, tied, to_floats
+from cpg.deduction.arithmetic import INFINITY, PRODUCTS, Number, multiply, tied, to_floats
 from cpg.errors import DeductionError, LimitError
 
 MAX_WORDS = 5_000  # In one derivation string.
@@ -73,7 +75,12 @@ def _log_multiply(a: float, b: float) -> float:
 
 def negative_log(number: Number) -> float:
     """The cost of a factor in a product, whatever its sign."""
-    return -math.log(number if number > 0 else -number) if number else inf
+    if not number:
+        return inf
+    size = number if number > 0 else -number
+    if isinstance(size, Decimal) and abs(size.adjusted()) >= sys.float_info.max_10_exp:
+        return -float(size.ln(PRODUCTS))  # As a float it would be 0 or infinite.
+    return -math.log(size)
 
 
 def _probability(weight: Number, words: Words) -> Number:

@@ -262,6 +262,16 @@ def test_a_value_below_the_range_of_floats_is_an_error_only_if_used():
         solution.value("z")
 
 
+@pytest.mark.parametrize(("root", "scale"), [("1e-200", "1e300"), ("1e200", "1e-300")])
+def test_a_factor_outside_the_range_of_floats_is_ranked_by_its_size(root, scale):
+    text = f"""
+        a := {root}. b(1) := a * a. b(2) := 2 * a * a. b(3) := a * a / 2.
+        goal max= b(X) * {scale}. goal max= 0.5 * goal.
+    """
+    expected = 2 * float(root) * float(scale) * float(root)
+    assert Program(text).solve().value() == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_grounding_matches_trying_every_assignment():
     """Counts are compared, so an edge that is found twice shows too. Layers keep them finite."""
     for seed in range(150):
