@@ -318,8 +318,7 @@ def test_plain_facts_without_arguments(end):
         Program(f"{end}\n".join(["n := 2", "m := 3", "n := 3", ""])).solve()
 
 
-def test_weights_from_a_file_are_exact(tmp_path, monkeypatch):
-    monkeypatch.setattr("cpg.deduction.rules.facts.cells._BLOCK", 2)
+def test_weights_from_a_file_are_exact(tmp_path):
     (tmp_path / "f.tsv").write_text("a\t0.1\nb\t0.2\nb\t0.20\nc\t-3e-1\nd\t1e-30\n")
     program = Program("goal += w(X). big(X) :- w(X) > 0.1. best max= w(X) + w(X).")
     solution = program.add_tsv(tmp_path / "f.tsv", "w").solve()

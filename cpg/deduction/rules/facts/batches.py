@@ -92,31 +92,29 @@ def _merge(layers: Sequence[int], batches: Sequence[Batch]) -> Iterator[tuple[st
     assigned = np.repeat([batch.operator == ":=" for batch in batches], sizes)
     keys = _keys(names, args)
     order = np.argsort(keys * len(keys) + np.arange(len(keys)))  # It is a quicker stable sort.
-    kept = weights.not_false()
 
+    # These are the pairs of facts that assign to one item, one after the other.
     assignments = order[assigned[order]]
     repeats = np.flatnonzero(np.diff(keys[assignments]) == 0)
     earlier, later = assignments[repeats], assignments[repeats + 1]
-    kept[earlier] = False
     pairs = np.stack([earlier, later], axis=1)[layer[earlier] == layer[later]]
-    for pair in pairs[_differ(*(weights.take(places) for places in pairs.T))]:
+    conflicts = pairs[_differ(weights.take(pairs[:, 0]), weights.take(pairs[:, 1]))]
+    if len(conflicts):
         lines = np.concatenate([batch.lines for batch in batches])
-        first, second = sorted(pair, key=lines.__getitem__)
+        first, second = sorted(conflicts[0], key=lines.__getitem__)
         batch = batches[np.searchsorted(np.cumsum(sizes), second, "right")]
         old, new = map(show, weights.take([first, second]).exact().array())
         item = Item(names.array()[first], tuple(args.array()[first]))
         message = f"{item} is given the weight {new}, but already has {old}. Keep one of them."
         raise line_error(batch.source, lines[second], message)
 
+    kept = weights.not_false()
+    kept[earlier] = False
     order = order[kept[order]]
     is_new = np.diff(keys[order], prepend=-1) != 0
     items = Coded(args.values, args.codes[order[is_new]]).array()
-    yield from _by_name(
-        Coded(names.values, names.codes[order]),
-        items,
-        np.cumsum(is_new) - 1,
-        weights.take(order),
-    )
+    rows = np.cumsum(is_new) - 1
+    return _by_name(Coded(names.values, names.codes[order]), items, rows, weights.take(order))
 
 
 def _differ(one: Weights, other: Weights) -> NDArray[np.bool_]:

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from cpg.deduction.rules.facts.columns import Coded, Indices
-from cpg.deduction.rules.facts.weights import Weights, concatenate_weights
+from cpg.deduction.rules.facts.weights import Weights
 
 _ORDINARY_NUMBER = r"-?[0-9]{1,99}(\.[0-9]{1,99})?([eE][-+]?[0-9]{1,2})?"  # It is in range.
-_BLOCK = 50_000  # Finding repeats is far quicker in a table that fits in the processor's cache.
 
 
 class Cells:
@@ -62,14 +61,11 @@ class Cells:
 
     def ordinary_numbers(self) -> Weights | None:
         """The cells as weights, if all are numbers whose reading cannot fail, and so can wait."""
-        blocks = []
-        for start in range(0, len(self._array), _BLOCK):
-            distinct, codes = Cells(self._array.slice(start, _BLOCK))._encoded()
-            if not distinct.all_match(_ORDINARY_NUMBER):
-                return None
-            floats = np.asarray(np.from_dlpack(distinct._array.cast(pa.float64())), np.float64)
-            blocks.append(Weights(np.array(distinct.texts(), object), floats, codes))
-        return concatenate_weights(blocks)
+        distinct, codes = self._encoded()
+        if not distinct.all_match(_ORDINARY_NUMBER):
+            return None
+        floats = np.asarray(np.from_dlpack(distinct._array.cast(pa.float64())), np.float64)
+        return Weights(np.array(distinct.texts(), object), floats, codes)
 
     def _encoded(self) -> tuple["Cells", Indices]:
         encoded = self._array.dictionary_encode()

@@ -26,6 +26,10 @@ class Coded(NamedTuple):
         column = np.fromiter(map(codes.__getitem__, values), np.int32)
         return cls(list(codes), column)
 
+    @classmethod
+    def repeated(cls, value: object, times: int) -> "Coded":
+        return cls([value], np.zeros(times, np.intp))
+
     def take(self, places: Indices) -> "Coded":
         """The values at some places, without those that are then unused."""
         codes = self.codes[places]

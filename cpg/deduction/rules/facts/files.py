@@ -3,8 +3,10 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cpg import limits
 from cpg.deduction.rules.facts.batches import Batch
@@ -17,6 +19,7 @@ from cpg.deduction.rules.language.terms import (
     Constant,
     Predicate,
     as_argument,
+    at_line,
     line_error,
     normalized,
     read_number,
@@ -35,6 +38,24 @@ _COLUMN_NAME = re.compile(
 )
 
 
+class _Rows(NamedTuple):
+    """For each row of a table, the place of its first cell, how many it has, and its line."""
+
+    cells: Cells
+    starts: Indices
+    widths: Indices
+    lines: Indices
+
+    def where(self, rows: slice | NDArray[Any]) -> "_Rows":
+        return _Rows(self.cells, self.starts[rows], self.widths[rows], self.lines[rows])
+
+    def row(self, number: int) -> Cells:
+        return self.cells.take(self.starts[number] + np.arange(self.widths[number]))
+
+    def column(self, number: int) -> Cells:
+        return self.cells.take(self.starts + number)
+
+
 class FactFile:
     """Each row is a name (unless one is given), the arguments, and perhaps a weight.
 
@@ -47,75 +68,59 @@ class FactFile:
         self._source, self._used = str(path), used
         self.numerals: set[str] = set()  # The cells that look like numbers but are text, as 007 is.
         self.guessed_header = ""  # The first row, if it was left out unasked.
-        self._cells, widths, lines = _read_cells(path)
-        starts, widths = self._trim(widths)
-        rows = np.flatnonzero(widths > 0)
-        if header is None and len(rows) and self._has_header(starts[rows], widths[rows], name):
-            first = self._cells.take(starts[rows[0]] + np.arange(widths[rows[0]])).texts()
-            self.guessed_header = f"{path}, line {lines[rows[0]]} ({', '.join(first)[:60]})"
+        rows = _read_rows(path)
+        if header is None and len(rows.lines) and self._has_header(rows, name):
+            words = ", ".join(rows.row(0).texts())
+            self.guessed_header = f"{path}, line {rows.lines[0]} ({words[:60]})"
         if header or self.guessed_header:
-            rows = rows[1:]
-        starts, widths, lines = starts[rows], widths[rows], lines[rows]
+            rows = rows.where(slice(1, None))
         if name:
-            names = Coded([name], np.zeros_like(rows))
+            names = Coded.repeated(name, len(rows.lines))
         else:
-            names, starts, widths = self._cells.take(starts).coded(), starts + 1, widths - 1
+            names = rows.column(0).coded()
+            rows = rows._replace(starts=rows.starts + 1, widths=rows.widths - 1)
         try:
-            self.batches = [
-                self._batch(name, starts[group], widths[group], lines[group])
-                for name, group in names.groups()
-            ]
+            self.batches = [self._batch(name, rows.where(group)) for name, group in names.groups()]
         except DeductionError as problem:
             raise DataError(str(problem)) from None
-        del self._cells
 
-    def _trim(self, widths: Indices) -> tuple[Indices, Indices]:
-        """Where each row starts, and its width without the empty cells at its end."""
-        starts = np.cumsum(widths) - widths
-        if not (filled := self._cells.filled()).all():
-            ends = np.arange(1, len(filled) + 1) * filled
-            widths = np.maximum.reduceat(ends, starts) - starts
-        return starts, widths
-
-    def _has_header(self, starts: Indices, widths: Indices, name: str | None) -> bool:
+    def _has_header(self, rows: _Rows, name: str | None) -> bool:
         """A header is words that come nowhere else: usual names, or over a column of numbers."""
-        first = self._cells.take(starts[0] + np.arange(widths[0]))
-        words = first.texts()
+        words, below = rows.row(0).texts(), rows.where(slice(1, None))
         if not name and any(words[0] == predicate for predicate, _ in self._used):
             return False
         if any(map(NUMBER.fullmatch, words)):
             return False
-        if self._cells.take(np.arange(starts[0] + widths[0], starts[-1] + widths[-1])).shares_any(
-            first
-        ):
+        ends = rows.starts + rows.widths
+        if rows.cells.take(np.arange(ends[0], ends[-1])).shares_any(rows.row(0)):
             return False
         if all(map(_COLUMN_NAME.fullmatch, words)):
-            return len(starts) > 1 or len(words) > 1  # A lone `start` is more likely a fact.
-        if not name or len(starts) == 1 or widths.min() < len(words):
+            return len(below.lines) > 0 or len(words) > 1  # A lone `start` is more likely a fact.
+        if not name or not len(below.lines) or below.widths.min() < len(words):
             return False
-        columns = (self._cells.take(starts[1:] + i) for i in range(len(words)))
-        return any(column.all_match(NUMBER.pattern) for column in columns)
+        return any(below.column(i).all_match(NUMBER.pattern) for i in range(len(words)))
 
-    def _batch(self, name: str, starts: Indices, widths: Indices, lines: Indices) -> Batch:
-        try:
+    def _batch(self, name: str, rows: _Rows) -> Batch:
+        cells, starts, widths, lines = rows
+        with at_line(self._source, lines[0]):
             arity = _arity(name, widths[0], self._used)
-        except DeductionError as problem:
-            raise line_error(self._source, lines[0], problem) from None
-        for row in np.flatnonzero(widths != widths[0]):
+        if len(uneven := np.flatnonzero(widths != widths[0])):
+            row = uneven[0]
             message = f"{name} has {widths[row]} values here, but {widths[0]} in earlier rows."
             raise line_error(self._source, lines[row], message)
-        values, codes = self._cells.take(starts[:, None] + np.arange(arity)).coded()
-        args = Coded(values, codes.reshape(len(starts), arity))
+        values, codes = cells.take(starts[:, None] + np.arange(arity)).coded()
+        args = Coded(values, codes.reshape(len(lines), arity))
         args = args.convert(self._constant, self._source, lines)
-        names, true = (Coded([value], np.zeros_like(starts)) for value in (name, True))
-        weights = self._weights(starts + arity, lines) if arity < widths[0] else Weights.of(true)
-        return Batch(names, ":=", args, weights, self._source, lines)
+        if arity < widths[0]:
+            weights = self._weights(rows.column(arity), lines)
+        else:
+            weights = Weights.all_true(len(lines))
+        return Batch(Coded.repeated(name, len(lines)), ":=", args, weights, self._source, lines)
 
-    def _weights(self, places: Indices, lines: Indices) -> Weights:
-        cells = self._cells.take(places)
-        return cells.ordinary_numbers() or Weights.of(
-            cells.coded().convert(_weight, self._source, lines)
-        )
+    def _weights(self, cells: Cells, lines: Indices) -> Weights:
+        if numbers := cells.ordinary_numbers():
+            return numbers
+        return Weights.of(cells.coded().convert(_weight, self._source, lines))
 
     def _constant(self, cell: str) -> Constant:
         """A number if that prints as the cell does, or else text."""
@@ -131,6 +136,16 @@ class FactFile:
                     return number
             self.numerals.add(cell)
         return cell
+
+
+def _read_rows(path: StrPath) -> _Rows:
+    """The rows that have any text, without the empty cells at their ends."""
+    cells, widths, lines = _read_cells(path)
+    starts = np.cumsum(widths) - widths
+    if not (filled := cells.filled()).all():
+        ends = np.where(filled, np.arange(len(filled)) + 1, 0)
+        widths = np.maximum.reduceat(ends, starts) - starts
+    return _Rows(cells, starts, widths, lines).where(widths > 0)
 
 
 def _read_cells(path: StrPath) -> tuple[Cells, Indices, Indices]:

@@ -21,12 +21,13 @@ def read_plain_facts(text: str, source: str) -> Iterator[Batch]:
     """
     if not text:
         return
+    # With a comma inside each bracket, splitting at the commas parts the arguments from the joints.
     text = text.replace(", ", ",").replace("(", "(,").replace(")", ",)").replace(",,", ",")
     cells = _split(")." + text)
     places = np.flatnonzero(cells.map(lambda cell: cell.startswith(")")).array(bool))
     joints = cells.take(places)
     lines = 1 + np.cumsum(joints.map(lambda joint: joint.count("\n")).array(int))
-    names = joints.map(lambda joint: joint.rpartition(".")[2].strip()[:-1])
+    names = joints.map(_name)
     operators = joints.map(_operator).distinct()
     arities = np.diff(places) - 1
     kinds = arities * len(operators.values) + operators.codes[1:]
@@ -48,8 +49,13 @@ def _split(text: str) -> Coded:
     return Cells.split(text, ",").coded()
 
 
+def _name(joint: str) -> str:
+    return joint.rpartition(".")[2].strip().removesuffix("(")
+
+
 def _operator(joint: str) -> str:
-    return (joint[1 : max(joint.find("="), 0)].strip() or ":") + "="
+    before, equals, _ = joint.removeprefix(")").partition("=")
+    return f"{before.strip()}=" if equals and before.strip() else ":="
 
 
 def _weight(joint: str) -> Weight:

@@ -29,6 +29,10 @@ class Weights(NamedTuple):
         floats = np.fromiter(map(_as_float, values), float, len(values))
         return cls(np.fromiter(values, object, len(values)), floats, codes)
 
+    @classmethod
+    def all_true(cls, count: int) -> "Weights":
+        return cls.of(Coded.repeated(True, count))
+
     def take(self, places: slice | list[int] | NDArray[Any]) -> "Weights":
         return Weights(self.values, self.floats, self.codes[places])
 
