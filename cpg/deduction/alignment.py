@@ -6,7 +6,7 @@ from itertools import takewhile
 from operator import itemgetter
 
 from cpg.deduction.hypergraph import Edge, Hypergraph, collector_paused
-from cpg.deduction.ranking import k_best
+from cpg.deduction.ranking import Ranking
 from cpg.errors import LimitError
 
 MAX_CELLS = 3_000_000
@@ -57,6 +57,7 @@ def _align_in_band(x: Sequence[str], y: Sequence[str], slack: int) -> tuple[floa
                 edges.append(((1, 0, 1), (row + j - 1,)))
             graph.append(edges if i or j else [((0, 0, 0), ())])
         above = row
-    ((edits, steps),) = k_best(graph, itemgetter(0), len(graph) - 1, 1)
+    goal = len(graph) - 1
+    ((edits, steps),) = Ranking(graph, itemgetter(0), goal).derivations(goal, 1)
     left, right = iter(x), iter(y)
     return edits, [(next(left) if a else None, next(right) if b else None) for _, a, b in steps[1:]]

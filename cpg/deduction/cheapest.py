@@ -28,21 +28,18 @@ _Use = tuple[int, float, tuple[int, ...], Edge]
 
 
 def best(
-    graph: Hypergraph, cost: Callable[[Label], float], goal: Goal = None
+    graph: Hypergraph,
+    cost: Callable[[Label], float],
+    goal: Goal = None,
+    steps: Schedule | None = None,
 ) -> tuple[list[float], list[Edge | None]]:
     """Each node's least cost (inf if it has no derivation) and the edge that gives it.
 
     Costs may be negative, but a cycle that lowers a cost raises Diverges. The chosen edges form
     no cycle. Outside cycles, a tie goes to the earliest edge. Costs may also be decimals, if
-    every node has a derivation.
+    every node has a derivation. `steps` is a schedule for the goal, if one is already known.
     """
-    return best_in_order(graph, cost, schedule(graph, goal))
-
-
-def best_in_order(
-    graph: Hypergraph, cost: Callable[[Label], float], steps: Schedule
-) -> tuple[list[float], list[Edge | None]]:
-    """As `best`, for a schedule that is already known."""
+    steps = steps or schedule(graph, goal)
     try:
         return _least_costs(graph, cost, steps)
     except Diverges:
@@ -51,9 +48,8 @@ def best_in_order(
             raise
     # Rounding can make a cycle of cost 0 look negative, as with log 2 + log 5 - log 10. A cycle
     # is surely negative only if it stays so in exact sums of the costs' upper bounds.
-    tree = subgraph(
-        _least_costs(graph, lambda label: cast(float, upper_bound(cost(label))), steps)[1]
-    )
+    _, chosen = _least_costs(graph, lambda label: cast(float, upper_bound(cost(label))), steps)
+    tree = subgraph(chosen)
     return _least_costs(tree, cost, schedule(tree))
 
 
@@ -120,7 +116,8 @@ def _best_first(
                 else:
                     heappush(queue, (total, head))
         # The check costs as much as a full pass, so short passes share one.
-        if (waiting and work - checked >= len(nodes)) or (passes and not waiting):
+        is_due = work - checked >= len(nodes) if waiting else passes > 0
+        if is_due:
             _refuse_negative_cycle(nodes, chosen)
             checked = work
         passes += 1

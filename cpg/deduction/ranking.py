@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from math import inf
 
 from cpg.deduction.arithmetic import tied
-from cpg.deduction.cheapest import best_in_order
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import (
     Goal,
     Hypergraph,
@@ -23,13 +23,6 @@ MAX_DERIVATION_EDGES = 2_000_000  # Shared nodes can make a derivation exponenti
 _Derivation = tuple[float, int, tuple[int, ...]]
 
 
-def k_best(
-    graph: Hypergraph, cost: Callable[[Label], float], goal: int, k: int
-) -> list[tuple[float, list[Label]]]:
-    """Up to k derivations, cheapest first, each as its cost and its labels in post-order."""
-    return Ranking(graph, cost, goal).derivations(goal, k)
-
-
 class Ranking:
     """The derivations found so far of each node under a goal.
 
@@ -45,13 +38,13 @@ class Ranking:
     ) -> None:
         self._graph, self._cost, self._goal = graph, cost, goal
         self.steps = steps or schedule(graph, goal)
-        self._costs, self.chosen = best_in_order(graph, cost, self.steps)
+        self._costs, self.chosen = best(graph, cost, goal, self.steps)
         self._found: dict[int, list[_Derivation]] = {}
         self._candidates: dict[int, list[_Derivation]] = {}
         self._exhausted: set[int] = set()
 
     def derivations(self, node: int, k: int) -> list[tuple[float, list[Label]]]:
-        """As `k_best`."""
+        """Up to k derivations, cheapest first, each as its cost and its labels in post-order."""
         found = self.top(node, k)
         return [(total, self.labels(node, rank)) for rank, (total, _, _) in enumerate(found)]
 
@@ -87,7 +80,8 @@ class Ranking:
         """A part of the graph that holds every derivation found so far."""
         part = subgraph(self.chosen)
         for node, found in self._found.items():
-            part[node] = [self._graph[node][place] for place in sorted({d[1] for d in found})]
+            places = {place for _, place, _ in found}
+            part[node] = [self._graph[node][place] for place in sorted(places)]
         return part
 
     def ties(self) -> Hypergraph:

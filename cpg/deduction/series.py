@@ -113,7 +113,8 @@ def _newton(
         # In units of each node's size, floats hold the linear system whatever the magnitudes.
         units = [abs(size) or Decimal(1) for size in sizes or x]
         step = _step(system, x, residual, units, signed=bool(sizes))
-        done = step and all(abs(s) < _TOLERANCE * unit for s, unit in zip(step, units))
+        if step and all(abs(change) < _TOLERANCE * unit for change, unit in zip(step, units)):
+            return [value + change for value, change in zip(x, step)]
         if not step:
             # In a long random walk, one derivation is 1e-1000 of the sum, and so a useless unit.
             # The nodes that are still far off then take the largest residual as their unit.
@@ -123,8 +124,6 @@ def _newton(
         if not step:
             return None
         x = [value + change for value, change in zip(x, step)]
-        if done:
-            return x
     return None
 
 

@@ -18,11 +18,11 @@ from cpg.deduction.hypergraph import (
     goal_nodes,
     schedule,
 )
-from cpg.deduction.ranking import Ranking, k_best
+from cpg.deduction.ranking import Ranking
 from cpg.deduction.semirings import Semiring, V
 from cpg.errors import LimitError
 
-__all__ = ["Diverges", "best", "k_best", "solve"]
+__all__ = ["best", "solve"]
 
 MAX_UPDATES = 10_000  # Of one node, when a cycle is iterated to a fixed point.
 MAX_ITERATED_EDGES = 5_000_000

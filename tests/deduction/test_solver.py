@@ -9,13 +9,19 @@ from operator import itemgetter
 
 import pytest
 
-from cpg.deduction import Semiring
+from cpg.deduction import Diverges, Semiring
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import first_cycle, schedule, subgraph
+from cpg.deduction.ranking import Ranking
 from cpg.deduction.semirings import COST, COUNTING, INSIDE, LOG_SUM, SEMIRINGS, semiring_named
-from cpg.deduction.solver import Diverges, best, k_best, solve
+from cpg.deduction.solver import solve
 from cpg.errors import LimitError
 
 weight = itemgetter(0)
+
+
+def k_best(graph, cost, goal, k):
+    return Ranking(graph, cost, goal).derivations(goal, k)
 
 
 def inside(graph, weigh=float):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from cpg import limits
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import Hypergraph
-from cpg.deduction.solver import best
 from cpg.errors import GrammarError, LimitError
 from cpg.grammar.analysis.writing import sample_words
 from cpg.grammar.grammar import Derivation, Grammar

@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeVar
 
 from cpg import limits
-from cpg.deduction.hypergraph import Edge, Hypergraph, Schedule, collector_paused, schedule
+from cpg.deduction.hypergraph import (
+    Diverges,
+    Edge,
+    Hypergraph,
+    Label,
+    Schedule,
+    collector_paused,
+    schedule,
+)
 from cpg.deduction.ranking import Ranking
 from cpg.deduction.semirings import COUNTING
-from cpg.deduction.solver import Diverges, solve
+from cpg.deduction.solver import solve
 from cpg.errors import LimitError
 
 FEW_TIES = 64
@@ -16,8 +23,6 @@ _TOO_MANY = (
     "The sentence has too many equally good parses to compare. Give the grammar's rules a "
     "precedence, or split the sentence."
 )
-
-Label = TypeVar("Label")
 
 
 def count_derivations(graph: Hypergraph, goal: int, steps: Schedule) -> float:
@@ -36,11 +41,12 @@ def representatives(ranking: Ranking, goal: int) -> Iterator[list[Label]]:
     """
     with collector_paused():
         graph = ranking.ties()
-    order = schedule(graph, goal) if max(map(len, graph)) <= FEW_TIES else None
-    if order and count_derivations(graph, goal, order) <= FEW_TIES:
-        few = Ranking(graph, lambda _: 0, goal, order).derivations(goal, FEW_TIES)
-        yield from (labels for _, labels in few)
-        return
+    if max(map(len, graph)) <= FEW_TIES:
+        order = schedule(graph, goal)
+        if count_derivations(graph, goal, order) <= FEW_TIES:
+            few = Ranking(graph, lambda _: 0, goal, order).derivations(goal, FEW_TIES)
+            yield from (labels for _, labels in few)
+            return
     if sum(len(edges) - 1 for edges in graph if edges) > limits.TIED_CHOICES:
         raise LimitError(_TOO_MANY)
     unused = [list(edges) for edges in graph]
@@ -53,7 +59,7 @@ def representatives(ranking: Ranking, goal: int) -> Iterator[list[Label]]:
                     parents[tail] = node, edge, position
                     queue.append(tail)
         while unused[node]:
-            labels: list[Label] = _derivation_through(node, parents, unused, ranking.chosen)
+            labels = _derivation_through(node, parents, unused, ranking.chosen)
             steps += len(labels)
             if steps > limits.TIED_STEPS:
                 raise LimitError(_TOO_MANY)
