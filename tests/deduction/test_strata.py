@@ -50,7 +50,10 @@ def random_programs(seed):
         lower += names
         name, operator = f"w{layer}", rng.choice(list(AGGREGATES))
         body = random_body(rng, lower, lower)
-        weight = rng.choice(["1", "Y", "Y - Z", *["V", "V + Z", "V * Y", "Z - V"] * bool(weighted)])
+        weights = ["1", "Y", "Y - Z"]
+        if weighted:
+            weights += ["V", "V + Z", "V * Y", "Z - V"]
+        weight = rng.choice(weights)
         ours.append(f"{name}(X) {operator} {body}, {weight.replace('V', f'w{layer - 1}(Z)')}.")
         if "V" in weight:
             body += f", w{layer - 1}(Z, V)"
@@ -109,19 +112,20 @@ def test_pruning_changes_no_value(monkeypatch, operator, product, weights, semir
         far(V) {operator} far(U) {product} ferry(U, V).
         both(V) {operator} far(V) {product} far(V - 1).
     """
-    dropped = 0
+    pruned, whole = 0, 10**9  # Thresholds that every graph passes, and that none does.
+    edges = {pruned: 0, whole: 0}
     for seed in range(15):
         rng, program = random.Random(seed), Program(rules)
         for name in ("road", "ferry"):
             pairs = [(rng.randrange(8), rng.randrange(8)) for _ in range(15)]
             program.add(name, {pair: rng.choice(weights) for pair in pairs})
         results = []
-        for threshold in (0, 10**9):
+        for threshold in edges:
             monkeypatch.setattr("cpg.deduction.rules.pruning.WORTH_PRUNING", threshold)
             solution = program.solve(semiring)
             answers = solution.query()
             results.append((answers, [p[0].value for p in solution.proofs_of(answers, 1)]))
-            network = next(iter(solution._evaluator._networks.values()))
-            dropped += sum(map(len, network.graph)) * (1 if threshold else -1)
+            network = next(iter(solution._valuation._networks.values()))
+            edges[threshold] += sum(map(len, network.graph))
         assert results[0] == results[1]
-    assert dropped > 100
+    assert edges[whole] - edges[pruned] > 100

@@ -24,9 +24,9 @@ from cpg.deduction.rules.language.terms import (
     normalized,
     show_predicate,
 )
-from cpg.deduction.rules.network import Evaluator
 from cpg.deduction.rules.solution import Solution
 from cpg.deduction.rules.source import Resolved, Source
+from cpg.deduction.rules.valuation import Valuation
 from cpg.deduction.semirings import BOOLEAN, Semiring, Weight, semiring_named
 from cpg.errors import DeductionError
 from cpg.files import StrPath, read_text
@@ -138,28 +138,24 @@ class Program:
                     f"{source} uses {name}(...), which is not built in, and which no fact or rule "
                     "defines."
                 )
+        predicates = sorted(self._defined | program.needed)
         with collector_paused(), decimal.localcontext(SUMS):
             layers = [program.facts, *self._added]
             facts = merge(layers)
-            addends = [
-                (predicate, batch.operator, line)
-                for batch in program.facts
-                if batch.operator != ":="
-                for predicate, line in batch.predicates().items()
-            ]
             least = {predicate: given.least for predicate, given in facts.items()}
-            has_strings = any(tuple in map(type, b.weights.values) for each in layers for b in each)
-            stratifier = Stratifier(program.rules, addends, least, has_strings, override, source)
+            has_strings = any(batch.weights.has_strings() for layer in layers for batch in layer)
+            stratifier = Stratifier(
+                program.rules, _operators(program.facts), least, has_strings, override, source
+            )
             strata = list(stratifier.strata())
-            predicates = sorted(self._defined | program.needed)
             grounding = Grounding(predicates, facts, source, stratifier.has_strings)
-            evaluator = _ground(grounding, strata, override)
-        semirings = stratifier.semirings(strata, predicates)
-        defaults: list[Pattern | Predicate] = [*program.queries]
-        if not defaults and ("goal", 0) in semirings:
-            defaults = [Pattern("goal")]
-        defaults = defaults or [*sorted(grounding.strata or self._defined)]
-        return Solution(evaluator, semirings, program.resolver, defaults)
+            valuation = _ground(grounding, strata, override)
+            semirings = stratifier.semirings(strata, predicates)
+        queries = program.queries
+        if not queries and ("goal", 0) in semirings:
+            queries = [Pattern("goal")]
+        defined = [] if queries else sorted(grounding.strata or self._defined)
+        return Solution(valuation, semirings, program.resolver, queries, defined)
 
     def _add(self, batches: list[Batch]) -> "Program":
         self._added.append(batches)
@@ -183,17 +179,28 @@ class Program:
         return self._resolution
 
 
+def _operators(facts: list[Batch]) -> list[tuple[Predicate, str, int]]:
+    """The predicate, operator and first line of the facts that have a rule's operator."""
+    return [
+        (predicate, batch.operator, line)
+        for batch in facts
+        if batch.operator != ":="
+        for predicate, line in batch.predicates().items()
+    ]
+
+
 def _ground(
     grounding: Grounding, strata: list[Stratum], override: Semiring[Any] | None
-) -> Evaluator:
+) -> Valuation:
     """The values that rules compare or compute with are those that the operators give."""
-    own = Evaluator(grounding)
+    own = Valuation(grounding)
     for stratum in strata:
         for item in (item for clause in stratum.clauses for item in clause.valued):
             table = grounding.tables[item.predicate]
-            table.values = table.values or own.weights(item.predicate, range(table.size))
+            if not table.values:
+                table.values = own.weights(item.predicate, list(range(table.size)))
         grounding.derive(stratum, keep_uses=(override or stratum.semiring) is not BOOLEAN)
-    return Evaluator(grounding, override) if override else own
+    return Valuation(grounding, override) if override else own
 
 
 def _number(value: object) -> Number:

@@ -3,7 +3,6 @@
 import decimal
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from cpg.deduction.arithmetic import SUMS
@@ -15,12 +14,14 @@ from cpg.deduction.rules.language.terms import (
     Item,
     Pattern,
     Predicate,
+    Variable,
     normalized,
     show_predicate,
     variables,
 )
-from cpg.deduction.rules.network import Detail, Evaluator
+from cpg.deduction.rules.network import Detail
 from cpg.deduction.rules.proofs import Proof, best_proofs, dot
+from cpg.deduction.rules.valuation import Valuation
 from cpg.deduction.semirings import BOOLEAN, Semiring
 from cpg.errors import DeductionError
 
@@ -32,15 +33,19 @@ class Solution:
 
     def __init__(
         self,
-        evaluator: Evaluator,
+        valuation: Valuation,
         semirings: dict[Predicate, Semiring[Any]],
         resolver: Resolver,
-        defaults: list[Pattern | Predicate],
+        queries: list[Pattern],
+        defined: list[Predicate],
     ) -> None:
-        self._evaluator, self._grounding = evaluator, evaluator.grounding
-        self._semirings, self._resolver, self._defaults = semirings, resolver, defaults
+        """By default it answers the `queries`, or else gives all the items of `defined`."""
+        self._valuation, self._tables = valuation, valuation.grounding.tables
+        self._semirings, self._resolver = semirings, resolver
+        self._queries, self._defined = queries, defined
         # That of the first default query. With one operator in the program, it is the only one.
-        self.semiring = semirings[_predicate(defaults[0])] if defaults else BOOLEAN
+        asked = [query.predicate for query in queries] or defined
+        self.semiring = semirings[asked[0]] if asked else BOOLEAN
 
     def semiring_of(self, item: Item) -> Semiring[Any]:
         return self._semirings[self._pattern(item).predicate]
@@ -55,22 +60,25 @@ class Solution:
 
         The default is the program's own queries, or `goal`, or everything that the rules define.
         """
-        queries = self._defaults if term is None else [self._pattern(term)]
+        queries = self._default_queries() if term is None else [self._pattern(term)]
         answers: dict[Item, Any] = {}
         wanted: dict[Semiring[Any], list[tuple[Predicate, list[int]]]] = defaultdict(list)
         with collector_paused():
             matches = list(map(self._matches, queries))
-            for predicate, (_, rows) in zip(map(_predicate, queries), matches):
-                wanted[self._semirings[predicate]].append((predicate, rows))
+            for query, rows in zip(queries, matches):
+                wanted[self._semirings[query.predicate]].append((query.predicate, rows))
             values = {
-                semiring: iter(self._evaluator.values(rows, semiring))
+                semiring: iter(self._valuation.values(rows, semiring))
                 for semiring, rows in wanted.items()
             }
-            for query, (items, _) in zip(queries, matches):
-                semiring = self._semirings[_predicate(query)]
-                results = map(partial(_result, semiring), items, values[semiring])
-                answers.update(zip(items, results))
-                if not items and isinstance(query, Pattern) and not variables(query):
+            for query, rows in zip(queries, matches):
+                semiring = self._semirings[query.predicate]
+                for item, value in zip(self._tables[query.predicate].items(rows), values[semiring]):
+                    try:
+                        answers[item] = semiring.result(value)
+                    except DeductionError as problem:
+                        raise DeductionError(f"{item}: {problem}") from None
+                if not rows and not variables(query):
                     answers[Item(*query)] = semiring.zero
         return answers
 
@@ -87,42 +95,51 @@ class Solution:
         patterns = list(map(self._pattern, items))
         wanted: dict[Semiring[Any], dict[Pattern, int]] = defaultdict(dict)
         for pattern in patterns:
-            row = self._grounding.tables[pattern.predicate].rows.get(key_of(pattern.args))
+            row = self._tables[pattern.predicate].rows.get(key_of(pattern.args))
             if row is not None:
                 wanted[self._semirings[pattern.predicate]][pattern] = row
         proofs: dict[Pattern, list[Proof]] = {}
         for semiring, rows in wanted.items():
             detail: Detail = "best proofs" if k == 1 else "all proofs"
-            network = self._evaluator.network([p.predicate for p in rows], semiring, detail)
+            network = self._valuation.network([p.predicate for p in rows], semiring, detail)
             goals = [network.starts[pattern.predicate] + row for pattern, row in rows.items()]
-            with network.solving(goals):
-                proofs.update(
-                    zip(rows, best_proofs(network.graph, network.item, semiring, goals, k))
-                )
+            with self._valuation.solving(network, goals):
+                found = best_proofs(network.graph, network.item, semiring, goals, k)
+            proofs.update(zip(rows, found))
         return [proofs.get(pattern, []) for pattern in patterns]
 
     def dot(self, term: Term | None = None) -> str:
         """The hypergraph in Graphviz's language: all of it, or the part under a term's items."""
         pattern = None if term is None else self._pattern(term)
-        network = self._evaluator.network(self._semirings, None, "all proofs")
+        network = self._valuation.network(self._semirings, None, "all proofs")
         goals = None
         if pattern:
-            goals = [network.starts[pattern.predicate] + row for row in self._matches(pattern)[1]]
+            goals = [network.starts[pattern.predicate] + row for row in self._matches(pattern)]
         nodes = sorted(scheduled_nodes(schedule(network.graph, goals)))
         return dot(network.graph, nodes, network.item)
 
-    def _matches(self, query: Pattern | Predicate) -> tuple[list[Item], list[int]]:
-        """The items that a query asks for, in order, and their rows."""
-        table = self._grounding.tables[_predicate(query)]
-        rows = list(range(table.size))
-        if isinstance(query, Pattern) and not _matches_all(query):
-            rows = self._grounding.matches(query)
+    def _default_queries(self) -> list[Pattern]:
+        if self._queries:
+            return self._queries
+        return [
+            Pattern(name, tuple(Variable(f"_ {place}") for place in range(arity)))
+            for name, arity in self._defined
+            if self._tables[name, arity].size
+        ]
+
+    def _matches(self, query: Pattern) -> list[int]:
+        """The rows of the items that a query asks for, in the order of their arguments."""
+        table = self._tables[query.predicate]
+        if _matches_all(query):
+            rows = list(range(table.size))
+        else:
+            rows = self._valuation.grounding.matches(query)
         for column in reversed(table.columns):
             try:
                 rows = sorted(rows, key=column.__getitem__)
             except TypeError:  # Numbers come before text, as the two cannot be compared.
                 rows = sorted(rows, key=[(isinstance(x, str), x) for x in column].__getitem__)
-        return table.items(rows), rows
+        return rows
 
     def _pattern(self, term: Term) -> Pattern:
         if isinstance(term, str):
@@ -145,17 +162,6 @@ class Solution:
         return Item(*pattern)
 
 
-def _predicate(query: Pattern | Predicate) -> Predicate:
-    return query.predicate if isinstance(query, Pattern) else query
-
-
 def _matches_all(query: Pattern) -> bool:
     """Whether each argument is a variable of its own."""
     return len(query.args) == len(variables(query).intersection(query.args))
-
-
-def _result(semiring: Semiring[Any], item: Item, value: object) -> object:
-    try:
-        return semiring.result(value)
-    except DeductionError as problem:
-        raise DeductionError(f"{item}: {problem}") from None

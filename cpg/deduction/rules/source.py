@@ -53,7 +53,10 @@ class Source:
                 continue  # It names a piece of text, which is no item.
             with at_line(self.name, statement.line):
                 rule = resolver.rule(statement)
-            (facts[len(head.args), rule.operator] if rule.is_fact else rules).append(rule)
+            if rule.is_fact:
+                facts[len(head.args), rule.operator].append(rule)
+            else:
+                rules.append(rule)
         batches = [
             batch._replace(args=batch.args.convert(symbols.constant, self.name, batch.lines))
             for batch in self._plain

@@ -39,6 +39,9 @@ class Weights(NamedTuple):
     def rough(self) -> NDArray[np.float64]:
         return self.floats[self.codes]
 
+    def has_strings(self) -> bool:
+        return tuple in map(type, self.values)
+
     def not_false(self) -> NDArray[np.bool_]:
         booleans = np.flatnonzero(np.isnan(self.floats))
         return ~np.isin(self.codes, booleans[~self.values[booleans].astype(bool)])
