@@ -159,6 +159,8 @@ def _gather(
 
 def _fact_nodes(weights: Weights, used: NDArray[np.bool_]) -> Hypergraph:
     """To save time and memory, facts of one weight share their edges, and the unused have none."""
+    if len(used) == 1:  # This case is only for speed: there may be thousands of such predicates.
+        return [[(weights.at(0), ())]]
     edges, codes = weights.take(used).exact().map(lambda weight: [(weight, ())])
     places = np.full(len(used), len(edges))
     places[used] = codes

@@ -164,4 +164,4 @@ class Solution:
 
 def _matches_all(query: Pattern) -> bool:
     """Whether each argument is a variable of its own."""
-    return len(query.args) == len(variables(query).intersection(query.args))
+    return len({arg for arg in query.args if isinstance(arg, Variable)}) == len(query.args)

@@ -103,7 +103,7 @@ def _merge(layers: Sequence[int], batches: Sequence[Batch]) -> Iterator[tuple[st
         lines = np.concatenate([batch.lines for batch in batches])
         first, second = sorted(conflicts[0], key=lines.__getitem__)
         batch = batches[np.searchsorted(np.cumsum(sizes), second, "right")]
-        old, new = map(show, weights.take([first, second]).exact().array())
+        old, new = show(weights.at(first)), show(weights.at(second))
         item = Item(names.array()[first], tuple(args.array()[first]))
         message = f"{item} is given the weight {new}, but already has {old}. Keep one of them."
         raise line_error(batch.source, lines[second], message)

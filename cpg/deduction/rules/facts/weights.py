@@ -46,6 +46,9 @@ class Weights(NamedTuple):
         booleans = np.flatnonzero(np.isnan(self.floats))
         return ~np.isin(self.codes, booleans[~self.values[booleans].astype(bool)])
 
+    def at(self, place: int) -> Weight:
+        return _exact(self.values[self.codes[place]])
+
     def exact(self) -> Coded:
         used, codes = np.unique(self.codes, return_inverse=True)
         return Coded(list(map(_exact, self.values[used])), codes)
