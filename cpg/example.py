@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from cpg.errors import DataError
 
-_NAMES = {"input", "output"}
-
 
 class Example(NamedTuple):
     input: str
@@ -22,11 +20,7 @@ def examples_of(data: Iterable[Any]) -> Iterator[Example]:
         if isinstance(row, Example):
             yield row if row.line else row._replace(line=number)
             continue
-        cells = row
-        if isinstance(row, Mapping):
-            named = "input" in row and "output" in row
-            cells = [row["input"], row["output"], row.get("category") or ""] if named else None
-            cells = list(row.values()) if len(row) == 2 and not row.keys() & _NAMES else cells
+        cells = _cells(row) if isinstance(row, Mapping) else row
         shaped = isinstance(cells, list | tuple) and len(cells) in (2, 3)
         if not shaped or not all(isinstance(cell, str) for cell in cells):
             raise DataError(
@@ -34,6 +28,15 @@ def examples_of(data: Iterable[Any]) -> Iterator[Example]:
                 f"`output`, but is {str(row)[:100]}."
             )
         yield Example(cells[0].strip(), cells[1].strip(), "".join(cells[2:]), number)
+
+
+def _cells(row: Mapping[Any, Any]) -> list[Any]:
+    """The input, the output and perhaps the category. Two columns may have any other names."""
+    if "input" in row and "output" in row:
+        return [row["input"], row["output"], row.get("category") or ""]
+    if len(row) == 2 and "input" not in row and "output" not in row:
+        return list(row.values())
+    return []
 
 
 def clipped(text: str, most: int = 200) -> str:

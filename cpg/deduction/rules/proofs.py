@@ -23,6 +23,8 @@ from cpg.errors import LimitError
 
 MAX_INDENT = 50  # Deeper lines give their depth as a number, or the text would grow quadratically.
 
+_Step = tuple[int, Weight, int]  # A node, the weight of its edge, and the number of its premises.
+
 
 @dataclass(frozen=True, eq=False)
 class Proof:
@@ -72,8 +74,9 @@ def best_proofs(
     for node in scheduled_nodes(steps):
         labelled[node] = [((node, weight, len(tails)), tails) for weight, tails in graph[node]]
 
-    def edge_cost(label: tuple[int, Weight, int]) -> Any:
-        return plain if label[1] is True else cost(semiring.weigh(label[1]))
+    def edge_cost(step: _Step) -> Any:
+        _, weight, _ = step
+        return plain if weight is True else cost(semiring.weigh(weight))
 
     ranking = Ranking(labelled, edge_cost, goals, steps)
     proofs: list[list[Proof]] = []
@@ -89,10 +92,8 @@ def best_proofs(
     return proofs
 
 
-def _proof(
-    steps: list[tuple[int, Weight, int]], semiring: Semiring[V], item: Callable[[int], Item]
-) -> Proof:
-    """Build a tree from its steps in post-order: each a node, a weight and a number of premises."""
+def _proof(steps: list[_Step], semiring: Semiring[V], item: Callable[[int], Item]) -> Proof:
+    """Build a tree from its steps in post-order."""
     proofs: list[Proof] = []
     values: list[V] = []
     for node, weight, count in steps:

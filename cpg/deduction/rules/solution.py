@@ -122,7 +122,7 @@ class Solution:
         if self._queries:
             return self._queries
         return [
-            Pattern(name, tuple(Variable(f"_ {place}") for place in range(arity)))
+            Pattern(name, tuple(Variable("_", place) for place in range(arity)))
             for name, arity in self._defined
             if self._tables[name, arity].size
         ]

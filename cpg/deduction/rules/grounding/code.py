@@ -34,12 +34,19 @@ class Code:
 
     def function(self) -> Callable[[], None]:
         names = ", ".join(f"p{i}" for i in range(len(self._parameters)))
-        return partial(
-            _compile("\n".join([f"def join({names}):", *self._lines])), *self._parameters
-        )
+        source = "\n".join([f"def join({names}):", *self._lines])
+        return partial(_compile(source), *self._parameters)
 
     def line(self, code: str) -> None:
         self._lines.append(" " * (1 + self.depth) + code)
+
+    def open(self, header: str) -> None:
+        """Start a block. It lasts until `depth` is lowered."""
+        self.line(header)
+        self.depth += 1
+
+    def when(self, test: str, statements: Iterable[str]) -> None:
+        self.line(f"if {test}: {'; '.join(statements)}")
 
     def assign(self, code: str) -> str:
         name = f"v{len(self._lines)}"
@@ -47,7 +54,7 @@ class Code:
         return name
 
     def require(self, test: str) -> None:
-        self.line(f"if not ({test}): continue")
+        self.when(f"not ({test})", ["continue"])
 
     def parameter(self, value: object) -> str:
         self._parameters.append(value)
@@ -84,11 +91,12 @@ class Code:
 
     def compare(self, sign: str, left: Expression, right: Expression) -> None:
         a, b = self.value(left), self.value(right)
-        general = f"{self.call(numbers.difference, a, b)} {sign} 0"
-        if sign in ("==", "!="):
+        if sign not in ("==", "!="):
+            general = f"{self.call(numbers.difference, a, b)} {sign} 0"
+        elif isinstance(left, Operation) or isinstance(right, Operation):
+            general = f"{self.call(numbers.equal_numbers, a, b)} {sign} True"
+        else:
             general = f"{a} {sign} {b}"
-            if isinstance(left, Operation) or isinstance(right, Operation):
-                general = f"{self.call(numbers.equal_numbers, a, b)} {sign} True"
         self.require(f"{a} {sign} {b} if type({a}) is type({b}) is int else {general}")
 
     def can_solve(self, expression: Expression) -> bool:

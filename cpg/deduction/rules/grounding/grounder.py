@@ -110,9 +110,8 @@ class Grounding:
                 continue
             table = self.tables[predicate]
             heads = [self.uses(clause)[:, 0] for clause in its_clauses]
-            counts = np.bincount(
-                np.concatenate(heads + ([table.facts.rows] if table.facts else []))
-            )
+            given = [table.facts.rows] if table.facts else []
+            counts = np.bincount(np.concatenate(heads + given))
             for clause, rows in zip(its_clauses, heads):
                 if clause.has_one_value and len(repeated := rows[counts[rows] > 1]):
                     message = (

@@ -32,6 +32,7 @@ from cpg.errors import DeductionError, LimitError
 MAX_LOOPS = 18  # Python nests at most 20.
 MAX_ARGUMENT_BITS = 256
 _STEPS_PER_REPORT = 4096
+_RESET = "steps = made = computed = 0; uses = []"  # These are what a report takes.
 
 
 class Job(NamedTuple):
@@ -66,8 +67,9 @@ class _Writer(Code):
         self.tests = list(job.clause.tests)
         self.pending: list[tuple[Expression, str]] = []  # Arguments with too many unknowns so far.
         self.copied: set[str] = set()  # The names whose values come straight from a table.
+        # Between calls, `done` holds how far the outermost loop has come.
         seen, done = self.parameter(job.seen), self.parameter([0])
-        self.line(f"steps = made = computed = 0; uses = []; position = {done}[0]")
+        self.line(f"{_RESET}; position = {done}[0]")
         for place in job.seen:
             self.line(f"seen{place} = {seen}[{place}]")
         watchers = self._start(trigger)
@@ -84,8 +86,7 @@ class _Writer(Code):
     def _start(self, trigger: int | None) -> dict[Join, None]:
         """Open the outermost loop. Return the joins to wake when it has more to go through."""
         if trigger is None:
-            self.line("for _ in [0]:")
-            self.depth += 1
+            self.open("for _ in [0]:")
             return {}
         args = self.items[trigger].args
         columns = tuple(
@@ -93,8 +94,7 @@ class _Writer(Code):
         )
         index, key = self._table(trigger).index(columns), key_of([args[i] for i in columns])
         rows = self.parameter(index.rows[key])
-        self.line(f"while position < len({rows}):")
-        self.depth += 1
+        self.open(f"while position < len({rows}):")
         self.line(f"n{trigger} = {rows}[position]; position += 1")
         self._count_steps("1")
         self.waiting.remove(trigger)
@@ -117,7 +117,7 @@ class _Writer(Code):
         unbound = unbound.union(*(self._needs(test) for test, _ in self.tests))
         if unbound:
             raise DeductionError(
-                f"The variable {min(v.name for v in unbound).split()[0]} is unbound: no item in "
+                f"The variable {min(v.name for v in unbound)} is unbound: no item in "
                 "the body gives it a value, and rules that are worked out on demand are not "
                 "supported. If it is meant as a constant, put it in double quotes."
             )
@@ -152,11 +152,10 @@ class _Writer(Code):
                 raise LimitError(f"More than {MAX_LOOPS} items bring in variables. Split the rule.")
             rows = self.assign(f"{found} or ()")
             self._count_steps(f"len({rows}) + 1")
-            self.line(f"for n{place} in {rows}:")
-            self.depth += 1
+            self.open(f"for n{place} in {rows}:")
             unseen = "break"
         if place in self.job.seen:
-            self.line(f"if n{place} >= seen{place}: {unseen}")
+            self.when(f"n{place} >= seen{place}", [unseen])
         self._match(place, columns)
 
     def _match(self, place: int, done: tuple[int, ...]) -> None:
@@ -185,7 +184,7 @@ class _Writer(Code):
         if test.sign != "not":
             return self.unknowns(test)
         args = test.args[0].args
-        named = [arg for arg in args if not (isinstance(arg, Variable) and arg.name[:2] == "_ ")]
+        named = [arg for arg in args if not (isinstance(arg, Variable) and arg.name == "_")]
         return variables(*named) - self.bound.keys()
 
     def _try_test(self, entry: tuple[Operation, int]) -> bool:
@@ -219,29 +218,28 @@ class _Writer(Code):
                 value = self.number(weight) if isinstance(weight, Variable) else self.value(weight)
                 self._find_or_add(f"n{place}", self.job.tables[FACTOR], [value])
         args = [self.argument(arg) for arg in clause.head.args]
-        self._find_or_add("row", self.job.tables[clause.head.predicate], args)
-        self.line(" made += 1")
         computed = [
-            name for name, arg in zip(args, clause.head.args)
+            name
+            for name, arg in zip(args, clause.head.args)
             if variables(arg) and name not in self.copied
-        ]  # fmt: skip
-        for name in computed:
-            self.line(f" {self.call(_refuse_large, name)}")
-        if computed and not any(test.sign[0] in "<>" for test, _ in clause.tests):
-            self.line(" computed += 1")
+        ]
+        if_new = ["made += 1", *(self.call(_refuse_large, name) for name in computed)]
+        is_bounded = any(test.sign in ("<", "<=", ">", ">=") for test, _ in clause.tests)
+        if computed and not is_bounded:
+            if_new.append("computed += 1")
+        self._find_or_add("row", self.job.tables[clause.head.predicate], args, *if_new)
         if self.job.keep_uses:
             rows = ["row", *(f"n{place}" for place in range(len(self.items)))]
             self.line(f"uses += {as_tuple(rows)}")
 
-    def _find_or_add(self, name: str, table: Table, args: list[str]) -> None:
+    def _find_or_add(self, name: str, table: Table, args: list[str], *if_new: str) -> None:
         self.line(f"{name} = {self.parameter(table.rows)}.get(key := {_key(args)})")
-        self.line(f"if {name} is None:")
-        self.line(f" {name} = {self.call(table.add, 'key', as_tuple(args))}")
+        add = f"{name} = {self.call(table.add, 'key', as_tuple(args))}"
+        self.when(f"{name} is None", [add, *if_new])
 
     def _count_steps(self, steps: str) -> None:
         self.line(f"steps += {steps}")
-        self.line(f"if steps > {_STEPS_PER_REPORT}:")
-        self.line(f" {self._report()}; steps = made = computed = 0; uses = []")
+        self.when(f"steps > {_STEPS_PER_REPORT}", [self._report(), _RESET])
 
     def _report(self) -> str:
         return self.call(self.job.report, "steps", "made", "computed", "uses")

@@ -17,14 +17,14 @@ Product = tuple[int, ...]  # Its factors, as places among a clause's items.
 
 
 class Clause:
-    """`times` is the sign of the semiring's product, and `plus` lists those of its sum, if any.
+    """`times` is the sign of the semiring's product. With `adds`, + and - stand for its sum.
 
     An item that those signs join to the others is a factor, which the solver deals with. Any other
     arithmetic is done while grounding, so the items in it must have their values by then.
     """
 
-    def __init__(self, rule: Rule, times: str = "*", plus: str = "") -> None:
-        self.line, self._times, self._plus = rule.line, times, plus
+    def __init__(self, rule: Rule, times: str = "*", adds: bool = False) -> None:
+        self.line, self._times, self._adds = rule.line, times, adds
         self.has_one_value = rule.operator == ":="
         self.items: list[Pattern] = []
         self.values: dict[int, Variable] = {}  # For each item whose value is read, by its place.
@@ -65,17 +65,18 @@ class Clause:
             return _multiply(self._expand(weight.args[0]), self._expand_number(inverse))
         if sign == self._times:
             return _multiply(*map(self._expand, weight.args))
-        if sign and sign in self._plus and items(weight):
+        if self._adds and sign in ("+", "-") and items(weight):
             left, right = map(self._expand, weight.args)
-            return left + (right if sign == "+" else _multiply(self._expand_number(-1), right))
+            if sign == "-":
+                right = _multiply(self._expand_number(-1), right)
+            return left + right
         return self._expand_number(weight)
 
     def _expand_number(self, weight: Expression) -> list[Product]:
         return [(self._add(Pattern(FACTOR[0], (fold(weight),))),)]
 
     def _add(self, item: Pattern) -> int:
-        item = self._read_arguments(item)
-        self.items.append(item)
+        self.items.append(self._read_arguments(item))
         return len(self.items) - 1
 
     def _read_arguments(self, item: Pattern) -> Pattern:
@@ -85,7 +86,7 @@ class Clause:
         """Replace each item in an expression with a variable for its value."""
         if isinstance(expression, Pattern):
             place = self._add(expression)
-            self.values[place] = Variable(f"value {place}")
+            self.values[place] = Variable("value", place)
             return Operation("value", (self.values[place],))
         if isinstance(expression, Operation):
             return Operation(expression.sign, tuple(map(self._read, expression.args)))

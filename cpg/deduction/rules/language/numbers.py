@@ -46,7 +46,9 @@ def _is_word(value: object) -> bool:
 def difference(a: object, b: object) -> Number:
     """Negative if `a` comes first. Words are in the order of their characters."""
     if isinstance(a, str) and isinstance(b, str) and (_is_word(a) or _is_word(b)):
-        return (a > b) - (a < b)
+        if a == b:
+            return 0
+        return -1 if a < b else 1
     if _is_word(a) or _is_word(b):
         raise DeductionError(
             f"{show_argument(a)} and {show_argument(b)} have no order, as only one is a number."

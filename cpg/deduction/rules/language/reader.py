@@ -206,7 +206,7 @@ class _Reader:
             name = self._take()
             if self.token == "(":
                 raise self._error(f"A variable as the name of an item, {name}, is not supported.")
-            return Variable(f"_ {start}" if name == "_" else name)
+            return Variable(name, start) if name == "_" else Variable(name)
         if kind == "string" or (kind == "quoted" and not self.text.startswith("(", self._end)):
             return self._string()
         if self.accept("-"):

@@ -8,6 +8,7 @@ from cpg.deduction.rules.language.numbers import ARITHMETIC, number
 from cpg.deduction.rules.language.symbols import Symbols
 from cpg.deduction.rules.language.terms import (
     COMPARISONS,
+    TRUTH,
     Expression,
     Numeral,
     Operation,
@@ -24,8 +25,7 @@ from cpg.deduction.rules.language.terms import (
 )
 from cpg.errors import DeductionError
 
-_OPPOSITES = dict(zip(COMPARISONS, ("!=", "==", ">=", ">", "<=", "<")))
-_TRUTH = {Pattern("true"): True, Pattern("false"): False}
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Rule(NamedTuple):
@@ -50,10 +50,10 @@ class Rule(NamedTuple):
 
     @property
     def is_fact(self) -> bool:
-        known = not any(
-            isinstance(p, Variable | Pattern) for p in parts(*self.head.args, *self.body)
-        )
-        return known and len(self.body) == len(self.weighted) == 1 and not sign_of(self.body[0])
+        if len(self.body) != 1 or not self.weighted or sign_of(self.body[0]):
+            return False
+        inside = parts(*self.head.args, *self.body)
+        return not any(isinstance(part, Variable | Pattern) for part in inside)
 
 
 def items(*expressions: Expression) -> list[Pattern]:
@@ -113,41 +113,44 @@ class Resolver:
 
     def _part(self, part: Expression) -> Expression:
         if isinstance(part, Pattern) and part.name == "not" and part.predicate not in self._defined:
-            part = Operation("not", (part.args[0] if len(part.args) == 1 else None,))
+            return self._negation(part.args)
         sign = sign_of(part)
         if sign in COMPARISONS:
             left, right = part.args
             return Operation(sign, (self._side(sign, left, right), self._side(sign, right, left)))
-        if sign != "not":
-            if part in _TRUTH:
-                return _TRUTH[part]
-            # Beside items, a sign may be the semiring's own, and so is not worked out here.
-            return self._weight(part) if items(part) else fold(self._weight(part))
-        inner = self._part(part.args[0])
-        if sign_of(inner) in COMPARISONS and not items(inner):
+        if sign == "not":
+            return self._negation(part.args)
+        if part in TRUTH:
+            return TRUTH[part]
+        # Beside items, a sign may be the semiring's own, and so is not worked out here.
+        return self._weight(part) if items(part) else fold(self._weight(part))
+
+    def _negation(self, args: tuple[Expression, ...]) -> Operation:
+        inner = self._part(args[0]) if len(args) == 1 else None
+        if isinstance(inner, Pattern):
+            return Operation("not", (inner,))
+        if isinstance(inner, Operation) and inner.sign in COMPARISONS and not items(inner):
             return Operation(_OPPOSITES[inner.sign], inner.args)
-        if not isinstance(inner, Pattern):
-            raise DeductionError(
-                "Negation of anything but one item is not supported. Give that part its own rule."
-            )
-        return Operation("not", (inner,))
+        raise DeductionError(
+            "Negation of anything but one item is not supported. Give that part its own rule."
+        )
 
     def _side(self, sign: str, part: Expression, other: Expression) -> Expression:
         """One side of a comparison. A name that is compared with a number is an item."""
         if isinstance(part, Pattern) and not part.args and part.name not in self.symbols.named:
-            if other in _TRUTH and part.predicate in self._defined:
+            if other in TRUTH and part.predicate in self._defined:
                 raise DeductionError(
                     f"Comparing with {other.name} is not supported. Write {part.name} or "
                     f"not {part.name}."
                 )
-            if isinstance(other, Numeral | Operation) and part not in _TRUTH:
+            if isinstance(other, Numeral | Operation) and part not in TRUTH:
                 return part
         return self._argument(part) if sign in ("==", "!=") else self._operand(part)
 
     def _weight(self, part: Expression) -> Expression:
         """Here every name is an item."""
         if isinstance(part, Pattern):
-            if part in _TRUTH:
+            if part in TRUTH:
                 raise DeductionError("Use true or false alone, and not in arithmetic.")
             if part.args or not isinstance(self.symbols.named.get(part.name), str):
                 return self._item(part)

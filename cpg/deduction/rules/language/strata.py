@@ -14,10 +14,12 @@ from cpg.deduction.rules.language.clauses import Clause
 from cpg.deduction.rules.language.rules import Rule, items
 from cpg.deduction.rules.language.terms import (
     Expression,
+    Operation,
     Pattern,
     Predicate,
     Variable,
     at_line,
+    line_error,
     show_predicate,
     sign_of,
 )
@@ -59,8 +61,7 @@ class Stratifier:
         for rule in rules:
             self._rules[rule.head.predicate].append(rule)
             self._operators[rule.head.predicate].append((rule.line, rule.operator))
-        written = [leaf for rule in rules for weight in rule.weights for leaf in _leaves(weight)]
-        self.has_strings = has_strings or tuple in map(type, written)
+        self.has_strings = has_strings or any(type(leaf) is tuple for leaf in _leaves(rules))
         self._weighted = {predicate for predicate, low in least.items() if not math.isnan(low)}
         # The predicates that may have a negative value, which viterbi's product cannot take.
         self._signed = {predicate for predicate, low in least.items() if low < 0}
@@ -71,13 +72,10 @@ class Stratifier:
         """Each comes after those that it needs. Predicates with only `:=` facts are in none."""
         predicates = list(self._operators)
         place = {predicate: i for i, predicate in enumerate(predicates)}
-        graph: Hypergraph = [
-            [
-                (None, tuple(place[p] for p in sorted(r.needs) if p in place))
-                for r in self._rules[head]
-            ]
-            for head in predicates
-        ]
+        graph: Hypergraph = [[] for _ in predicates]
+        for head, edges in zip(predicates, graph):
+            for rule in self._rules[head]:
+                edges.append((None, tuple(place[p] for p in sorted(rule.needs) if p in place)))
         for number, step in enumerate(schedule(graph)):
             yield self._stratum(number, [predicates[i] for i in scheduled_nodes([step])])
 
@@ -99,6 +97,8 @@ class Stratifier:
         rules = [rule for predicate in predicates for rule in self._rules[predicate]]
         rules.sort(key=lambda rule: rule.line)
         sign, inside = self._operator(predicates), set(predicates)
+        if any(map(self._may_be_negative, _leaves(rules))):
+            self._signed |= inside
         times = self._product(sign, rules, inside)
         semiring = {
             ":-": semirings.BOOLEAN,
@@ -122,13 +122,14 @@ class Stratifier:
         signs = sorted(sign for predicate in predicates for sign in self._operators[predicate])
         first_line, first = next((pair for pair in signs if pair[1] != ":="), signs[0])
         for line, sign in signs:
-            with at_line(self._source, line):
-                if sign != first and (sign != ":=" or first == ":-"):
-                    raise DeductionError(
-                        f"The operator {sign!r} is incompatible with {first!r} on line "
-                        f"{first_line}. The rules for one predicate, or for predicates that depend "
-                        "on each other, need the same operator."
-                    )
+            if sign != first and (sign != ":=" or first == ":-"):
+                raise line_error(
+                    self._source,
+                    line,
+                    f"The operator {sign!r} is incompatible with {first!r} on line {first_line}. "
+                    "The rules for one predicate, or for predicates that depend on each other, "
+                    "need the same operator.",
+                )
         if self._override and self._override.keep and first in ("max=", "+="):
             raise DeductionError(
                 f"The {self._override.name} semiring adds costs, but this program uses {first}. "
@@ -138,27 +139,27 @@ class Stratifier:
 
     def _product(self, sign: str, rules: list[Rule], inside: set[Predicate]) -> str:
         """The sign that joins factors. With `max=` it may be either, and recursive rules decide."""
-        leaves = [leaf for rule in rules for weight in rule.weights for leaf in _leaves(weight)]
-        if any(
-            leaf.predicate in self._signed if isinstance(leaf, Pattern) else _may_be_negative(leaf)
-            for leaf in leaves
-        ):
-            self._signed |= inside
         if sign != "max=":
             return "+" if sign == "min=" else "*"
         recursive = (r for r in rules if any(i.predicate in inside for i in items(*r.weights)))
         used = _products(recursive)
         if not used and inside & self._signed and not self._override:
             return "+"
-        return max(used or _products(rules) or {self._usual_product})
+        used = used or _products(rules) or {self._usual_product}
+        return "+" if "+" in used else "*"
+
+    def _may_be_negative(self, leaf: Expression) -> bool:
+        if isinstance(leaf, Pattern):
+            return leaf.predicate in self._signed
+        return isinstance(leaf, Variable) or (isinstance(leaf, int | Decimal) and leaf < 0)
 
     def _clause(self, rule: Rule, sign: str, times: str) -> Clause:
         if sign not in ("+=", ":="):
             return Clause(rule, times)
         # In a semiring of logarithms or costs, the + of a rule is the product.
         if self._override and self._override.times not in (multiply, operator.and_):
-            return Clause(rule, max(_products([rule]), default=times))
-        return Clause(rule, times, plus="+-")
+            return Clause(rule, "+" if "+" in _products([rule]) else "*")
+        return Clause(rule, times, adds=True)
 
     def _check_conditions(self, rule: Rule) -> None:
         """In `a += price(X), count(X).` the price would silently count only as a condition."""
@@ -194,16 +195,13 @@ def _products(rules: Iterable[Rule]) -> set[str]:
     return {_PRODUCTS[sign] for sign in signs if sign in _PRODUCTS}
 
 
-def _leaves(weight: Expression) -> Iterator[Expression]:
-    """The items, variables and constants of a weight, with a -1 for each subtraction."""
-    if not sign_of(weight):
-        yield weight
-        return
-    if weight.sign == "-":
-        yield -1
-    for arg in weight.args:
-        yield from _leaves(arg)
-
-
-def _may_be_negative(leaf: Expression) -> bool:
-    return isinstance(leaf, Variable) or (isinstance(leaf, int | Decimal) and leaf < 0)
+def _leaves(rules: Iterable[Rule]) -> Iterator[Expression]:
+    """The items, variables and constants in the rules' weights, with a -1 for each subtraction."""
+    todo = [weight for rule in rules for weight in rule.weights]
+    for part in todo:
+        if not isinstance(part, Operation):
+            yield part
+            continue
+        if part.sign == "-":
+            yield -1
+        todo += part.args

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from decimal import Decimal
 
 from cpg.deduction.rules.language.terms import (
+    TRUTH,
     Constant,
     Expression,
     Numeral,
@@ -15,8 +16,6 @@ from cpg.deduction.rules.language.terms import (
 )
 from cpg.deduction.semirings import Weight
 from cpg.errors import DeductionError
-
-_TRUTH = (Pattern("true"), Pattern("false"))
 
 BareFact = tuple[str, str, Weight]  # The name, operator and weight of a fact with no arguments.
 
@@ -38,33 +37,15 @@ class Symbols:
     ) -> None:
         self._numerals = numerals
         self.numbers: set[Constant] = set()  # Those that have been read as arguments.
-        # Each name with whether it is simply assigned, and the value.
-        given: list[tuple[str, bool, Expression]] = [(n, sign == ":=", w) for n, sign, w in plain]
-        for (name, args), operator, (value, *others), conditions, _ in statements:
-            if not args and operator != ":-":
-                given.append((name, operator == ":=" and not others and not conditions, value))
-        items = {name for name, _, _ in plain} | added.keys()
-        items |= {each.head.name for each in statements if not each.head.args}
-        values: dict[str, set[object]] = defaultdict(set)
-        for name, is_assigned, value in given:
-            if value is True or value in _TRUTH:
-                continue
-            if not is_assigned:
-                values[name].add(None)
-            elif isinstance(value, Pattern) and not value.args and value.name not in items:
-                values[name].add(value.name)  # In `start := home.` the body is an atom.
-            else:
-                values[name].add(read_number(value.text) if isinstance(value, Numeral) else value)
-        for name, weight in added.items():
-            if not isinstance(weight, bool):
-                values[name] = {weight} | (values[name] & {None})
         self.named: dict[str, Constant] = {}
-        for name, (value, *others) in values.items():
-            if not others and isinstance(value, (int, Decimal)):
+        self.computed: set[str] = set()
+        for name, (value, *others) in _values(statements, plain, added).items():
+            if not others and isinstance(value, int | Decimal):
                 self.named[name] = as_argument(value)
             elif not others and isinstance(value, str) and name != "goal":
                 self.named[name] = value
-        self.computed = values.keys() - self.named.keys()
+            else:
+                self.computed.add(name)
 
     def constant(self, spelling: str) -> Constant:
         """The value of an atom, a numeral or a plain string."""
@@ -81,3 +62,29 @@ class Symbols:
         number = as_argument(read_number(text))
         self.numbers.add(number)
         return number
+
+
+def _values(
+    statements: list[Statement], plain: list[BareFact], added: Mapping[str, Weight]
+) -> dict[str, set[Expression]]:
+    """What each name without arguments is assigned. None stands for a value that is worked out."""
+    values: dict[str, set[Expression]] = defaultdict(set)
+    for name, operator, weight in plain:
+        if weight is not True:
+            values[name].add(weight if operator == ":=" else None)
+    bare = [statement for statement in statements if not statement.head.args]
+    items = {name for name, _, _ in plain}.union(added, (each.head.name for each in bare))
+    for (name, _), operator, (value, *others), conditions, _ in bare:
+        if operator == ":-" or value is True or value in TRUTH:
+            continue
+        if operator != ":=" or others or conditions:
+            value = None
+        elif isinstance(value, Pattern) and not value.args and value.name not in items:
+            value = value.name  # In `start := home.` the body is an atom.
+        elif isinstance(value, Numeral):
+            value = read_number(value.text)
+        values[name].add(value)
+    for name, weight in added.items():
+        if not isinstance(weight, bool):  # It replaces what is assigned.
+            values[name] = {weight, None} if None in values[name] else {weight}
+    return values

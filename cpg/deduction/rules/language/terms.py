@@ -43,7 +43,10 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Variable:
-    name: str  # One that the user did not name has a space, and then what sets it apart.
+    """One that the user did not name, such as `_`, has a number that sets it apart."""
+
+    name: str
+    number: int = 0
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,9 @@ class Pattern(NamedTuple):
     @property
     def predicate(self) -> Predicate:
         return self.name, len(self.args)
+
+
+TRUTH = {Pattern("true"): True, Pattern("false"): False}
 
 
 class Operation(NamedTuple):
@@ -155,7 +161,7 @@ def show(value: object) -> str:
         return str(value if value.bit_length() < 1000 else Decimal(value))
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, (float, Decimal)):
+    if isinstance(value, float | Decimal):
         return f"{float(value) + 0.0:.12g}"  # Adding 0.0 removes the sign of -0.0.
     if isinstance(value, frozenset):
         return "{" + ", ".join(sorted(map(show, value))) + "}"
