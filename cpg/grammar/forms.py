@@ -21,14 +21,19 @@ Parts: TypeAlias = tuple[Symbol | Choice, ...]
 Form = tuple[tuple[int, Symbol], ...]  # Each symbol with its place among those written.
 
 
-def forms_of(parts: Parts, places: Iterator[int]) -> list[Form]:
-    """Every form, in Lark's order. Each symbol that is written takes the next of `places`."""
+def forms_of(parts: Parts) -> list[Form]:
+    """Every form, in Lark's order."""
+    return _forms(parts, itertools.count())
+
+
+def _forms(parts: Parts, places: Iterator[int]) -> list[Form]:
+    """Each symbol that is written takes the next of `places`."""
     options: list[list[Form]] = []
     for part in parts:
         if isinstance(part, Symbol):
             options.append([((next(places), part),)])
         else:
-            options.append([form for each in part.alternatives for form in forms_of(each, places)])
+            options.append([form for each in part.alternatives for form in _forms(each, places)])
     return [tuple(itertools.chain(*choice)) for choice in itertools.product(*options)]
 
 

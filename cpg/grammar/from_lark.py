@@ -22,7 +22,7 @@ from cpg.errors import GrammarError
 from cpg.files import read_text
 from cpg.grammar.forms import Choice, Parts, Symbol, forms_of
 from cpg.grammar.grammar import Grammar, Rule, Terminal
-from cpg.grammar.lark_checks import LarkTree, Source, check_expansion
+from cpg.grammar.lark_checks import LarkTree, Source, check_collisions, check_expansion
 from cpg.grammar.lexicon import Lexicon
 from cpg.grammar.naming import Alternative, make_rules
 from cpg.grammar.patterns import Pattern
@@ -104,7 +104,7 @@ class _Converter:
         for head, tree, options, is_repetition in self._rules:
             line = self._source.line_of(head)
             tree.expand_kids_by_data("expansions")  # `%extend` nests its alternatives.
-            self._check_collisions(head, tree)
+            check_collisions(head, tree, self._source)
             for child in tree.children:
                 alias = ""
                 if child.data == "alias":
@@ -163,35 +163,10 @@ class _Converter:
         if ignore_case:
             words = [word.lower() for word in words]
         listed = sorted(" ".join(word.split()) for word in words if word.strip())
-        if listed and not all(map(str.strip, words)):  # As in `SEPARATOR: "," | " "`.
-            return Terminal(name, dict.fromkeys(listed), r"\s+", ignore_case, priority)
-        return (
-            Terminal(name, dict.fromkeys(listed), None, ignore_case, priority) if listed else None
-        )
-
-    def _check_collisions(self, head: str, tree: LarkTree) -> None:
-        """Refuse a rule that matches one sequence in two ways that Lark's tree would tell apart."""
-
-        def parts(node: Any) -> Parts:
-            if not isinstance(node, Tree):
-                return (Symbol(str(node.name)),)
-            children = tuple(map(parts, node.children))
-            return (Choice(children),) if node.data == "expansions" else sum(children, ())
-
-        readings: dict[tuple[str, ...], tuple[list[str], Parts]] = {}
-        for child in tree.children:
-            assert isinstance(child, Tree)
-            written, *alias = child.children if child.data == "alias" else [child]
-            for form in forms_of(parts(written), itertools.count()):
-                names = [symbol.name for _, symbol in form]
-                body = tuple(name for name in names if name != lark._EMPTY.name)
-                reading = names, sum(map(parts, alias), ())
-                if body and readings.setdefault(body, reading) != reading:
-                    raise self._source.error(
-                        self._source.line_of(head),
-                        f"the rule {head} can match `{' '.join(body)}` in two ways, as its "
-                        "optional parts or alternatives collide. Write each form once.",
-                    )
+        if not listed:
+            return None
+        spaces = None if all(map(str.strip, words)) else r"\s+"  # As in `SEPARATOR: "," | " "`.
+        return Terminal(name, dict.fromkeys(listed), spaces, ignore_case, priority)
 
 
 def _compile_rules(
@@ -212,9 +187,8 @@ def _compile_rules(
             inherited = RuleOptions(keep_all_tokens=options.keep_all_tokens)
             literals.rule_options = repetitions.rule_options = inherited
             repetitions.prefix = name
-            rules.append(
-                (str(name), repetitions.transform(prepare.transform(tree)), options, False)
-            )
+            compiled = repetitions.transform(prepare.transform(tree))
+            rules.append((str(name), compiled, options, False))
     return rules + [(name, tree, options, True) for name, tree, options in repetitions.new_rules]
 
 
@@ -242,7 +216,7 @@ def _listed_words(tree: Any) -> list[str] | None:
 
 def _symbols(alternatives: list[Alternative]) -> list[str]:
     """Every symbol, in the order in which the forms first use them."""
-    forms = (form for each in alternatives for form in forms_of(each.parts, itertools.count()))
+    forms = (form for each in alternatives for form in forms_of(each.parts))
     return list(dict.fromkeys(symbol.name for form in forms for _, symbol in form))
 
 
@@ -263,6 +237,6 @@ def _check_symbols(grammar: Grammar, lexicon: Lexicon, source: Source) -> None:
 
 def _has_sentence(grammar: Grammar) -> bool:
     def cost(rule: Rule) -> float:
-        return math.inf if any(name in rule.body for name in grammar.empty_classes) else 0
+        return math.inf if grammar.has_empty_class(rule) else 0
 
     return grammar.least_costs(cost, lambda rule: rule.body)[grammar.start] < math.inf

@@ -1,5 +1,6 @@
 """A context-free grammar over word classes, and its derivations."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -118,6 +119,16 @@ class Grammar:
         return [each.name for each in self.terminals if not each.words and each.pattern is None]
 
     @cached_property
+    def nullable(self) -> set[str]:
+        """The types that may have no words."""
+
+        def cost(rule: Rule) -> float:
+            return math.inf if any(name in self.terminal_index for name in rule.body) else 0
+
+        costs = self.least_costs(cost, lambda rule: rule.body)
+        return {type for type, least in costs.items() if not least}
+
+    @cached_property
     def terminal_index(self) -> dict[str, int]:
         return {terminal.name: index for index, terminal in enumerate(self.terminals)}
 
@@ -148,6 +159,9 @@ class Grammar:
     def children(self) -> set[str]:
         """The types and classes that some rule has as an argument."""
         return {child for rule in self.rules for child in rule.children}
+
+    def has_empty_class(self, rule: Rule) -> bool:
+        return any(name in rule.body for name in self.empty_classes)
 
     def reached(self, symbol: str, below: Callable[[Rule], Iterable[str]]) -> set[str]:
         """The symbol and all those under it, where `below` says which parts of a rule to follow."""

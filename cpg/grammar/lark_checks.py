@@ -15,6 +15,7 @@ from lark.utils import bfs
 
 from cpg import limits
 from cpg.errors import GrammarError, LimitError
+from cpg.grammar.forms import Choice, Parts, Symbol, forms_of
 from cpg.grammar.patterns import Pattern
 
 LarkTree = Tree[Any]  # Lark's leaves are tokens, symbols or patterns, depending on the stage.
@@ -162,6 +163,31 @@ def check_expansion(definitions: Definitions, source: Source) -> None:
     if sum(_count_forms(tree) for _, _, tree, _ in definitions.rule_defs) > limits.GRAMMAR_RULES:
         raise LimitError(f"{source.name} expands to more than {limits.GRAMMAR_RULES:,} rules.")
     _check_templates(definitions, source)
+
+
+def check_collisions(head: str, tree: LarkTree, source: Source) -> None:
+    """Refuse a rule that matches one sequence in two ways that Lark's tree would tell apart."""
+
+    def parts(node: Any) -> Parts:
+        if not isinstance(node, Tree):
+            return (Symbol(str(node.name)),)
+        children = tuple(map(parts, node.children))
+        return (Choice(children),) if node.data == "expansions" else sum(children, ())
+
+    readings: dict[tuple[str, ...], tuple[list[str], Parts]] = {}
+    for child in tree.children:
+        assert isinstance(child, Tree)
+        written, *alias = child.children if child.data == "alias" else [child]
+        for form in forms_of(parts(written)):
+            names = [symbol.name for _, symbol in form]
+            body = tuple(name for name in names if name != load_grammar._EMPTY.name)
+            reading = names, sum(map(parts, alias), ())
+            if body and readings.setdefault(body, reading) != reading:
+                raise source.error(
+                    source.line_of(head),
+                    f"the rule {head} can match `{' '.join(body)}` in two ways, as its "
+                    "optional parts or alternatives collide. Write each form once.",
+                )
 
 
 def _repeats(tree: LarkTree) -> range | None:

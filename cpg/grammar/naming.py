@@ -1,6 +1,5 @@
 """Rules from written alternatives, with names that stay when an unrelated rule is added."""
 
-import itertools
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -44,7 +43,7 @@ def make_rules(alternatives: list[Alternative]) -> tuple[Rule, ...]:
 def _rules(alternative: Alternative) -> list[Rule]:
     """One rule for each form. Its module is still only its alias, with any marks."""
     forms: dict[tuple[str, ...], Form] = {}
-    for form in forms_of(alternative.parts, itertools.count()):
+    for form in forms_of(alternative.parts):
         forms.setdefault(tuple(symbol.name for _, symbol in form), form)
     rules = []
     for body, form in forms.items():

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from cpg import parse_grammar
-from cpg.grammar.analysis.writing import sample_words
+from cpg.grammar.analysis.words import sample_words
 from cpg.grammar.grammar import Terminal
 from cpg.grammar.patterns import Pattern
 from cpg.grammar.split import split_operators
@@ -29,7 +29,9 @@ def test_what_a_pattern_can_match_equals_brute_force():
         assert pattern.may_match_space == any(" " in each for each in matches), text
         assert pattern.matches_only_space == all(map(str.isspace, matches)), text
         assert all(pattern.may_start_with(each[0]) for each in matches), text
-        assert all(re.fullmatch(text, each) for each in itertools.islice(pattern.samples(), 3))
+        assert all(
+            re.fullmatch(text, each) for each in sample_words(Terminal("T", pattern=text), 3)
+        )
 
 
 @pytest.mark.parametrize(

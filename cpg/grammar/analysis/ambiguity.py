@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cpg.errors import LimitError
 from cpg.grammar.analysis.generate import Generator
 from cpg.grammar.analysis.writing import write_sentence
-from cpg.grammar.parsing.parser import Parser
+from cpg.grammar.parsing.parser import Parse, Parser
 
 _LONGEST = 20  # Words in a listed sentence.
 _MOST_WORK = 150_000  # Phrases built while listing.
@@ -38,13 +38,14 @@ def find_ambiguity(generator: Generator, parser: Parser) -> Ambiguity:
         for name, listed in generator.words.items()
     }
     words |= {name: [] for name in generator.wordless}
-    untried, every_up_to, tried, failures = generator.wordless, 0, 0, 0
+    every_up_to = tried = rewrites = 0
     for length, sentences in _candidates(generator, words):
         for phrase in sentences:
             sentence = " ".join(phrase)
             try:
                 parse = parser.try_parse(sentence)
-                if not parse and (failures := failures + 1) <= _MOST_REWRITES:
+                if not parse and rewrites < _MOST_REWRITES:
+                    rewrites += 1
                     sentence = write_sentence(parser, list(phrase))
                     parse = parser.try_parse(sentence)
             except LimitError:
@@ -53,19 +54,25 @@ def find_ambiguity(generator: Generator, parser: Parser) -> Ambiguity:
                 continue
             tried += 1
             if parse.parses > 1:
-                both = [parse._replace(derivation=each) for each in parser.parses(sentence, 2)]
-                if len(both) == 1:  # The other parse splits the text in another way.
-                    both = list(itertools.islice(parser.tied_parses(sentence), 2))
-                brackets = parser.grammar.brackets
-                trees = [brackets(each.derivation, each.words, classes=True) for each in both]
-                return Ambiguity(sentence, parse.parses, trees, every_up_to, tried, untried)
+                trees = _two_trees(parser, sentence, parse)
+                return Ambiguity(
+                    sentence, parse.parses, trees, every_up_to, tried, generator.wordless
+                )
         every_up_to = max(every_up_to, length)
-    return Ambiguity(None, 1, [], every_up_to, tried, untried)
+    return Ambiguity(None, 1, [], every_up_to, tried, generator.wordless)
+
+
+def _two_trees(parser: Parser, sentence: str, best: Parse) -> list[str]:
+    both = [best._replace(derivation=each) for each in parser.parses(sentence, 2)]
+    if len(both) == 1:  # The other parse splits the text in another way.
+        both = list(itertools.islice(parser.tied_parses(sentence), 2))
+    return [parser.grammar.brackets(each.derivation, each.words, classes=True) for each in both]
 
 
 def _candidates(
     generator: Generator, words: dict[str, list[str]]
 ) -> Iterator[tuple[int, _Phrases]]:
+    """Yield each length with all its sentences, and then 0 with the random ones."""
     yield from enumerate(_by_length(generator, words))
     rng, rules = Random(0), list(filter(generator.usable, range(len(generator.grammar.rules))))
     places = itertools.islice(itertools.product(_SLACKS, rules), _MOST_SAMPLES)
@@ -83,9 +90,10 @@ def _by_length(generator: Generator, words: dict[str, list[str]]) -> Iterator[_P
     for length in range(_LONGEST + 1):
         for name in grammar.rules_of:
             phrases[name].append({})
-        size = -1
         # A phrase may be made of another of the same length, so repeat until none is new.
-        while size != (size := sum(len(phrases[name][length]) for name in grammar.rules_of)):
+        has_grown = True
+        while has_grown:
+            has_grown = False
             for rule in reversed(rules):
                 splits: list[tuple[list[_Phrases], int]] = [([], length)]
                 for symbol in rule.body:
@@ -95,11 +103,15 @@ def _by_length(generator: Generator, words: dict[str, list[str]]) -> Iterator[_P
                         for used, part in enumerate(phrases[symbol][: left + 1])
                         if part
                     ]
-                    if (work := work + len(splits)) > _MOST_WORK:
+                    work += len(splits)
+                    if work > _MOST_WORK:
                         return
                 for parts in (parts for parts, left in splits if not left):
-                    if (work := work + math.prod(map(len, parts))) > _MOST_WORK:
+                    work += math.prod(map(len, parts))
+                    if work > _MOST_WORK:
                         return
                     made = {sum(choice, ()): None for choice in itertools.product(*parts)}
-                    phrases[rule.head][length] |= made
+                    if not made.keys() <= phrases[rule.head][length].keys():
+                        phrases[rule.head][length] |= made
+                        has_grown = True
         yield phrases[grammar.start][length]

@@ -67,16 +67,13 @@ def shortest_uses(grammar: Grammar, name: str, seen: Iterable[str] = ()) -> list
         hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, names, 1))
         raise GrammarError(f"No rule has the alias, type or text {name!r}.{hint}")
     generator, parser = Generator(grammar, seen), Parser(grammar)
-    return [
-        Use(
-            grammar.rules[index].name,
-            grammar.rules[index].line,
-            write_sentence(parser, generator.shortest(index)[1])
-            if generator.usable(index)
-            else None,
-        )
-        for index in names[name]
-    ]
+    uses = []
+    for index in names[name]:
+        rule, sentence = grammar.rules[index], None
+        if generator.usable(index):
+            sentence = write_sentence(parser, generator.shortest(index)[1])
+        uses.append(Use(rule.name, rule.line, sentence))
+    return uses
 
 
 def refactorings(grammar: Grammar) -> list[Refactoring]:

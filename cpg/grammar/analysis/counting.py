@@ -128,7 +128,8 @@ def sentences_by_length(
                 found[used].append(way)
             if found:
                 table[symbols][length] = {used: Phrases(ways) for used, ways in found.items()}
-            if (size := size + sum(map(len, found.values()))) > limits.SAMPLE_WAYS:
+            size += sum(map(len, found.values()))
+            if size > limits.SAMPLE_WAYS:
                 raise LimitError(
                     f"The grammar has too many ways to build sentences of {length} words. "
                     "Ask for shorter ones, or for fewer rules."
@@ -148,16 +149,13 @@ def _order(grammar: Grammar) -> list[_Symbols]:
     If a type may stand right below itself, there is no such order. The circle is then cut, and the
     whole order is gone through once more for each cut.
     """
-    empty: set[str] = set()
-    while more := {rule.head for rule in grammar.rules if empty.issuperset(rule.body)} - empty:
-        empty |= more
     below: dict[_Symbols, list[_Symbols]] = defaultdict(list)
     for rule in grammar.rules:
         below[rule.head,].append(rule.body)
         for start in range(len(rule.body) - 1):
             first, *rest = symbols = rule.body[start:]
-            below[symbols] = [(first,)] if empty.issuperset(rest) else []
-            if first in empty:
+            below[symbols] = [(first,)] if grammar.nullable.issuperset(rest) else []
+            if first in grammar.nullable:
                 below[symbols].append(symbols[1:])
     passes = 1
     while True:

@@ -27,16 +27,17 @@ _LARGEST_BATCH = 1000
 _LENGTHS = 12  # With no upper bound, this many lengths are drawn from at a time.
 _MADE_UP_WORDS = 200
 _PROBES = 9  # This many shapes show whether a length is usually deep enough.
-_NEW_SHAPES = 100  # The share of new shapes in a length's draws is a half after this many,
-_LEAST_NEW_SHARE = 0.04  # and it falls to this. Other draws put new words in an earlier shape.
+# The share of new shapes in a length's draws is a half after the first number of draws, and falls
+# to the second. The other draws put new words in an earlier shape.
+_NEW_SHAPES, _LEAST_NEW_SHARE = 100, 0.04
 # An ambiguous shape takes a whole chart to parse. A length may try this many, and one more for
 # each so many draws.
 _AMBIGUOUS_SHAPES, _DRAWS_AN_AMBIGUOUS_SHAPE = 30, 1000
 _KEPT_SHAPES = 1000
 _MOST_REPEATS = 50  # After these, if most draws repeat, a length lists its sentences in turn.
 _FEW_SENTENCES = 50_000  # A length with no more than these is gone through to its end.
-_MOST_MISSES = 2_000  # Any other is given up after this many draws in a row were of no use,
-_MOST_WASTED_WORDS = 1_000_000  # and all are given up after this many words were.
+_MOST_MISSES = 2_000  # Any other is given up after this many draws in a row were of no use.
+_MOST_WASTED_WORDS = 1_000_000  # All are given up after this many words in a row were of no use.
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,8 @@ def sample(
                 sampler.heed(*answered.popleft())
 
     for answers in map_batches(_answer, batches(), shared=(parser, bounds, label)):
-        answered.append((draws := asked.popleft(), answers))
+        draws = asked.popleft()
+        answered.append((draws, answers))
         texts = (draw.text for draw in draws if draw.text is not None)
         yield from ((text, found) for text, (found, _) in zip(texts, answers) if found is not None)
 
@@ -201,8 +203,10 @@ class _Sampler:
             text, is_repeat = None, False
             if not has_depth or bounds.allow_depth(self._grammar, derivation):
                 written = self._write(words)
-                if not (is_repeat := hash(written) in seen):
-                    seen.add(hash(text := written))
+                is_repeat = hash(written) in seen
+                if not is_repeat:
+                    text = written
+                    seen.add(hash(text))
                     is_new = length.new_shape is not None
                     questions.append((text, derivation if is_bound else None, is_new))
             draws.append(_Draw(length, length.new_shape, len(words), is_repeat, text))
@@ -217,9 +221,11 @@ class _Sampler:
         for draw in draws:
             length = draw.length
             found, is_ambiguous = (None, False) if draw.text is None else next_answer()
-            length.ambiguous += is_ambiguous
+            if is_ambiguous:
+                length.ambiguous += 1
+            if draw.is_repeat:
+                length.repeats += 1
             if found is None:
-                length.repeats += draw.is_repeat
                 length.misses += 1
                 self._wasted += draw.words
             else:

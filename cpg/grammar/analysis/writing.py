@@ -1,27 +1,14 @@
-"""Text for generated parses: words for a pattern, and sentences that read back as their words."""
+"""Text for generated parses: sentences that read back as their words."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
-from itertools import chain, islice
+from functools import partial
 
-from cpg import limits
-from cpg.grammar.grammar import Terminal
+from cpg.grammar.analysis.words import sample_words
 from cpg.grammar.parsing.parser import Parser
 from cpg.grammar.parsing.text import is_unspaced, quote_after
 from cpg.grammar.patterns import Pattern
 
 _MOST_GAPS = 8
-
-
-def sample_words(terminal: Terminal, most: int = 12) -> list[str]:
-    """Some short and varied words of a class: listed ones, and then matches of its pattern."""
-    matches = _matches(terminal.pattern, most) if terminal.pattern is not None else ()
-    return list(dict.fromkeys([*islice(terminal.words, most), *matches]))[:most]
-
-
-@lru_cache(limits.CACHED_WORDS)
-def _matches(pattern: str, most: int) -> tuple[str, ...]:
-    return tuple(islice(Pattern(pattern).samples(), most))
 
 
 def write_sentence(parser: Parser, words: list[str]) -> str:
@@ -52,8 +39,7 @@ def _texts(words: list[str]) -> Iterator[str]:
     needed = {gap for gap in gaps if edges[gap].isalnum() and gap in spaced}
     # A lookahead or a lookbehind may forbid one space and ask for another.
     one_less = (spaced - {gap} for gap in sorted(spaced - needed)[:_MOST_GAPS])
-    choices = [spaced, set(gaps), needed, set()]
-    for choice in chain(choices, one_less):
+    for choice in [spaced, set(gaps), needed, set(), *one_less]:
         yield "".join(f" {word}" if gap in choice else word for gap, word in enumerate(words))
 
 

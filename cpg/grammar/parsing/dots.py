@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
-from cpg.deduction.hypergraph import Edge, Hypergraph, schedule
-from cpg.deduction.semirings import BOOLEAN
-from cpg.deduction.solver import solve
+from cpg.deduction.hypergraph import Edge, Hypergraph, schedule, scheduled_nodes
 from cpg.grammar.grammar import Grammar
 
 Kind = int  # The classes that a word may belong to, with one bit for each terminal.
@@ -41,7 +39,7 @@ class Dots:
             self.starts[self.heads[rule]].append(len(self.symbol))
             self.symbol += [*body, COMPLETE]
             self.rule += [rule] * (len(body) + 1)
-        self.ahead = self._lookahead(root)
+        self.ahead = self._lookahead(root, {number[name] for name in grammar.nullable})
         self._next = [0] * len(grammar.terminals)
         for dot, symbol in enumerate(self.symbol):
             if symbol < 0:
@@ -53,19 +51,13 @@ class Dots:
             return self.ahead[self.first_dot[self.root_rule]]
         return reduce(or_, [self._next[~symbol] for symbol in terminals_in(kind)])
 
-    def _lookahead(self, root: int) -> list[int]:
+    def _lookahead(self, root: int, nullable: set[int]) -> list[int]:
         """For each dot, the terminals that may follow it: the FIRST and FOLLOW sets, as bits."""
-        wordless: Hypergraph = [[] for _ in range(root + 1)]
-        for head, body in zip(self.heads, self.bodies):
-            if all(symbol > 0 for symbol in body):
-                wordless[head].append((None, tuple(body)))
-        nullable = solve(wordless, BOOLEAN, lambda _: True)
-
         first: Hypergraph = [[] for _ in range(root + 1)]
         for head, body in zip(self.heads, self.bodies):
             for symbol in body:
                 first[head].append((0, (symbol,)) if symbol > 0 else (1 << ~symbol, ()))
-                if symbol < 0 or not nullable[symbol]:
+                if symbol not in nullable:
                     break
         firsts = _unions(first)
 
@@ -78,7 +70,7 @@ class Dots:
                 rest = (1 << ~symbol, ())
             else:
                 follow[symbol].append(rest)
-                bits, heads = rest if nullable[symbol] else (0, ())
+                bits, heads = rest if symbol in nullable else (0, ())
                 rest = (firsts[symbol] | bits, heads)
             rests.append(rest)
         follows = _unions(follow)
@@ -89,7 +81,7 @@ def _unions(graph: Hypergraph) -> list[int]:
     """For each node, the union of the labels on all the edges under it."""
     unions = [0] * len(graph)
     for step in schedule(graph):
-        nodes, bits = [step] if isinstance(step, int) else step, 0
+        nodes, bits = scheduled_nodes([step]), 0
         for node in nodes:
             for label, tails in graph[node]:
                 bits = reduce(or_, [unions[tail] for tail in tails], bits | label)
