@@ -29,9 +29,8 @@ def test_what_a_pattern_can_match_equals_brute_force():
         assert pattern.may_match_space == any(" " in each for each in matches), text
         assert pattern.matches_only_space == all(map(str.isspace, matches)), text
         assert all(pattern.may_start_with(each[0]) for each in matches), text
-        assert all(
-            re.fullmatch(text, each) for each in sample_words(Terminal("T", pattern=text), 3)
-        )
+        words = sample_words(Terminal("T", pattern=text), 3)
+        assert all(re.fullmatch(text, word) for word in words)
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,8 @@ def test_caches_stay_bounded(monkeypatch):
     parser = Parser(parse_grammar("s: INT+" + COMMON))
     for n in range(1, 60):
         assert parser.parse(f"{n} " * n).parses == 1
-    assert len(parser._best) <= 11 and len(parser.lexer._kinds) <= 11
+    assert parser._parse_short_shape.cache_info().currsize <= 10
+    assert len(parser.lexer._kinds) <= 11
 
 
 def test_a_deep_sentence_is_translated_in_linear_space():

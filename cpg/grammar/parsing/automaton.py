@@ -5,9 +5,10 @@ from typing import Any
 from cpg import limits
 from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind, terminals_in
 
-# A step of the derivation, the symbols that it pops (-1 to shift), the symbol that it pushes,
+# A step of the derivation, the symbols that it pops (or SHIFT), the symbol that it pushes,
 # and the next alternative.
 Action = tuple[int, int, int, Any]
+SHIFT = -1
 DEAD_END: Action = (0, -2, 0, None)
 
 
@@ -49,7 +50,7 @@ class Automaton:
                 action = (rule, len(dots.bodies[rule]), dots.heads[rule], action)
         for symbol in terminals_in(kind):
             if symbol in state.dots:
-                action = (symbol, -1, symbol, action)
+                action = (symbol, SHIFT, symbol, action)
         return action or DEAD_END
 
     def _state(self, kernel: list[int]) -> State:

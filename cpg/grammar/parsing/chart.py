@@ -11,6 +11,7 @@ As in Leo (1991), the chart jumps to the chain's top, and fills in the chain onl
 """
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.ranking import Ranking
 from cpg.errors import LimitError
 from cpg.grammar.grammar import Derivation
-from cpg.grammar.parsing.dots import COMPLETE, Dots, Kind
+from cpg.grammar.parsing.dots import ANY_KIND, COMPLETE, Dots, Kind
 from cpg.grammar.parsing.lattice import Place, Token
 
 # The dot that an edge moves, and what it moves over: ~terminal, a rule, or None for any rule.
@@ -28,6 +29,7 @@ Label = tuple[int, int | None]
 TOKEN = -1
 _Item = tuple[int, int, tuple[int, ...]]  # Dot, origin, and its node (none before the first dot).
 _Scan = tuple[list[_Item], int, tuple[int]]  # Items, the terminal that they read, and its node.
+_GOAL = 0  # The node of the whole sentence.
 _LONG = 16  # Words in a constituent, past which it pays to look for a chain above it.
 
 
@@ -83,16 +85,16 @@ class Chart:
         """With `by_rule`, each rule has its own constituents, so that an edge knows its child."""
         self._dots = dots
         self._by_rule = by_rule
-        self._predictions: dict[tuple[int, Kind], list[int]] = {}
+        self._predict = lru_cache(limits.CACHE_ENTRIES)(self._predictions)
 
     def forest(self, start: Place, tokens_at: Callable[[Place], list[Token]]) -> Forest | None:
         """Every parse of every path through the lattice; None if there is none."""
         self._fill(start, tokens_at)
-        if not self._graph[0]:
+        if not self._graph[_GOAL]:
             return None
         if self._tops:
-            self._fill_chains(0)
-        return Forest(self._graph, 0, self._tokens)
+            self._fill_chains()
+        return Forest(self._graph, _GOAL, self._tokens)
 
     def stop(self, start: Place, tokens_at: Callable[[Place], list[Token]]) -> Stop:
         """Where a lattice with no parse fails."""
@@ -110,7 +112,7 @@ class Chart:
         self, start: Place, tokens_at: Callable[[Place], list[Token]], open_at: int = -1
     ) -> Kind:
         """Make a column for each place that is reached. Return what could be read at `open_at`."""
-        graph: Hypergraph = [[]]  # The first node is the goal.
+        graph: Hypergraph = [[]]
         self._graph, self._edges = graph, 0
         self._tokens: list[Token] = []
         self._waiting: list[dict[int, list[_Item]]] = []
@@ -124,15 +126,17 @@ class Chart:
             for token in tokens:
                 ahead |= token.kind
             is_open = place.position == open_at
-            root = self._column(len(self._waiting), -1 if is_open else ahead, scans.pop(place))
+            root = self._column(ANY_KIND if is_open else ahead, scans.pop(place))
             readers = [(items, symbol) for symbol, items in self._waiting[-1].items() if symbol < 0]
             if is_open:
-                expected |= sum(1 << ~symbol for _, symbol in readers) | (end if root else 0)
+                expected |= sum(1 << ~symbol for _, symbol in readers)
+                if root:
+                    expected |= end
             for token in tokens:
                 label, node = (TOKEN, len(self._tokens)), (len(graph),)
                 self._tokens.append(token)
                 if root and token.kind == end:
-                    graph[0].append((label, (root,)))
+                    graph[_GOAL].append((label, (root,)))
                 if read := [(items, s, node) for items, s in readers if token.kind >> ~s & 1]:
                     graph.append([(label, ())])
                     if token.after not in scans:
@@ -141,10 +145,11 @@ class Chart:
                     scans.setdefault(token.after, []).extend(read)
         return expected
 
-    def _column(self, position: int, kind: Kind, scanned: list[_Scan]) -> int | None:
-        """Make the items that end at this position; return the root's node, if it is one."""
+    def _column(self, kind: Kind, scanned: list[_Scan]) -> int | None:
+        """Make the items that end at the next position; return the root's node, if it is one."""
         dots, graph, by_rule = self._dots, self._graph, self._by_rule
         symbols, rules, heads, ahead = dots.symbol, dots.rule, dots.heads, dots.ahead
+        position = len(self._waiting)
         waiting: dict[int, list[_Item]] = {}
         self._waiting.append(waiting)
         nodes: dict[tuple[int, int], int] = {}
@@ -219,9 +224,9 @@ class Chart:
             top = self._tops[key] = top or item
         return top
 
-    def _fill_chains(self, goal: int) -> None:
+    def _fill_chains(self) -> None:
         """Replace each jump under the goal with the constituents that it passed over."""
-        graph, todo, seen = self._graph, [goal], {goal}
+        graph, todo, seen = self._graph, [_GOAL], {_GOAL}
         while todo:
             node = todo.pop()
             edges, graph[node] = graph[node], []
@@ -254,13 +259,9 @@ class Chart:
             origin, head, child = start, self._dots.heads[rule], (node,)
             over = rule if self._by_rule else None
 
-    def _predict(self, symbol: int, kind: Kind) -> list[int]:
-        if (symbol, kind) not in self._predictions:
-            if len(self._predictions) > limits.CACHE_ENTRIES:
-                self._predictions.clear()
-            starts = self._dots.starts[symbol]
-            self._predictions[symbol, kind] = [d for d in starts if self._dots.ahead[d] & kind]
-        return self._predictions[symbol, kind]
+    def _predictions(self, symbol: int, kind: Kind) -> list[int]:
+        """The first dots of the type's rules that a word of this kind may follow."""
+        return [dot for dot in self._dots.starts[symbol] if self._dots.ahead[dot] & kind]
 
     def completed(self, dot: int) -> int | None:
         """The grammar's rule that an edge from this dot finishes, if any."""

@@ -8,6 +8,7 @@ from cpg.deduction.hypergraph import Edge, Hypergraph, schedule, scheduled_nodes
 from cpg.grammar.grammar import Grammar
 
 Kind = int  # The classes that a word may belong to, with one bit for each terminal.
+ANY_KIND = -1  # It has every bit.
 COMPLETE = 0  # The symbol after the last dot. Types are positive, and terminals are ~index.
 
 

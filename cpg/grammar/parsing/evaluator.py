@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from cpg import limits
-from cpg.grammar.parsing.automaton import DEAD_END, Automaton, State
+from cpg.grammar.parsing.automaton import DEAD_END, SHIFT, Automaton, State
 from cpg.grammar.parsing.dots import Dots, Kind
 
 WordFunction = Callable[[str], str | None]
@@ -84,7 +84,7 @@ class Evaluator:
         action = step, pops, symbol, other = self._automaton.action(state, kind)
         if other or action is DEAD_END:
             return None, no_value, 0, 0
-        if pops == -1:
+        if pops == SHIFT:
             return self._automaton.move(state, symbol), self._functions.words[~step], 0, 0
         if step == self._dots.root_rule:  # The end of the sentence is shifted like a word.
             return state, None, 0, 0

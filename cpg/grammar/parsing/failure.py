@@ -5,13 +5,15 @@ import regex
 from cpg.errors import ParseError
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.parsing.chart import Stop
-from cpg.grammar.parsing.dots import Kind
+from cpg.grammar.parsing.dots import ANY_KIND, Kind
 from cpg.grammar.parsing.lattice import Lattice, Place, Token
 from cpg.grammar.parsing.text import is_spaced_letter, is_unspaced
 from cpg.grammar.parsing.vocabulary import Vocabulary
 
 _WORD = regex.compile(r"\w+(?:['’-]\w+)*|\X")
 _MOST_SHOWN = 80  # Characters of a word.
+_WORDS_BEFORE = 6
+_MOST_OPTIONS = 12
 
 
 def explain_failure(
@@ -29,7 +31,7 @@ def explain_failure(
     no_words = f" No lexicon gives any words to {empty}." if empty else ""
     if token is None:
         start, word = _unknown_word(lattice, lattice.skip_spaces(position))
-        hint = _spelling_hint(vocabulary, word, -1)
+        hint = _spelling_hint(vocabulary, word, ANY_KIND)
         return ParseError(
             f"Unknown word {word!r}.{hint}{no_words}",
             lattice.spelling.offset(start),
@@ -41,9 +43,13 @@ def explain_failure(
     if first.word:
         message = f"No parse: stopped at word {len(stop.words) + 1}, {first.word[:_MOST_SHOWN]!r}"
     if stop.words:
-        before = " ".join(word[:_MOST_SHOWN] for word in stop.words[-6:])
-        message += f", after {'... ' + before if stop.words[:-6] else before!r}"
-    options = [*expected[:12], "..."] if expected[12:] else expected
+        before = " ".join(word[:_MOST_SHOWN] for word in stop.words[-_WORDS_BEFORE:])
+        if len(stop.words) > _WORDS_BEFORE:
+            before = f"... {before}"
+        message += f", after {before!r}"
+    options = list(expected[:_MOST_OPTIONS])
+    if len(expected) > _MOST_OPTIONS:
+        options.append("...")
     message += f". Could come next: {', '.join(options) or 'nothing'}.{no_words}"
     if first.word and not vocabulary.lists(first.word):  # A pattern matched what may be a slip.
         message += _spelling_hint(vocabulary, first.word[:_MOST_SHOWN], stop.expected)

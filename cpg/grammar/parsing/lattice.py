@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from cpg import limits
 from cpg.errors import LimitError
-from cpg.grammar.parsing.dots import Kind
+from cpg.grammar.parsing.dots import ANY_KIND, Kind
 from cpg.grammar.parsing.text import FINAL_MARKS, Spelling, is_inside_run, is_unspaced, quote_after
 from cpg.grammar.parsing.vocabulary import Vocabulary
 from cpg.grammar.patterns import Pattern
 
 _SPACES = re.compile(r"\s*")
+_SECONDS_BETWEEN_LOOKS = 0.1  # At the processor's clock, which is slow to read.
 # Whether a match is text between quotes, how far it reaches, and its sort. The highest is best.
 _Rank = tuple[bool, int, int]
 _IGNORED, _MATCHED, _LISTED = range(3)
@@ -29,7 +30,7 @@ class Place(NamedTuple):
     """A node of the lattice."""
 
     position: int
-    wanted: Kind = -1  # The classes that may follow the word before.
+    wanted: Kind = ANY_KIND  # The classes that may follow the word before.
     closing_quote: str = ""  # Between quotes, the one that will end them.
 
 
@@ -57,9 +58,11 @@ class Lattice:
         self._vocabulary, self._clock, self._text = vocabulary, clock, spelling.text
         self._length = len(spelling.text.rstrip())
 
-    def follow_free(self, words: list[str], kinds: list[Kind], position: int, past: int) -> int:
+    def follow_free(
+        self, words: list[str], kinds: list[Kind], position: int, past: int
+    ) -> int | None:
         """Add the tokens that cost nothing, as far as the first space or sign beyond `past` that
-        is outside quotes. Return that position, or -1 unless there is exactly one such path.
+        is outside quotes. Return that position, or None unless there is exactly one such path.
         """
         closing_quote, vocabulary, text = "", self._vocabulary, self._text
         wanted = vocabulary.after(kinds[-1] if kinds else 0)
@@ -69,13 +72,13 @@ class Lattice:
                 return position
             matches = self._matches(position, wanted, closing_quote, False)
             if not matches:
-                return -1
+                return None
             matches.sort()
             rank, word, kind, _, position = matches.pop()
             while matches and matches[-1][0] == rank:
                 _, other_word, other_kind, _, _ = matches.pop()
                 if other_word != word:
-                    return -1
+                    return None
                 kind |= other_kind
             if kind:
                 words.append(word)
@@ -179,9 +182,8 @@ class Lattice:
             if (end := pattern.end(self._text, origin)) > origin:
                 spans.setdefault(end, origin)
                 if may_end_early:
-                    spans = (
-                        dict.fromkeys(self._early_ends(pattern, bit, origin, end), origin) | spans
-                    )
+                    for early in self._early_ends(pattern, bit, origin, end):
+                        spans.setdefault(early, origin)
         return spans
 
     def _early_ends(self, pattern: Pattern, bit: Kind, start: int, end: int) -> Iterator[int]:
@@ -213,14 +215,11 @@ class Lattice:
             return []
         if not quoted and (word[0].isspace() or word[-1].isspace()):
             reach = start + len(word.rstrip())
+            surrounded = text[start - 1 : start], bit, text[end : end + 1]
             if word.isspace():  # A separator such as /[ ,]+/ may match the gap between two words.
                 if not position or start != position:
                     return []
-            elif (
-                text[start - 1 : start],
-                bit,
-                text[end : end + 1],
-            ) not in self._vocabulary.delimited:
+            elif surrounded not in self._vocabulary.delimited:
                 start, end = self.skip_spaces(start), reach
         return [((quoted, reach, _MATCHED), self.spelling.copy(start, end), bit, start, end)]
 
@@ -265,12 +264,12 @@ class Clock:
 
     def __init__(self) -> None:
         self._deadline = 0.0
-        self._next_look = time.monotonic() + 0.1  # The processor's clock is slow to read.
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
 
     def check(self) -> None:
         if time.monotonic() < self._next_look:
             return
-        self._next_look = time.monotonic() + 0.1
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         self._deadline = self._deadline or time.process_time() + limits.SPLIT_SECONDS
         if time.process_time() > self._deadline:
             raise LimitError("The grammar's patterns take too long to split this sentence.")

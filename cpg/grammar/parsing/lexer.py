@@ -52,7 +52,7 @@ class Lexer:
             phrases = set(filter(self.vocabulary.may_start_phrase, ends))
             finders = finders + [partial(_next_start, chunk) for chunk in phrases]
         if self._reads_context or (finders and sentence != composed(sentence)):
-            split = self._follow(sentence, ())
+            split = self._follow(sentence, (), Clock())
         elif finders:
             split = self._split_around(sentence, finders)
         else:
@@ -92,8 +92,9 @@ class Lexer:
                     return None
                 words += split[0]
                 kinds += split[1]
-            if (position := lattice.follow_free(words, kinds, cut, start)) < 0:
+            if (reached := lattice.follow_free(words, kinds, cut, start)) is None:
                 return None
+            position = reached
         return words, tuple(kinds)
 
     def _chunks(self, text: str) -> list[str]:
@@ -113,14 +114,20 @@ class Lexer:
             found = None
         if not found:
             check_length(len(chunks))
-            found = self._look_up(chunks, clock := clock or Clock())
+            clock = clock or Clock()
+            found = self._look_up(chunks, clock)
         if all(found):
             return chunks, found
+        return self._split_each(chunks, before, clock or Clock())
+
+    def _split_each(
+        self, chunks: list[str], before: tuple[Kind, ...], clock: Clock
+    ) -> Split | None:
+        """Split chunks of which some are not one word. What comes before may decide how."""
         if len(self._splits) > limits.CACHE_ENTRIES:
             self._splits.clear()
         words: list[str] = []
         kinds: list[Kind] = []
-        clock = clock or Clock()
         for chunk in chunks:
             split = self._splits.get((chunk, before)) or self._follow(chunk, before, clock)
             if not split:
@@ -146,14 +153,12 @@ class Lexer:
             kinds.append(kind)
         return tuple(kinds)
 
-    def _follow(
-        self, text: str, before: tuple[Kind, ...], clock: Clock | None = None
-    ) -> Split | None:
+    def _follow(self, text: str, before: tuple[Kind, ...], clock: Clock) -> Split | None:
         """Split all of the text by its lattice."""
         words: list[str] = []
         kinds = list(before)
-        lattice = Lattice(self.vocabulary, next(spellings(text)), clock or Clock())
-        if lattice.follow_free(words, kinds, 0, len(lattice.spelling.text)) < 0:
+        lattice = Lattice(self.vocabulary, next(spellings(text)), clock)
+        if lattice.follow_free(words, kinds, 0, len(lattice.spelling.text)) is None:
             return None
         return words, tuple(kinds[len(before) :])
 

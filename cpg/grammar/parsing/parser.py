@@ -1,7 +1,7 @@
 """Recognise a sentence, count its parses, and find the best ones."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, NoReturn
 
 from cpg import limits
@@ -25,6 +25,7 @@ PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example sa
 MOST_TIES = FEW_TIES
 
 _Shape = tuple[Kind, ...]  # The kinds of a sentence's words. Sentences of one shape parse alike.
+_Source = _Shape | str  # A forest is built from a shape, or else from all the splits of a sentence.
 
 
 class Parse(NamedTuple):
@@ -51,10 +52,10 @@ class Parser:
         self._chart = Chart(self._dots, by_rule=any(len(feature) > 1 for feature in self.weights))
         self._shortcut = Shortcut(self._dots)
         self._cost = cache(self._edge_cost)
-        self._best: dict[_Shape, tuple[Derivation, float] | None] = {}
+        self._parse_short_shape = lru_cache(limits.CACHE_ENTRIES)(self._parse_shape)
         self._ties: dict[_Shape, list[Derivation]] = {}
         # A caller often asks about one sentence twice: for its best parse, and then for others.
-        self._last: tuple[_Shape | str, _Solved] | None = None
+        self._last: tuple[_Source, _Solved] | None = None
 
     def __reduce__(self) -> tuple[type["Parser"], tuple[Grammar, Weights]]:
         return Parser, (self.grammar, self.weights)  # Workers get no caches.
@@ -110,7 +111,6 @@ class Parser:
             return
         forest, ranking, _, _ = self._solved(source)
         derivations = []
-        labels: list[Label]
         for labels in representatives(ranking, forest.goal):
             words = forest.words(labels) if isinstance(source, str) else best.words
             other = Parse(words, self._chart.derivation(labels), best.parses)
@@ -123,7 +123,7 @@ class Parser:
             if len(derivations) <= FEW_TIES:
                 self._ties[source] = derivations
 
-    def _read(self, sentence: str) -> tuple[Parse, _Shape | str]:
+    def _read(self, sentence: str) -> tuple[Parse, _Source]:
         return self._find(sentence, self.lexer.split(sentence)) or self._fail(sentence)
 
     def _fail(self, sentence: str) -> NoReturn:
@@ -132,11 +132,12 @@ class Parser:
         lattice, stop = max(stops, key=lambda pair: pair[0].spelling.offset(pair[1].position))
         raise explain_failure(self.grammar, self.lexer.vocabulary, lattice, stop)
 
-    def _find(self, sentence: str, split: Split | None) -> tuple[Parse, _Shape | str] | None:
-        """The best parse, with what its forest is built from: a shape, or the whole sentence."""
+    def _find(self, sentence: str, split: Split | None) -> tuple[Parse, _Source] | None:
+        """The best parse, with the source of its forest."""
         if split:
             words, shape = split
-            if found := self._best.get(shape) or self._parse_shape(shape):
+            is_short = len(shape) <= limits.CACHED_WORDS
+            if found := self._parse_short_shape(shape) if is_short else self._parse_shape(shape):
                 return Parse(words, *found), shape
         if solved := self._solve(sentence):
             forest, _, labels, count = solved
@@ -146,23 +147,19 @@ class Parser:
         return None
 
     def _parse_shape(self, shape: _Shape) -> tuple[Derivation, float] | None:
-        found: tuple[Derivation, float] | None = None
+        """The best derivation, and the number of parses."""
         if derivation := self._shortcut.only_parse(shape):
-            found = derivation, 1
-        elif shape not in self._best and (solved := self._solve(shape)):
-            found = self._chart.derivation(solved.best), solved.parses
-        if len(shape) <= limits.CACHED_WORDS:
-            if len(self._best) > limits.CACHE_ENTRIES:
-                self._best.clear()
-            self._best[shape] = found
-        return found
+            return derivation, 1
+        if solved := self._solve(shape):
+            return self._chart.derivation(solved.best), solved.parses
+        return None
 
-    def _solved(self, source: _Shape | str) -> _Solved:
+    def _solved(self, source: _Source) -> _Solved:
         solved = self._solve(source)
         assert solved
         return solved
 
-    def _solve(self, source: _Shape | str) -> _Solved | None:
+    def _solve(self, source: _Source) -> _Solved | None:
         if self._last and self._last[0] == source:
             return self._last[1]
         with collector_paused():
@@ -174,7 +171,7 @@ class Parser:
             self._last = source, _Solved(forest, ranking, ranking.labels(goal, 0), count)
         return self._last[1]
 
-    def _forest(self, source: _Shape | str) -> Forest | None:
+    def _forest(self, source: _Source) -> Forest | None:
         """The forest of one shape, or of the cheapest splits of a sentence that parse."""
         if isinstance(source, tuple):
             return self._chart.forest(Place(0), _chain((*source, self._dots.end)))

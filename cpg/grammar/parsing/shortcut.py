@@ -7,7 +7,7 @@ parse. A sentence with no parse, with two, or with much local doubt is left to t
 from typing import Any
 
 from cpg.grammar.grammar import Derivation
-from cpg.grammar.parsing.automaton import Action, Automaton, State
+from cpg.grammar.parsing.automaton import SHIFT, Action, Automaton, State
 from cpg.grammar.parsing.dots import Dots, Kind
 
 
@@ -20,7 +20,7 @@ class Shortcut:
         kinds = (*kinds, self._dots.end)
         root = self._dots.root_rule
         state, position, kind = self._automaton.start(), 0, kinds[0]
-        stack: Any = (state, None)
+        stack: Any = (state, None)  # It is a linked list, so that branches can share it.
         steps: list[int] = []
         branches = []
         found = action = None
@@ -29,7 +29,7 @@ class Shortcut:
             action = None
             if other:
                 branches.append((other, stack, position, len(steps)))
-            if pops == -1:
+            if pops == SHIFT:
                 position += 1
                 kind = kinds[position]
             elif pops >= 0 and step != root:
@@ -37,7 +37,7 @@ class Shortcut:
                     stack = stack[1]
                     pops -= 1
                 state = stack[0]
-            else:
+            else:  # The branch has ended, with a whole parse or at a dead end.
                 if pops >= 0:
                     if found:
                         return None

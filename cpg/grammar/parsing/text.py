@@ -12,7 +12,6 @@ BRACKETS = dict(zip("([{<（【《", ")]}>）】》"))
 FINAL_MARKS = ".?!。？！"
 
 _PLAIN = str.maketrans("“”„‟‘’‚‛ʼ\u00a0\u2007\u202f", "\"\"\"\"'''''   ")
-_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 # The first words of the Unicode names of letters in scripts that have no spaces between words.
 _UNSPACED = (
     *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "BOPOMOFO", "YI "),
@@ -96,15 +95,11 @@ class Spelling:
 
 def spellings(sentence: str) -> Iterator[Spelling]:
     """Yield the sentence with composed accents, as typed, and with decomposed ones, each once."""
-    if sentence.isascii():
-        yield Spelling(sentence, sentence)
-        return
-    forms = [unicodedata.normalize(form, sentence) for form in _FORMS]
-    for text in dict.fromkeys([forms[0], sentence, forms[1]]):
-        if text == sentence:
-            yield Spelling(sentence, sentence)
-        else:
-            yield _normalised(sentence, _FORMS[forms.index(text)])
+    if not unicodedata.is_normalized("NFC", sentence):
+        yield _normalised(sentence, "NFC")
+    yield Spelling(sentence, sentence)
+    if unicodedata.normalize("NFD", sentence) not in (sentence, composed(sentence)):
+        yield _normalised(sentence, "NFD")
 
 
 def _normalised(sentence: str, form: Literal["NFC", "NFD"]) -> Spelling:

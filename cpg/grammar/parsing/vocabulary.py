@@ -6,7 +6,7 @@ from string import punctuation
 
 from cpg import limits
 from cpg.grammar.grammar import Grammar
-from cpg.grammar.parsing.dots import Dots, Kind
+from cpg.grammar.parsing.dots import ANY_KIND, Dots, Kind
 from cpg.grammar.parsing.text import BRACKETS, QUOTES, composed, fold, fold_character
 from cpg.grammar.patterns import Pattern
 
@@ -49,7 +49,7 @@ class Vocabulary:
         """The classes that list the word just so, or else those whose pattern matches it."""
         kind = 0
         if (key := fold(word)) in self._listed:
-            for listed, classes, _, is_exact in self._spellings(key, word, 0, -1):
+            for listed, classes, _, is_exact in self._spellings(key, word, 0, ANY_KIND):
                 if is_exact and listed != word:
                     return 0
                 if is_exact:
