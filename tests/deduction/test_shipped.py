@@ -57,7 +57,7 @@ def test_example(name):
     assert program.solve().value() == EXAMPLES[name]
 
 
-def test_the_lectures_graph():
+def test_the_example_graph_reaches_every_vertex_but_one():
     reached = Program.shipped("reachability", example=True).solve().query("reachable(X)")
     assert [item.args[0] for item in reached] == ["a", "b", "d", "e"]
 

@@ -1,6 +1,5 @@
 """Any text gives a result or one of our own errors."""
 
-from contextlib import suppress
 from random import Random
 
 import pytest
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from cpg import GrammarError, LimitError, ParseError, Parser, load_grammar, parse_grammar
 from cpg.grammar.analysis.checks import refactorings
 from cpg.grammar.analysis.generate import Generator
+from cpg.grammar.analysis.writing import write_sentence
 
 GRAMMAR = """?start: "say"i ( item | _list { item } ) + -> say
 item .2 : [ "not" ] WORD | NUMBER ~ 1 .. 2 | ESCAPED_STRING | "(" start ")"
@@ -55,8 +55,8 @@ def test_any_edit_of_a_grammar_loads_or_is_refused(seed, noise):
     parser, generator = Parser(grammar), Generator(grammar)
     assert all(each.before != each.after for each in refactorings(grammar))
     for rule in filter(generator.usable, range(len(grammar.rules))):
-        with suppress(ParseError):  # A pattern may have no sample word.
-            assert parser.parse(" ".join(generator.shortest(rule)[1])).parses >= 1
+        sentence = write_sentence(parser, generator.shortest(rule)[1])
+        assert parser.recognise(sentence) or generator.wordless
 
 
 @given(st.lists(texts(*'\t\t\t ,;"#', "N", "n", "cat", "word", "class"), max_size=3))

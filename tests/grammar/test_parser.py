@@ -21,7 +21,8 @@ from cpg.grammar.parsing.shortcut import Shortcut
 
 TYPES = ["s", "t", "u"]
 CLASSES = {"A": "ac", "B": "bc"}  # The word c is in both.
-SENTENCES = [words for n in range(5) for words in itertools.product("abc"[: 3 - n // 4], repeat=n)]
+SENTENCES = [words for n in range(4) for words in itertools.product("abc", repeat=n)]
+SENTENCES += itertools.product("ab", repeat=4)
 
 
 def grammar_of(rules):
@@ -89,7 +90,8 @@ class Brute:
 
 
 def count(parser, words):
-    return parser.parse(" ".join(words)).parses if parser.recognise(" ".join(words)) else 0
+    parse = parser.try_parse(" ".join(words))
+    return parse.parses if parse else 0
 
 
 def is_tree(grammar, derivation, words):

@@ -154,6 +154,8 @@ def show_argument(value: object) -> str:
 
 def show(value: object) -> str:
     """A value as text. Fractional numbers get 12 digits."""
+    if isinstance(value, (float, Decimal)):
+        return f"{float(value) + 0.0:.12g}"  # Adding 0.0 removes the sign of -0.0.
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int):
@@ -161,8 +163,6 @@ def show(value: object) -> str:
         return str(value if value.bit_length() < 1000 else Decimal(value))
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, float | Decimal):
-        return f"{float(value) + 0.0:.12g}"  # Adding 0.0 removes the sign of -0.0.
     if isinstance(value, frozenset):
         return "{" + ", ".join(sorted(map(show, value))) + "}"
     if isinstance(value, tuple):
