@@ -262,6 +262,16 @@ def test_a_value_below_the_range_of_floats_is_an_error_only_if_used():
         solution.value("z")
 
 
+@pytest.mark.parametrize(("root", "scale"), [("1e-200", "1e300"), ("1e200", "1e-300")])
+def test_a_factor_outside_the_range_of_floats_is_ranked_by_its_size(root, scale):
+    text = f"""
+        a := {root}. b(1) := a * a. b(2) := 2 * a * a. b(3) := a * a / 2.
+        goal max= b(X) * {scale}. goal max= 0.5 * goal.
+    """
+    expected = 2 * float(root) * float(scale) * float(root)
+    assert Program(text).solve().value() == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_grounding_matches_trying_every_assignment():
     """Counts are compared, so an edge that is found twice shows too. Layers keep them finite."""
     for seed in range(150):
@@ -308,8 +318,7 @@ def test_plain_facts_without_arguments(end):
         Program(f"{end}\n".join(["n := 2", "m := 3", "n := 3", ""])).solve()
 
 
-def test_weights_from_a_file_are_exact(tmp_path, monkeypatch):
-    monkeypatch.setattr("cpg.deduction.rules.facts.cells._BLOCK", 2)
+def test_weights_from_a_file_are_exact(tmp_path):
     (tmp_path / "f.tsv").write_text("a\t0.1\nb\t0.2\nb\t0.20\nc\t-3e-1\nd\t1e-30\n")
     program = Program("goal += w(X). big(X) :- w(X) > 0.1. best max= w(X) + w(X).")
     solution = program.add_tsv(tmp_path / "f.tsv", "w").solve()

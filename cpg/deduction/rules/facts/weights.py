@@ -29,15 +29,25 @@ class Weights(NamedTuple):
         floats = np.fromiter(map(_as_float, values), float, len(values))
         return cls(np.fromiter(values, object, len(values)), floats, codes)
 
+    @classmethod
+    def all_true(cls, count: int) -> "Weights":
+        return cls.of(Coded.repeated(True, count))
+
     def take(self, places: slice | list[int] | NDArray[Any]) -> "Weights":
         return Weights(self.values, self.floats, self.codes[places])
 
     def rough(self) -> NDArray[np.float64]:
         return self.floats[self.codes]
 
+    def has_strings(self) -> bool:
+        return tuple in map(type, self.values)
+
     def not_false(self) -> NDArray[np.bool_]:
         booleans = np.flatnonzero(np.isnan(self.floats))
         return ~np.isin(self.codes, booleans[~self.values[booleans].astype(bool)])
+
+    def at(self, place: int) -> Weight:
+        return _exact(self.values[self.codes[place]])
 
     def exact(self) -> Coded:
         used, codes = np.unique(self.codes, return_inverse=True)
