@@ -117,6 +117,15 @@ def write_text(path: StrPath, text: str) -> None:
         write_lines(temporary, [text])
 
 
+def write_json(path: StrPath, data: object) -> None:
+    write_text(path, json_text(data))
+
+
+def json_text(data: object) -> str:
+    """Indented JSON that ends its last line. A path is written as a string."""
+    return json.dumps(data, indent=1, ensure_ascii=False, default=str) + "\n"
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Write the strings as they are, unless the path is a terminal's."""
     with path.open("w", encoding="utf-8", newline="") as file:

@@ -9,7 +9,7 @@
 
 TYPE_CHECKING = False  # Importing it from `typing` would take longer than all else here.
 if TYPE_CHECKING:
-    from .api import evaluate, load, sample, score, select, split, stats, train
+    from .api import compare, evaluate, load, sample, score, select, split, stats, train
 
 __all__ = ["compare", "evaluate", "load", "sample", "score", "select", "split", "stats", "train"]
 

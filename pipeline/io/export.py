@@ -184,12 +184,9 @@ def _refuse(text: str, characters: str, number: int, example: Example, what: str
 
 
 def _write_parquet(examples: Iterable[Example], path: Path) -> None:
-    import polars as pl
-
     from .parquet import write_frames
 
-    schema = dict.fromkeys(CSV_HEADER, pl.String)
-    write_frames(map(frame_of, chunks(examples, 100_000)), schema, path)
+    write_frames(map(frame_of, chunks(examples, 100_000)), frame_of([]).schema, path)
 
 
 def _write_dataset(

@@ -34,12 +34,13 @@ def write_frames(
             raise OSError(f"the disk may be full ({problem})") from None
 
 
-def frames_of(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+def frames_of(table: pl.LazyFrame, numbered: bool = False) -> Iterator[pl.DataFrame]:
+    """With `numbered`, the first column is `row`, which counts the table's rows from 0."""
     for start in count(0, ROWS_A_FRAME):
         frame = table.slice(start, ROWS_A_FRAME).collect()
         if frame.is_empty():
             return
-        yield frame
+        yield frame.with_row_index("row", start) if numbered else frame
 
 
 def rows_at(table: pl.LazyFrame, numbers: pl.Series) -> pl.DataFrame:

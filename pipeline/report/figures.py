@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cpg.learn.curriculum import Progress
 
+from ..execution.workers import chunks
 from ..scoring.result import Score
 from .cells import plural
 from .charts import Mark, Point, Series, bar_chart, line_chart
@@ -78,14 +79,12 @@ def by_coverage(shown: Comparison, notes: Sequence[str] = ()) -> dict[str, str]:
 
 def over_training(curve: Sequence[Progress], notes: Sequence[str] = ()) -> dict[str, str]:
     """The paper's Figure 6: a dashed line stands where each stage that needed training begins."""
-    # In a curve saved by release 0.1.0, each stage ends with a record that repeats its last step.
-    steps = [next(same) for step, same in itertools.groupby(curve, lambda p: p.step) if step]
-    if not steps:
+    if not curve:
         return {}
-    starts = [next(stage) for _, stage in itertools.groupby(steps, lambda p: p.stage)]
+    starts = [next(stage) for _, stage in itertools.groupby(curve, lambda p: p.stage)]
     marks = [Mark(p.step, p.step, plural(p.stage, "word")) for p in starts]
-    size = math.ceil(len(steps) / _MOST_STEPS)
-    runs = [steps[at : at + size] for at in range(0, len(steps), size)]
+    size = math.ceil(len(curve) / _MOST_STEPS)
+    runs = list(chunks(curve, size))
     accuracy = [_mean(run[0].step, [100 * p.accuracy for p in run]) for run in runs]
     loss = [_mean(run[0].step, [p.loss for p in run]) for run in runs]
     series = [Series("", accuracy)]

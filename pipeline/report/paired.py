@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from ..scoring.paired import SIGNIFICANCE, Difference, Paired
 from ..scoring.result import per_cent
-from ..tasks.schema import Category
-from .tables import Table
+from .tables import Table, by_group
 
 HEADER = ["Rows", "A %", "B %", "Only A", "Only B", "A - B", "95% interval", "p"]
 
@@ -34,17 +33,13 @@ def tables(paired: Paired) -> list[Table]:
 
 def lines(paired: Paired, name: str) -> list[Line]:
     """Each group of a split with its categories, and then the categories that are in none."""
-    split, described = paired.splits[name], paired.a.task.settings.categories
+    split = paired.splits[name]
     if len(split.categories) < 2:
         return []
-    found = []
-    for group in *split.groups, "":
-        if group:
-            found.append(Line(group, split.groups[group], True))
-        for label, result in split.categories.items():
-            if described.get(label, Category()).group == group:
-                found.append(Line(label, result))
-    return found
+    return [
+        Line(key, split.groups[key] if is_group else split.categories[key], is_group)
+        for key, is_group in by_group(paired.a.task, split.categories)
+    ]
 
 
 def cells(result: Difference) -> list[str | int]:

@@ -1,9 +1,8 @@
 """Write a report's files."""
 
-import json
 from pathlib import Path
 
-from cpg.files import write_text
+from cpg.files import write_json, write_text
 
 from . import figures, paired, wording
 from .formats import FORMATS, as_markdown, markdown_text
@@ -13,8 +12,7 @@ from .tables import Comparison
 
 def save_report(shown: Comparison, folder: Path) -> Path:
     """Write report.json, report.md and report.html, and return the path of the last."""
-    record = json.dumps(shown.to_dict(), indent=1, ensure_ascii=False)
-    write_text(folder / "report.json", record + "\n")
+    write_json(folder / "report.json", shown.to_dict())
     write_text(folder / "report.md", markdown(shown))
     write_text(folder / "report.html", page(shown))
     return folder / "report.html"

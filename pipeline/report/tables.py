@@ -2,12 +2,13 @@
 
 import statistics
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..scoring.paired import Paired
-from ..scoring.result import Report, Score, SplitReport, per_cent, summed
-from ..tasks.schema import Category
+from ..scoring.result import Report, Score, SplitReport, per_cent, share, summed
+from ..tasks.task import Task
 
 SPREAD_HEADER = ["Mean %", "SD", "Min", "Max"]
 _HEADER = ["Rows", "Right", "Accuracy %", "95% interval", "Loose %"]
@@ -58,6 +59,14 @@ def binned(scores: dict[int, Score], most: int) -> dict[tuple[int, int], Score]:
     return {(keys[0], keys[-1]): summed([scores[key] for key in keys]) for keys in bins.values()}
 
 
+def by_group(task: Task, categories: Collection[str]) -> list[tuple[str, bool]]:
+    """Each group followed by its categories, and then the others. True marks a group."""
+    found = []
+    for group, names in task.groups(categories).items():
+        found += [(group, True), *((name, False) for name in names)]
+    return found + [(name, False) for name in categories if (name, False) not in found]
+
+
 @dataclass(frozen=True)
 class Comparison:
     """The reports that are shown together. With `seeds`, they are runs of one system."""
@@ -89,7 +98,8 @@ class Comparison:
             tables += [self.table(breakdown) for breakdown in self.breakdowns(name)]
         if not self.is_single:
             return tables
-        tables += filter(None, [self.coverage()])
+        if coverage := self.coverage():
+            tables.append(coverage)
         return tables + [_blame(split) for split in self.first.splits.values() if split.failures]
 
     def coverage(self) -> Table | None:
@@ -98,11 +108,11 @@ class Comparison:
         for name, split in self.first.splits.items():
             if found := split.coverage:
                 shares = (
-                    Score(found.rows, found.best_guess_right, 0),
-                    Score(found.rows, found.answered, 0),
-                    Score(found.answered, found.right, 0),
+                    share(found.best_guess_right, found.rows),
+                    share(found.answered, found.rows),
+                    share(found.right, found.answered),
                 )
-                rows.append([name, found.rows, *(per_cent(share.accuracy) for share in shares)])
+                rows.append([name, found.rows, *map(per_cent, shares)])
         header = ["Split", "Rows", "Best guess right %", "Answered %", "Answers right %"]
         return Table("coverage", "With and without refusals", header, rows) if rows else None
 
@@ -127,20 +137,16 @@ class Comparison:
         """A split by category. If the task describes none, also by construction and length."""
         splits, named = self.splits(name), self.first.task.settings.categories
 
-        def line(facet: str, key: str, description: str = "") -> Line:
+        def line(facet: str, key: str) -> Line:
+            is_described = facet == "categories" and key in named
+            description = named[key].description if is_described else ""
             return Line(key, [s.by[facet][key] for s in splits], description, facet == "groups")
 
         found = []
-        categories, groups = splits[0].by["categories"], splits[0].by["groups"]
-        if len(categories) > 1 or groups:
-            lines = []
-            for group in *groups, "":
-                if group:
-                    lines.append(line("groups", group))
-                for key in categories:
-                    category = named.get(key, Category())
-                    if category.group == group:
-                        lines.append(line("categories", key, category.description))
+        categories = splits[0].by["categories"]
+        if len(categories) > 1 or splits[0].by["groups"]:
+            keys = by_group(self.first.task, categories)
+            lines = [line("groups" if is_group else "categories", key) for key, is_group in keys]
             found.append(("category", lines))
         if not named:
             lines = [line("constructions", key) for key in splits[0].by["constructions"]]
@@ -201,8 +207,10 @@ def _cells(score: Score) -> list[str | int]:
 def _blame(split: SplitReport) -> Table:
     rows: list[list[str | int]] = []
     for cause, module, count, _ in split.failures:
-        scores = split.with_and_without(module) if module else [Score(0, 0, 0)] * 2
-        accuracies = [per_cent(score.accuracy) if score.rows else "-" for score in scores]
+        accuracies = ["-", "-"]
+        if module:
+            scores = split.with_and_without(module)
+            accuracies = [per_cent(score.accuracy) if score.rows else "-" for score in scores]
         rows.append([cause, module or "(none)", count, *accuracies])
     header = ["Cause", "Blamed module", "Wrong rows", "Right with it %", "Right without %"]
     return Table(f"{split.name}-errors", f"{split.name}, errors", header, rows)

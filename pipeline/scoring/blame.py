@@ -7,7 +7,7 @@ import polars as pl
 
 from ..workspace.build import Split
 from .judge import FORM_ONLY, RIGHT, WRONG_OUTPUT
-from .result import Failure, Mistake, Score
+from .result import Failure, Mistake, Score, share
 from .tally import with_verdicts
 
 _MOST_FAILURES = 50
@@ -73,7 +73,7 @@ def _suspects(counted: pl.DataFrame) -> list[str]:
         ranked = []
         for module, its_rows, its_right in modules.sum().iter_rows():
             at_best = Score(its_rows, its_right, 0).interval[1]
-            without = Score(rows - its_rows, right - its_right, 0).accuracy
+            without = share(right - its_right, rows - its_rows)
             if _ODDS * at_best * (100 - without) < without * (100 - at_best):
                 ranked.append((at_best, module))
         if not ranked:

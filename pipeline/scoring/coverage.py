@@ -44,6 +44,8 @@ def coverage(verdicts: pl.DataFrame) -> Coverage | None:
     ties = guesses.group_by("probability").agg(pl.len(), pl.sum("guess_is_right"))
     ties = ties.sort("probability", descending=True)
     cuts = ties.with_columns(pl.col("len", "guess_is_right").cum_sum()).rows()
-    curve = [Cut(*cut) for cut in cuts[:: -math.ceil(len(cuts) / _MOST_POINTS)][::-1]]
+    step = math.ceil(len(cuts) / _MOST_POINTS)
+    first = (len(cuts) - 1) % step  # The last cut, which has every guess, must be among them.
+    curve = [Cut(*cut) for cut in cuts[first::step]]
     answers = guesses.filter(pl.col("cause") != UNSURE)["guess_is_right"]
     return Coverage(len(verdicts), len(answers), int(answers.sum()), curve[-1].right, curve)

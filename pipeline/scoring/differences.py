@@ -1,6 +1,7 @@
 """A prediction lined up under its target, short enough to read."""
 
 import itertools
+import os
 
 from cpg.deduction.alignment import align
 from cpg.programs.semantics import AnySemantics
@@ -14,7 +15,7 @@ _GAP = ("…", "…")
 def differences(semantics: AnySemantics, target: str, prediction: str) -> list[tuple[str, str]]:
     """Pairs of a target token and a predicted one, with "" opposite a missing or extra token."""
     wanted, given = semantics.tokens(target), semantics.tokens(prediction)
-    start = len(list(itertools.takewhile(bool, map(str.__eq__, wanted, given))))
+    start = len(os.path.commonprefix([wanted, given]))
     end = start + _ALIGNED
     pairs = [(a or "", b or "") for b, a in align(given[start:end], wanted[start:end])]
     if end < max(len(wanted), len(given)):  # The last pairs show only where the two were cut.

@@ -17,7 +17,6 @@ from cpg.model.store import digest, grammar_digest
 from cpg.version import VERSION
 
 from ..io.read import read_predictions
-from ..tasks.sources import Files
 from ..tasks.task import TRAIN, Task
 from ..training.recipe import Trained
 from ..workspace.build import Split, build, training_split
@@ -182,7 +181,6 @@ def _split_report(
     if verdicts.is_empty():
         raise DataError(f"The split {split.name} has no rows.")
     causes = dict(verdicts["cause"].value_counts().rows())
-    source = task.splits.get(split.name)
     return SplitReport(
         split.name,
         total(verdicts),
@@ -192,7 +190,7 @@ def _split_report(
         None if trained_on is None else len(input_keys(split).join(trained_on, "key", "semi")),
         split.record["source"],
         split.record["swapped"],
-        isinstance(source, Files) and bool(source.password),
+        split.name in task.protected,
         coverage(verdicts),
     )
 

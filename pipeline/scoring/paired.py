@@ -189,15 +189,12 @@ def _paired_split(task: Task, first: Scored, second: Scored, seed: int) -> Paire
     counts = {name: rest for name, *rest in pl.concat(parts).group_by("category").sum().rows()}
 
     def over(categories: Iterable[str]) -> Difference:
-        rows, both, *only = map(sum, zip(*(counts[name] for name in categories if name in counts)))
-        return difference(rows, both, only[0], only[1], seed)
+        rows, both, a_alone, b_alone = map(sum, zip(*(counts[name] for name in categories)))
+        return difference(rows, both, a_alone, b_alone, seed)
 
-    report, described = first.report.splits[first.split.name], task.settings.categories
-    groups = {
-        group: over(name for name, category in described.items() if category.group == group)
-        for group in report.by["groups"]
-    }
+    report = first.report.splits[first.split.name]
     categories = {name: over([name]) for name in report.by["categories"]}
+    groups = {group: over(names) for group, names in task.groups(categories).items()}
     return PairedSplit(
         over(counts), _adjusted(groups), _adjusted(categories), only_a, only_b, report.protected
     )

@@ -40,11 +40,9 @@ class Predictions:
         return texts
 
     def beside_targets(self, split: Split) -> Iterator[pl.DataFrame]:
-        first = 0
-        for frame in split.frames("output"):
-            texts = pl.Series("prediction", self.read(first, len(frame)), pl.String)
-            yield frame.select(texts, "output")
-            first += len(frame)
+        for frame in split.frames("output", numbered=True):
+            texts = self.read(frame["row"][0], len(frame))
+            yield frame.select(pl.Series("prediction", texts, pl.String), "output")
 
 
 def respelled(frame: pl.DataFrame) -> pl.DataFrame:

@@ -20,6 +20,11 @@ def per_cent(value: float) -> str:
     return f"{math.floor(round(10 * value, 9)) / 10:.1f}"
 
 
+def share(part: int, whole: int) -> float:
+    """In per cent, and 0 if there is no whole."""
+    return 100 * part / whole if whole else 0.0
+
+
 class Score(NamedTuple):
     rows: int
     right: int
@@ -28,11 +33,11 @@ class Score(NamedTuple):
 
     @property
     def accuracy(self) -> float:
-        return 100 * self.right / self.rows if self.rows else 0.0
+        return share(self.right, self.rows)
 
     @property
     def loose_accuracy(self) -> float:
-        return 100 * self.loose / self.rows if self.rows else 0.0
+        return share(self.loose, self.rows)
 
     @property
     def interval(self) -> tuple[float, float]:

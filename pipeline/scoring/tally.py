@@ -1,6 +1,5 @@
 """Count the verdicts on a split by group, category, construction, length and depth."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,10 +25,8 @@ _COUNTS = {
 
 
 def with_verdicts(split: Split, verdicts: pl.DataFrame, *columns: str) -> Iterator[pl.DataFrame]:
-    start = 0
-    for frame in split.frames(*columns):
-        yield frame.hstack(verdicts.slice(start, len(frame))).with_row_index("row", start)
-        start += len(frame)
+    for frame in split.frames(*columns, numbered=True):
+        yield frame.hstack(verdicts.slice(frame["row"][0], len(frame)))
 
 
 def total(verdicts: pl.DataFrame) -> Score:
@@ -53,11 +50,8 @@ def tally(task: Task, split: Split, verdicts: pl.DataFrame) -> dict[str, dict[An
     by["categories"] = {
         name: found[name] for name in task.settings.categories if name in found
     } | found
-    groups = defaultdict(list)
-    for name, category in task.settings.categories.items():
-        if category.group and name in found:
-            groups[category.group].append(found[name])
-    by["groups"] = {group: summed(scores) for group, scores in groups.items()}
+    for group, names in task.groups(found).items():
+        by["groups"][group] = summed([found[name] for name in names])
     return by
 
 

@@ -82,9 +82,8 @@ class _Search:
         queue = sorted(map(entry, range(len(self.sets))))
         while uncovered:
             stale = heapq.heappop(queue)
-            if (
-                fresh := entry(stale[1])
-            ) == stale:  # A set's worth only falls, so this is the best.
+            fresh = entry(stale[1])
+            if fresh == stale:  # A set's worth only falls, so this is the best.
                 chosen.append(fresh[1])
                 uncovered -= self.sets[fresh[1]]
             else:
@@ -128,9 +127,8 @@ class _Search:
         rng, cover = Random(steps), list(self.best)
         times = Counter(element for k in cover for element in self.sets[k])
         weights = [1] * len(self.having)
-        moved = [steps] * len(
-            self.sets
-        )  # The steps left when it last moved. Ties go to the oldest.
+        # These are the steps that were left when each set last moved. Ties go to the oldest.
+        moved = [steps] * len(self.sets)
         uncovered: set[int] = set()
         added = None
 

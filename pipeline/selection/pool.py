@@ -97,10 +97,9 @@ class Pool:
 
     def frames(self, **columns: pl.Expr) -> Iterator[pl.DataFrame]:
         """The parsed rows, with their `row` number, their `length` and these columns."""
-        start = 0
-        for frame in frames_of(self.split.scan().select("status", "length", **columns)):
-            yield frame.with_row_index("row", start).filter(status="parsed").drop("status")
-            start += len(frame)
+        table = self.split.scan().select("status", "length", **columns)
+        for frame in frames_of(table, numbered=True):
+            yield frame.filter(status="parsed").drop("status")
 
 
 def shortest_first(row: Row) -> tuple[int, int]:

@@ -30,8 +30,9 @@ def without_grammar(pool: Pool) -> list[Example]:
     chosen = _shortest_first(_cover(whole.model, rows))
     while new := _lessons(chosen, rows):
         chosen = _shortest_first(chosen + new)
-    # A larger subset is left as it is, as each row costs one more induction.
-    for row in reversed(chosen) if len(chosen) <= FEW_ROWS else ():
+    if len(chosen) > FEW_ROWS:  # Each row that is tried costs one more induction.
+        return chosen
+    for row in reversed(chosen):
         fewer = [other for other in chosen if other != row]
         if all(m and all(is_right(m, each) for each in rows) for m in _models(fewer)):
             chosen = fewer
@@ -44,9 +45,9 @@ def _cover(model: Model, rows: list[Example]) -> list[Example]:
     parts: dict[frozenset[str], Example] = {}
     for row in rows:
         words, derivation, _ = model.parser.parse(row.input)
-        if len(words) <= limit and not has_equal_arguments(
-            model.grammar.nodes(derivation, words), words
-        ):
+        if len(words) > limit:
+            continue
+        if not has_equal_arguments(model.grammar.nodes(derivation, words), words):
             parts.setdefault(frozenset(model.modules_of(derivation, words)), row)
     needed = Counter(dict.fromkeys(frozenset[str]().union(*parts), 2))
     chosen = []

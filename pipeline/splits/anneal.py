@@ -2,7 +2,7 @@
 
 Swapping two rows at a time would take too long on a large set. So a step draws a batch of groups
 from two sides, computes what moving each one would cost if nothing else moved, adds noise, and
-deals the batch out again in that order. Steps are counted and not timed, so a seed has one result.
+assigns the batch again in that order. Steps are counted and not timed, so a seed has one result.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..execution.progress import progress
-from .groups import REST, TEST, TRAIN, Ints, deal, first_fit
+from .groups import REST, TEST, TRAIN, Ints, first_fit, random_sides
 from .parts import ATOM_ALPHA, COMPOUND_ALPHA
 
 Floats = NDArray[np.float64]
@@ -59,7 +59,7 @@ def _run(
     problem: Problem, steps: int, rng: np.random.Generator, advance: Callable[[int], object]
 ) -> tuple[_Quality, Ints]:
     weights, sizes = problem.weights, problem.sizes
-    sides = deal(weights, sizes, rng)
+    sides = random_sides(weights, sizes, rng)
     atoms = _Counts(problem.atoms, ATOM_ALPHA, sides)
     compounds = _Counts(problem.compounds, COMPOUND_ALPHA, sides)
 

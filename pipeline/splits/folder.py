@@ -1,21 +1,16 @@
 """Write a split as a task folder."""
 
-import json
 import os
 import shutil
 from pathlib import Path
 
-from cpg.errors import DataError, GrammarError, WriteError
-from cpg.example import Example
-from cpg.files import new_folder, write_text
+from cpg.errors import DataError, GrammarError
+from cpg.files import new_folder, write_json, write_text
 from cpg.grammar.lexicon import format_lexicon
 from cpg.grammar.load import load_grammar
 from cpg.tables import without_sheet
 
-from ..io.export import export
-from ..tasks.schema import FORMAT
-from ..tasks.sources import Files
-from ..tasks.toml import toml_line
+from ..tasks.writing import write_rows, write_task_file
 from .corpus import Corpus
 from .split import Partition
 
@@ -27,36 +22,22 @@ def write_folder(made: Partition, corpus: Corpus, out: Path) -> None:
     with new_folder(out, last="task.toml") as folder:
         files = {side: write_rows(rows, folder / side) for side, rows in made.rows.items()}
         about = f"{corpus.name}, split by {report['by']}. It tests on {report['held_out']}."
-        keys = {"description": about} | _grammar_keys(corpus, folder, out)
-        lines = [f"format = {FORMAT}", *(toml_line(key, text) for key, text in keys.items())]
-        lines += ["", "[splits]", *(toml_line(side, files[side]) for side in ("train", "test"))]
+        splits = {side: files[side] for side in ("train", "test")}
+        comments = []
         if "rest" in files:
-            lines.append(f"# The rows that neither side took are in {files['rest']}.")
+            comments.append(f"The rows that neither side took are in {files['rest']}.")
         if made.induced:
-            lines += [
-                "",
-                "# induced.lark made this split. It has seen the test rows, so it is not used.",
-            ]
+            comments.append(
+                "induced.lark made this split. It has seen the test rows, so it is not used."
+            )
             write_text(folder / "induced.lark", made.induced.grammar)
             if made.induced.lexicon:
                 write_text(folder / "induced-lexicon.tsv", format_lexicon(made.induced.lexicon))
-        write_text(folder / "task.toml", "\n".join(lines) + "\n")
-        write_text(folder / "split.json", json.dumps(report, indent=1, ensure_ascii=False) + "\n")
-        sources = corpus.task.splits.values() if corpus.task else ()
-        if any(isinstance(source, Files) and source.password for source in sources):
-            write_text(folder / ".gitignore", "*\n")  # Its authors want it kept off the web.
-
-
-def write_rows(rows: list[Example], stem: Path) -> str:
-    """Write TSV, or JSON Lines if a row has what TSV cannot hold, and return the file's name."""
-    has_categories = any(row.category for row in rows)
-    try:
-        (path,) = export({"": rows}, stem.with_suffix(".tsv"), None, {}, categories=has_categories)
-    except WriteError:
-        raise
-    except DataError:
-        (path,) = export({"": rows}, stem.with_suffix(".jsonl"), None, {})
-    return path.name
+        keys = {"description": about, **_grammar_keys(corpus, folder, out), "splits": splits}
+        write_task_file(folder, keys, comments)
+        write_json(folder / "split.json", report)
+        if corpus.task and corpus.task.protected:
+            write_text(folder / ".gitignore", "*\n")
 
 
 def _grammar_keys(corpus: Corpus, folder: Path, out: Path) -> dict[str, str]:

@@ -47,7 +47,7 @@ def first_fit(order: Ints, weights: Ints, room: int) -> Ints:
     return np.concatenate(taken)
 
 
-def deal(weights: Ints, sizes: Sequence[int], rng: np.random.Generator) -> Ints:
+def random_sides(weights: Ints, sizes: Sequence[int], rng: np.random.Generator) -> Ints:
     """A random side for each group, so that the sides come as near to `sizes` as first fit can."""
     order = rng.permutation(len(weights))
     sides = np.full(len(weights), TRAIN)

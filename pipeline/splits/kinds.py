@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from cpg.example import Example
 from cpg.grammar.parsing.text import fold
 
 from .anneal import Problem, anneal
-from .groups import TEST, TRAIN, Ints, count_matrix, deal, joined, numbered
+from .groups import TEST, TRAIN, Ints, count_matrix, joined, numbered, random_sides
 from .parts import Parts, tokens
 
 MCD_ATOM_DIVERGENCE = 0.02  # The bound of Keysers et al. (2020).
@@ -33,6 +33,10 @@ class Settings(NamedTuple):
     keep: int | None = None
     pair: str | None = None
     max_atom_divergence: float | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,14 @@ class Outcome(NamedTuple):
 
 
 def _random(request: Request) -> Outcome:
-    return Outcome(_dealt(request, request.inputs), "inputs drawn at random")
+    return Outcome(_at_random(request, request.inputs), "inputs drawn at random")
 
 
 def _template(request: Request) -> Outcome:
     groups = joined(request.inputs, numbered(templates(request.rows)))
     if not groups.any():
         raise DataError("All of the outputs have one template, so none can be held out.")
-    sides = _dealt(request, groups)
+    sides = _at_random(request, groups)
     count = len(np.unique(groups[sides == TEST]))
     return Outcome(sides, f"{count:,} of the {groups.max() + 1:,} templates of the outputs")
 
@@ -91,8 +95,8 @@ def templates(rows: Sequence[Example]) -> list[tuple[str, ...]]:
     return found
 
 
-def _dealt(request: Request, groups: Ints) -> Ints:
-    return deal(np.bincount(groups), request.sizes, request.rng)[groups]
+def _at_random(request: Request, groups: Ints) -> Ints:
+    return random_sides(np.bincount(groups), request.sizes, request.rng)[groups]
 
 
 def _length(request: Request) -> Outcome:

@@ -64,9 +64,9 @@ class Partition(Mapping[str, "pl.DataFrame"]):
 def check_request(by: str, settings: Settings) -> Kind:
     if by not in KINDS:
         raise DataError(f"There is no kind of split {by!r}. The kinds are {', '.join(KINDS)}.")
-    for name, value in settings._asdict().items():
+    for name, value in settings.given.items():
         option = "--" + name.replace("_", "-")
-        if value is not None and name not in KINDS[by].takes:
+        if name not in KINDS[by].takes:
             takers = [other for other, kind in KINDS.items() if name in kind.takes]
             raise DataError(f"{option} goes with --by {' or '.join(takers)}, not with {by}.")
         if isinstance(value, int | float) and not value >= 0:
@@ -86,8 +86,7 @@ def split(
     kind, rows = check_request(by, settings), corpus.rows
     if seed < 0:
         raise DataError("The seed must not be negative.")
-    given = {name: value for name, value in settings._asdict().items() if value is not None}
-    settings = kind.defaults._replace(**given)
+    settings = kind.defaults._replace(**settings.given)
     train_size, test_size = _sizes(len(rows), test_share, test_size, settings.train_size)
     measure, induced = _measure(kind, corpus, seed)
     parts = list(parts_of(measure, rows, workers))
@@ -116,15 +115,15 @@ def split(
     members = {name: np.flatnonzero(sides == side) for side, name in enumerate(SIDES)}
     train, test = (profile(parts[at] for at in members[name]) for name in SIDES[:2])
     divided = {name: [rows[at] for at in some] for name, some in members.items() if len(some)}
+    given_grammar = "given" if corpus.describer else None
     report = {
         "by": by,
         "held_out": outcome.held_out,
         "seed": seed,
-        "settings": {"test_size": test_size}
-        | {name: value for name, value in settings._asdict().items() if value is not None},
+        "settings": {"test_size": test_size} | settings.given,
         "source": corpus.name,
         "data": digest([row[:3] for row in rows]),
-        "grammar": "induced" if induced else "given" if corpus.describer else None,
+        "grammar": "induced" if induced else given_grammar,
         "version": VERSION,
         "sizes": {name: len(some) for name, some in divided.items()},
     } | compare(train, test, measure)

@@ -28,7 +28,8 @@ class Profile:
 def profile(rows: Iterable[Parts]) -> Profile:
     found = Profile()
     for parts in rows:
-        found.unparsed += parts.depth is None
+        if parts.depth is None:
+            found.unparsed += 1
         found.words.update(parts.words)
         found.atoms.update(parts.atoms)
         found.compounds.update(parts.compounds)

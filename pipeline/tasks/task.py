@@ -1,7 +1,8 @@
 """A task: a folder with a grammar, the kind of program to learn, and where its splits are."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
@@ -139,30 +140,39 @@ class Task:
 
     @cached_property
     def splits(self) -> dict[str, Source]:
-        return {check_split_name(name): self._source(name) for name in self._splits}
+        return {check_split_name(name): self.source(name) for name in self._splits}
 
-    def files_of(self, name: str) -> Files:
-        """The files of a split. Unlike `splits`, this does not load the grammar."""
-        split, download = self._splits.get(name, SplitTable()), self.settings.download
-        if not split.file:
-            raise self.error(f"splits.{name}.file", "is missing")
+    @property
+    def protected(self) -> set[str]:
+        """The splits that have a password, because their authors want them kept off the web."""
+        return {name for name, split in self._splits.items() if split.password}
 
-        def place(file: str, checksum: str | None) -> Path | Remote:
-            if checksum is None:
-                return self._path("splits", file)
-            if not (download.repo and download.commit):
-                key = "download.commit" if download.repo else "download.repo"
-                raise self.error(key, "is missing")
-            return Remote(download.repo, download.commit, file, checksum)
+    def groups(self, categories: Collection[str]) -> dict[str, list[str]]:
+        """Those of these categories that are in a group, by group and in the task's order."""
+        groups = defaultdict(list)
+        for name, category in self.settings.categories.items():
+            if category.group and name in categories:
+                groups[category.group].append(name)
+        return groups
 
-        return Files(
-            place(split.file, split.checksum),
-            place(split.targets, split.targets_checksum) if split.targets else None,
-            split.member,
-            split.password,
-            split.input_column or None,
-            split.output_column or None,
-        )
+    def source(self, name: str) -> Source:
+        """Where a split's rows come from. The grammar is loaded only if it generates them."""
+        split, key = self._splits.get(name, SplitTable()), f"splits.{name}.generate"
+        if split.generate is None:
+            return self._files(name, split)
+        if split != SplitTable(generate=split.generate):
+            raise self.error(key, "goes with no other key")
+        programs = self._reference_programs()
+        if isinstance(split.generate, str):
+            return Generated(self.grammar, self.pattern(key, split.generate), programs)
+        table = split.generate
+        bounds = Bounds(**{each.name: getattr(table, each.name) for each in fields(Bounds)})
+        try:
+            bounds.check(self.grammar)
+        except CPGError as problem:
+            raise self.error(key, f"cannot be met: {str(problem).rstrip('.')}") from None
+        matching = self.pattern(f"{key}.matching", table.matching)
+        return Generated(self.grammar, matching, programs, table.size, bounds, table.seed)
 
     def pattern(self, key: str, text: str) -> re.Pattern[str]:
         try:
@@ -205,23 +215,27 @@ class Task:
             for name, split in self.settings.splits.items()
         }
 
-    def _source(self, name: str) -> Source:
-        split, key = self._splits[name], f"splits.{name}.generate"
-        if split.generate is None:
-            return self.files_of(name)
-        if split != SplitTable(generate=split.generate):
-            raise self.error(key, "goes with no other key")
-        programs = self._reference_programs()
-        if isinstance(split.generate, str):
-            return Generated(self.grammar, self.pattern(key, split.generate), programs)
-        table = split.generate
-        bounds = Bounds(**{each.name: getattr(table, each.name) for each in fields(Bounds)})
-        try:
-            bounds.check(self.grammar)
-        except CPGError as problem:
-            raise self.error(key, f"cannot be met: {str(problem).rstrip('.')}") from None
-        matching = self.pattern(f"{key}.matching", table.matching)
-        return Generated(self.grammar, matching, programs, table.size, bounds, table.seed)
+    def _files(self, name: str, split: SplitTable) -> Files:
+        download = self.settings.download
+        if not split.file:
+            raise self.error(f"splits.{name}.file", "is missing")
+
+        def place(file: str, checksum: str | None) -> Path | Remote:
+            if checksum is None:
+                return self._path("splits", file)
+            if not (download.repo and download.commit):
+                key = "download.commit" if download.repo else "download.repo"
+                raise self.error(key, "is missing")
+            return Remote(download.repo, download.commit, file, checksum)
+
+        return Files(
+            place(split.file, split.checksum),
+            place(split.targets, split.targets_checksum) if split.targets else None,
+            split.member,
+            split.password,
+            split.input_column or None,
+            split.output_column or None,
+        )
 
     def _reference_programs(self) -> Programs:
         for module, steps in self.settings.reference.items():

@@ -1,6 +1,5 @@
 """Read TOML into the types of `schema.py`, and report a mistake by its file and key."""
 
-import json
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,11 +27,6 @@ def read_toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as problem:
         raise DataError(f"{file} is not valid TOML: {problem}.") from None
-
-
-def toml_line(key: str, value: str | tuple[str, ...]) -> str:
-    """JSON's strings and lists are TOML's too, once the delete character is escaped."""
-    return f"{key} = " + json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def key_error(file: Path, key: str, fault: str) -> DataError:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from cpg.example import Example
 from cpg.files import new_folder, write_text
@@ -11,17 +12,12 @@ from cpg.learn.induce.learner import Induction
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 
-from ..splits.folder import write_rows
-from ..tasks.schema import FORMAT
 from ..tasks.task import TRAIN, Task
-from ..tasks.toml import toml_line
+from ..tasks.writing import toml_text, write_rows, write_task_file
 from ..workspace.workspace import Workspace
 
 
 def training_rows(task: Task, space: Workspace) -> Iterable[Example]:
-    """The training split as it is. A grammar is read only if it generates the rows."""
-    if TRAIN in task.splits and TRAIN not in space.swaps(task):
-        return task.splits[TRAIN].rows(space.raw)
     return space.training_rows(task)
 
 
@@ -29,49 +25,47 @@ def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path)
     """It trains on the rows that taught the model, so running it gives that model again."""
     draft, semantics = result.draft, result.model.semantics
     used = {*result.examples, *result.unexplained}
+    keys: dict[str, Any] = {
+        "description": f"A grammar induced from {name}.",
+        "supplied": "a grammar that was induced from the rows of both splits",
+        "grammar": "grammar.lark",
+    }
     with new_folder(out, last="task.toml") as folder:
         write_text(folder / "grammar.lark", draft.grammar)
-        lines = [f"format = {FORMAT}"]
-        lines.append(toml_line("description", f"A grammar induced from {name}."))
-        lines.append(
-            toml_line("supplied", "a grammar that was induced from the rows of both splits")
-        )
-        lines.append(toml_line("grammar", "grammar.lark"))
         if draft.lexicon:
             write_text(folder / "lexicon.tsv", format_lexicon(draft.lexicon))
-            lines.append(toml_line("lexicon", "lexicon.tsv"))
+            keys["lexicon"] = "lexicon.tsv"
         if result.programs:
             write_text(folder / "programs.txt", result.programs)
-            lines.append(toml_line("programs_file", "programs.txt"))
+            keys["programs_file"] = "programs.txt"
         if isinstance(semantics, Substitution):
-            tables = [
-                f"[{name}]\n{toml_line('terms', terms)}\n{toml_line('objects', objects)}\n"
-                for name, (terms, objects, _) in draft.dictionary.items()
-            ]
-            write_text(folder / "dictionary.toml", "\n".join(tables))
-            keys = {"kind": "substitution", "dictionary": "dictionary.toml"}
-            keys |= asdict(semantics.layout)
-            lines += ["", "[programs]", *(toml_line(*each) for each in keys.items() if each[1])]
+            tables = {
+                word_class: {"terms": entry.terms, "objects": entry.objects}
+                for word_class, entry in draft.dictionary.items()
+            }
+            write_text(folder / "dictionary.toml", toml_text(tables))
+            layout = {key: value for key, value in asdict(semantics.layout).items() if value}
+            keys["programs"] = {"kind": "substitution", "dictionary": "dictionary.toml", **layout}
         elif isinstance(semantics, Copy) and semantics != Copy():
-            lines += ["", "[programs]", *(toml_line(*each) for each in asdict(semantics).items())]
-        lines += ["", "[splits]", toml_line(TRAIN, write_rows(result.examples, folder / TRAIN))]
+            keys["programs"] = asdict(semantics)
+        keys["splits"] = {TRAIN: write_rows(result.examples, folder / TRAIN)}
         if rest := [row for row in rows if row not in used]:
-            lines.append(toml_line("rest", write_rows(rest, folder / "rest")))
+            keys["splits"]["rest"] = write_rows(rest, folder / "rest")
+        comments = []
         if result.unexplained:
             file = write_rows(result.unexplained, folder / "unexplained")
-            lines.append(f"# The rows that no general rule explains are in {file}.")
-        write_text(folder / "task.toml", "\n".join(lines) + "\n")
+            comments.append(f"The rows that no general rule explains are in {file}.")
+        write_task_file(folder, keys, comments)
 
 
 def write_weighted_task(
     rows: Sequence[Example], lexicon: Path | None, name: str, out: Path
 ) -> None:
     """A weighted model has no grammar to write, so this is its rows and its names."""
+    keys: dict[str, Any] = {"description": f"The rows of {name}.", "learner": "weighted"}
     with new_folder(out, last="task.toml") as folder:
-        lines = [f"format = {FORMAT}", toml_line("description", f"The rows of {name}.")]
-        lines.append(toml_line("learner", "weighted"))
         if lexicon:
             write_text(folder / "lexicon.tsv", format_lexicon(read_lexicon(lexicon)))
-            lines.append(toml_line("lexicon", "lexicon.tsv"))
-        lines += ["", "[splits]", toml_line(TRAIN, write_rows(list(rows), folder / TRAIN))]
-        write_text(folder / "task.toml", "\n".join(lines) + "\n")
+            keys["lexicon"] = "lexicon.tsv"
+        keys["splits"] = {TRAIN: write_rows(rows, folder / TRAIN)}
+        write_task_file(folder, keys)

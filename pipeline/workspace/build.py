@@ -18,7 +18,7 @@ from cpg.model.store import digest
 from ..execution.progress import progress
 from ..execution.workers import chunks
 from ..io.parquet import frames_of, write_frames
-from ..tasks.sources import Files, Source, named_source
+from ..tasks.sources import Source, named_source
 from ..tasks.task import TRAIN, Task, check_split_name
 from .describe import Describer
 from .records import Record, is_fresh, stamp, write_record
@@ -57,8 +57,8 @@ class Split:
     def scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path, glob=False)
 
-    def frames(self, *columns: str) -> Iterator[pl.DataFrame]:
-        return frames_of(self.scan().select(columns or pl.all()))
+    def frames(self, *columns: str, numbered: bool = False) -> Iterator[pl.DataFrame]:
+        return frames_of(self.scan().select(columns), numbered)
 
     def examples(self, status: str | None = None) -> Iterator[Example]:
         for frame in self.frames(*Example._fields, "status"):
@@ -120,7 +120,8 @@ def build(
             current: Record = {"task": task.reference, "swapped": swaps, "columns": columns}
             current["splits"] = dict(records)
             if current != manifest:
-                write_record(folder / "manifest.json", manifest := current)
+                manifest = current
+                write_record(folder / "manifest.json", manifest)
             built[name] = Split(name, path, records[name])
     space.remember_task(task)
     return built
@@ -154,16 +155,18 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
     reasons: Counter[str] = Counter()
     types: Counter[str] = Counter()
     samples: list[str] = []
+    ambiguous = 0
     # A test row is always scored, so only training rows can be set aside.
     set_aside = task.settings.set_aside if name == TRAIN else {}
     shared = describer_of(task), set_aside
     rows = chunks(map(tuple, source.rows(space.raw)), ROWS_A_CHUNK)
 
     def counted() -> Iterator[pl.DataFrame]:
+        nonlocal ambiguous
         with progress(f"Parsing {name}") as advance:
             for frame in space.workers.map(_parse_rows, rows, shared=shared):
                 statuses.update(_counts(frame["status"]))
-                statuses["ambiguous"] += int((frame["parses"] > 1).sum())
+                ambiguous += int((frame["parses"] > 1).sum())
                 reasons.update(_counts(frame.filter(status="set aside")["reason"]))
                 types.update(_counts(frame["types"].explode().drop_nulls()))
                 unparsed = frame.filter(status="unparsed").head(_REASONS_KEPT - len(samples))
@@ -171,16 +174,19 @@ def _write(task: Task, space: Workspace, name: str, source: Source, path: Path) 
                 advance(len(frame))
                 yield frame
 
-    if isinstance(source, Files) and source.password:  # Its authors want it kept off the web.
+    if name in task.protected:
         write_text(path.parent / ".gitignore", "*\n")
     for left in path.parent.glob(".*.parquet.*.part"):  # A killed build leaves these.
-        shutil.rmtree(left) if left.is_dir() else left.unlink()
+        if left.is_dir():
+            shutil.rmtree(left)
+        else:
+            left.unlink()
     with replacing(path) as temporary:
         write_frames(counted(), SCHEMA, temporary)
     return {
-        "rows": statuses.total() - statuses["ambiguous"],
+        "rows": statuses.total(),
         "parsed": statuses["parsed"],
-        "ambiguous": statuses["ambiguous"],
+        "ambiguous": ambiguous,
         "set_aside": dict(reasons),
         "two_outputs": _two_outputs(path),
         "unparsed": statuses["unparsed"],
@@ -222,14 +228,18 @@ def _describe(
     describer: Describer | None, set_aside: dict[str, str], sentence: str, category: str
 ) -> tuple[object, ...]:
     """The row's cells in the columns of `SCHEMA` from `length` on."""
+
+    def without_parse(status: str, reason: str | None) -> tuple[object, ...]:
+        return len(sentence.split()), "", None, 0.0, None, status, reason
+
     if category in set_aside:
-        return len(sentence.split()), "", None, 0.0, None, "set aside", set_aside[category]
+        return without_parse("set aside", set_aside[category])
     if describer is None:  # With no grammar, every row is usable as it is.
-        return len(sentence.split()), "", None, 0.0, None, "parsed", None
+        return without_parse("parsed", None)
     try:
         words, derivation, parses = describer.parser.parse(sentence)
     except CPGError as error:
-        return len(sentence.split()), "", None, 0.0, None, "unparsed", str(error)
+        return without_parse("unparsed", str(error))
     shape = describer.shape(derivation)
     types, count = "\0".join(describer.types(shape, words)), float(min(parses, 1e308))
     return len(words), types, shape.signature, count, shape.depth, "parsed", None

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cpg.files import write_text
+from cpg.files import write_json
 from cpg.model.store import digest
 from cpg.tables import without_sheet
 from cpg.version import VERSION
@@ -29,8 +29,7 @@ def is_fresh(record: Record, inputs: object, *files: Path) -> bool:
 
 
 def write_record(path: Path, record: Record) -> None:
-    text = json.dumps(record | {"checksum": digest(record)}, indent=1, ensure_ascii=False)
-    write_text(path, text + "\n")
+    write_json(path, record | {"checksum": digest(record)})
 
 
 def read_record(path: Path) -> Record:

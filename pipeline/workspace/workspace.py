@@ -48,11 +48,11 @@ class Workspace:
         return [*task.inputs, *map(Path, self.swaps(task).values())]
 
     def training_rows(self, task: Task) -> Iterator[Example]:
-        """Read from their source and not parsed, so the task needs no grammar or lexicon yet."""
+        """Read from their source and not parsed, so the task's lexicon need not exist yet."""
         if swapped := self.swaps(task).get(TRAIN):
             yield from read_examples(swapped, **self.manifest(task)["columns"])
         else:
-            yield from task.files_of(TRAIN).rows(self.raw)
+            yield from task.source(TRAIN).rows(self.raw)
 
     @contextmanager
     def lock(self, task: Task) -> Iterator[Path]:

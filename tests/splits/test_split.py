@@ -199,7 +199,7 @@ def test_geoquery_has_its_published_divergences_and_a_harder_split(mirror):
     [("scan-addjump", "word", {"word": "jump"}), ("scan-length", "length", {})],
 )
 def test_scans_published_splits_are_reproduced(space, published, by, settings):
-    files = [load_task(published).files_of(side) for side in ("train", "test")]
+    files = [load_task(published).source(side) for side in ("train", "test")]
     train, test = (set(pairs(each.rows(space.raw))) for each in files)
     made = cpg_data.split(sorted(train | test), by, **settings)
     assert (set(pairs(made.rows["train"])), set(pairs(made.rows["test"]))) == (train, test)
