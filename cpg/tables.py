@@ -1,4 +1,4 @@
-"""The one reader of tables: delimited text, and Excel workbooks."""
+"""The one reader of tables: delimited text, Excel workbooks, and frames."""
 
 import csv
 import os
@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cpg import limits
 from cpg.errors import DataError
@@ -179,3 +179,13 @@ def require_text(cells: Iterable[str | None], name: StrPath, number: int) -> Non
                 "a formatted or long number, so its text is not known. Format its column as Text "
                 "and type it again, or save the sheet as 'CSV UTF-8' to use what it shows."
             )
+
+
+def frame_rows(data: Any) -> Iterable[Any]:
+    """The rows of a polars or pandas frame, as dicts. Anything else is returned as it is."""
+    if hasattr(data, "collect_schema"):  # A polars frame, which may be lazy.
+        data = data.lazy().collect().iter_rows(named=True)
+    elif hasattr(data, "itertuples"):  # pandas has NaN for a missing cell.
+        data = data.astype(object).where(data.notna(), None).to_dict("records")
+    rows: Iterable[Any] = data
+    return rows

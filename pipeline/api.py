@@ -1,19 +1,16 @@
 """The Python API. Each call imports what it needs, so that the command lines start quickly."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cpg.errors import DataError
-from cpg.example import examples_of
 from cpg.files import StrPath, require_new_folder
 from cpg.grammar.grammar import Grammar
 from cpg.model.interface import AnyModel
 from cpg.model.model import exact_part
 from cpg.programs.copy.kind import Copy
-from cpg.programs.semantics import AnySemantics
 
 if TYPE_CHECKING:
     import datasets
@@ -26,7 +23,7 @@ if TYPE_CHECKING:
     from .tasks.task import Task
     from .workspace.workspace import Workspace
 
-# A task's name or folder; or else rows: pairs, a polars frame, a Dataset or a DatasetDict.
+# A task's name or folder; or else rows: pairs, a frame, a Dataset or a DatasetDict.
 Data = StrPath | Iterable[Any]
 
 
@@ -35,8 +32,8 @@ def load(task: StrPath, *, root: StrPath = ".") -> "datasets.DatasetDict":
     from .io.export import dataset_dict
     from .workspace.build import build
 
-    with _opened(task, root) as (opened, space):
-        return dataset_dict({name: s.examples() for name, s in build(opened, space).items()})
+    splits = build(*_opened(task, root))
+    return dataset_dict({name: each.examples() for name, each in splits.items()})
 
 
 def select(
@@ -50,9 +47,16 @@ def select(
     root: StrPath = ".",
 ) -> "Subset":
     """A few rows to learn from: of a task's training split, or of rows with their `grammar`."""
+    from .execution.workers import Workers
     from .selection.subset import select
+    from .tasks.sources import given_sources
+    from .tasks.task import TRAIN, given_task
+    from .workspace.workspace import temporary_workspace
 
-    with _opened(data, root, grammar, Copy() if grammar else None, "train") as (task, space):
+    if isinstance(data, str | os.PathLike) or grammar is None:
+        return select(*_opened(data, root), strategy, size=size, seed=seed, query=query)
+    task = given_task("rows", grammar, Copy(), given_sources(data, TRAIN))
+    with temporary_workspace(Workers()) as space:
         return select(task, space, strategy, size=size, seed=seed, query=query)
 
 
@@ -60,34 +64,29 @@ def train(
     task: StrPath, examples: Iterable[Any] | None = None, *, root: StrPath = ".", **options: Any
 ) -> AnyModel:
     """`cpg.learn` with a task's grammar and programs. By default the task selects the examples."""
-    from cpg.learn.choice import induce
-    from cpg.learn.train import learn
-
+    from .io.memory import given_examples
     from .selection.subset import select
+    from .training.recipe import learn_task
     from .workspace.build import training_split
 
-    with _opened(task, root) as (opened, space):
-        if examples is None:
-            chosen = select(opened, space, opened.strategy).examples
-            examples = training_split(opened, space).with_contradictions(chosen)
-        if opened.induces(options.setdefault("learner", opened.learner)):
-            return induce(examples, **{"lexicon": opened.names_file, **options})
-        options.setdefault("programs", opened.programs_file or "")
-        return learn(opened.grammar, examples, semantics=opened.semantics, **options)
+    opened, space = _opened(task, root)
+    if examples is None:
+        chosen = select(opened, space, opened.strategy).examples
+        examples = training_split(opened, space).with_contradictions(chosen)
+    return learn_task(opened, given_examples(examples), **options)
 
 
 def evaluate(
     model: AnyModel, data: Data, splits: list[str] | None = None, *, root: StrPath = "."
 ) -> "Report":
     """Strict match on every row of a task's test splits, or of rows, whose split is `test`."""
-    from .scoring.evaluate import evaluate
+    from .execution.workers import Workers
+    from .scoring.evaluate import evaluate, evaluate_rows
+    from .tasks.sources import given_sources
 
-    exact = exact_part(model)
-    with _opened(data, root, exact.grammar if exact else None, model.semantics, "test") as (
-        task,
-        space,
-    ):
-        return evaluate(task, space, model, splits)
+    if isinstance(data, str | os.PathLike):
+        return evaluate(*_opened(data, root), model, splits)
+    return evaluate_rows(model, "rows", given_sources(data, "test"), Workers(), splits)
 
 
 def score(
@@ -102,8 +101,8 @@ def score(
 
     In place of a task, it takes the gold rows or outputs themselves, in a file or in memory.
     """
-    from .scoring.evaluate import score
     from .scoring.gold import open_gold
+    from .scoring.score import score
     from .workspace.workspace import Workspace
 
     with open_gold(task, Workspace(Path(root)), split) as (opened, space):
@@ -186,32 +185,19 @@ def sample(
     from cpg.grammar.analysis.sampling import Bounds
 
     from .io.export import frame_of
-    from .splits.sample import inputs_in, sampled_rows
+    from .splits.corpus import rows_in
+    from .splits.sample import sampled_rows
 
     if not (exact := exact_part(model)):
         raise DataError("Rows are drawn from a grammar, and a weighted model has none.")
-    return frame_of(sampled_rows(exact, size, Bounds(**bounds), seed, inputs_in(exclude), None))
+    excluded = [row.input for row in rows_in(exclude, unlabelled=True)]
+    return frame_of(sampled_rows(exact, size, Bounds(**bounds), seed, excluded, None))
 
 
-@contextmanager
-def _opened(
-    data: Data,
-    root: StrPath,
-    grammar: Grammar | None = None,
-    semantics: AnySemantics | None = None,
-    split: str = "",
-) -> Iterator[tuple["Task", "Workspace"]]:
-    from .execution.workers import Workers
-    from .tasks.sources import Rows
-    from .tasks.task import given_task, load_task
-    from .workspace.workspace import Workspace, temporary_workspace
+def _opened(task: Data, root: StrPath) -> tuple["Task", "Workspace"]:
+    from .tasks.task import load_task
+    from .workspace.workspace import Workspace
 
-    if isinstance(data, str | os.PathLike):
-        yield load_task(data), Workspace(Path(root))
-        return
-    if semantics is None:
+    if not isinstance(task, str | os.PathLike):
         raise DataError("Rows need their grammar: pass grammar=, or the name of a task.")
-    splits = data if isinstance(data, dict) else {split: data}
-    sources = {name: Rows(tuple(examples_of(rows))) for name, rows in splits.items()}
-    with temporary_workspace(Workers()) as space:
-        yield given_task("rows", grammar, semantics, sources), space
+    return load_task(task), Workspace(Path(root))

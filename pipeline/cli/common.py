@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cpg import limits
 from cpg.errors import CPGError
 from cpg.tables import without_sheet
 from cpg.version import VERSION
@@ -48,6 +49,15 @@ Jobs = Annotated[
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")]
 InputColumn = Annotated[str | None, option("NAME", "The column of inputs, by name or number.")]
 OutputColumn = Annotated[str | None, option("NAME", "The column of outputs, by name or number.")]
+TimeLimit = Annotated[
+    float | None,
+    option(
+        "SECONDS",
+        f"For learning a model. By default a search has {limits.SEARCH_SECONDS:g}, or "
+        f"{limits.INDUCTION_SECONDS:g} with no grammar.",
+        min=0,
+    ),
+]
 Swaps = Annotated[
     list[str] | None, option("NAME=FILE", "Take this split from a local file. May be repeated.")
 ]

@@ -26,7 +26,6 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..execution.workers import Workers
     from ..report.tables import Comparison, Table
     from ..scoring.paired import Paired
     from ..scoring.result import Report
@@ -75,7 +74,12 @@ def evaluate(
 
     Example: cpg eval cogs --split gen
     """
+    from cpg.loading import load
+
     from ..execution.workers import Workers
+    from ..report.tables import Comparison
+    from ..scoring.evaluate import evaluate_rows
+    from ..tasks.sources import named_source
     from ..training.current import current_model
 
     claim_output(html, [model, examples])
@@ -83,8 +87,9 @@ def evaluate(
         if task or split or not model:
             raise CPGError("--examples goes with --model, and with no task or --split.")
         columns = {"input_column": input_column, "output_column": output_column}
-        shown = _on_rows(model, examples, columns, Workers(jobs, scheduler))
-        _deliver(shown, as_json, html, export, [])
+        loaded, sources = load(model), {"test": named_source(examples, **columns)}
+        report = evaluate_rows(loaded, Path(examples).name, sources, Workers(jobs, scheduler))
+        _deliver(Comparison([report]), as_json, html, export, [])
         return
     opened, space = open_task(task, jobs, scheduler)
     claim_output(html, space.inputs(opened))
@@ -127,8 +132,8 @@ def score(
     """
     from ..execution.workers import Workers
     from ..report.tables import Comparison
-    from ..scoring.evaluate import score
     from ..scoring.gold import open_gold
+    from ..scoring.score import score
     from ..workspace.workspace import Workspace
 
     here = Workspace(workers=Workers(jobs, scheduler))
@@ -198,25 +203,6 @@ def show_evaluation(
     with space.lock(task) as folder:  # So that the three files are of one report.
         page = save_report(shown, folder)
     _deliver(shown, as_json, html, export, [page])
-
-
-def _on_rows(
-    file: Path, examples: str, columns: dict[str, str | None], workers: "Workers"
-) -> "Comparison":
-    from cpg.loading import load
-    from cpg.model.model import exact_part
-
-    from ..report.tables import Comparison
-    from ..scoring.evaluate import evaluate
-    from ..tasks.sources import named_source
-    from ..tasks.task import given_task
-    from ..workspace.workspace import temporary_workspace
-
-    model, splits = load(file), {"test": named_source(examples, **columns)}
-    grammar = exact.grammar if (exact := exact_part(model)) else None
-    task = given_task(Path(examples).name, grammar, model.semantics, splits)
-    with temporary_workspace(workers) as space:
-        return Comparison([evaluate(task, space, model)])
 
 
 def _deliver(

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from cpg import limits
 from cpg.errors import CPGError
 from cpg.files import write_text
 
@@ -13,6 +12,7 @@ from .common import (
     Jobs,
     Scheduler,
     TaskName,
+    TimeLimit,
     claim_output,
     note,
     open_task,
@@ -45,9 +45,7 @@ def sweep(
         str | None, option("A,B", "Of exact, gumbel and weighted. By default the task's.")
     ] = None,
     split: Annotated[str | None, option("NAME", "To score on. By default the task's last.")] = None,
-    time_limit: Annotated[
-        float, option("SECONDS", "For each of the exact learner's searches.", min=0)
-    ] = limits.SEARCH_SECONDS,
+    time_limit: TimeLimit = None,
     out: Annotated[
         list[Path] | None,
         option(
@@ -68,7 +66,7 @@ def sweep(
     from ..report.curves import summarise, sweep_chart, sweep_table
     from ..report.formats import FORMATS
     from ..report.wording import swap_notes
-    from ..scoring.evaluate import held_out, swapped_files
+    from ..scoring.split_report import held_out, swapped_files
     from ..scoring.sweep import plan, sweep
 
     for path in out or []:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cpg import limits
 from cpg.errors import CPGError, DataError
 
 from .common import (
@@ -21,6 +20,7 @@ from .common import (
     StartType,
     Swaps,
     TaskName,
+    TimeLimit,
     check_task_or_grammar,
     claim_output,
     note,
@@ -73,9 +73,7 @@ def train(
     validation: Annotated[
         str | None, option("FILE", "Rows to score between the Gumbel trainer's stages.")
     ] = None,
-    time_limit: Annotated[
-        float, option("SECONDS", "For the exact learner's search.", min=0)
-    ] = limits.SEARCH_SECONDS,
+    time_limit: TimeLimit = None,
     out: Annotated[
         Path | None,
         option("MODEL", "By default derived/TASK/model.json, or derived/NAME.json for NAME.lark."),

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cpg.errors import DataError
@@ -22,8 +23,12 @@ _BATCH_ROWS = 50_000
 _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?:(?::([^:]+))?:([\w.-]+))?")
 
 
+def is_saved_dataset(folder: str) -> bool:
+    return any(Path(folder, file).exists() for file in ("dataset_dict.json", "state.json"))
+
+
 def saved_records(folder: str, split: str | None, wanted: Wanted) -> Iterator[Record]:
-    if not {"dataset_dict.json", "state.json"} & set(os.listdir(folder)):
+    if not is_saved_dataset(folder):
         raise DataError(f"{folder} is a folder, and not a saved dataset. Name a file in it.")
     import datasets
 

@@ -2,22 +2,23 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cpg.errors import DataError
-from cpg.example import Example, examples_of
+from cpg.example import Example
 from cpg.files import StrPath, is_stream, open_binary
 from cpg.programs.copy.kind import Copy
 from cpg.tables import without_sheet
 
 from ..io.columns import may_be_header
 from ..io.download import sha256_of
+from ..io.huggingface import is_saved_dataset
 from ..io.read import paired_targets, read_predictions
-from ..tasks.sources import Rows, Source, named_source
+from ..tasks.sources import Source, given_sources, named_source
 from ..tasks.task import Task, given_task, is_task, load_task
 from ..workspace.workspace import Workspace, temporary_workspace
 
@@ -66,19 +67,15 @@ def open_gold(
                 file = copy.name
             splits = {split: _in_file(file, input_column, output_column)}
         else:
-            given = gold if isinstance(gold, Mapping) else {split: gold}
-            name, splits = "rows", {key: _in_memory(rows) for key, rows in given.items()}
+            name, splits = "rows", given_sources(gold, split, bare="output")
         yield given_task(name, None, Copy(), splits), temporary
 
 
 def _names_rows(name: str) -> bool:
     """A bare name that is not there is taken for a task's, so that the message lists the tasks."""
-    is_saved_dataset = any(
-        Path(name, file).exists() for file in ("state.json", "dataset_dict.json")
-    )
     is_file = os.path.exists(name) and not os.path.isdir(name)
     is_missing_file = not os.path.exists(name) and (":" in name or bool(Path(name).suffix))
-    return not is_task(name) and (is_file or is_saved_dataset or is_missing_file)
+    return not is_task(name) and (is_file or is_saved_dataset(name) or is_missing_file)
 
 
 def _in_file(file: str, input_column: str | None, output_column: str | None) -> Source:
@@ -89,10 +86,3 @@ def _in_file(file: str, input_column: str | None, output_column: str | None) -> 
             if text is None:
                 return Outputs(Path(file))
     return named_source(file, input_column=input_column, output_column=output_column)
-
-
-def _in_memory(rows: Iterable[Any]) -> Source:
-    items = rows if hasattr(rows, "iter_rows") else list(rows)
-    if isinstance(items, list) and all(isinstance(item, str) for item in items):
-        items = [("", output) for output in items]
-    return Rows(tuple(examples_of(items)))

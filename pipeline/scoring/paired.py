@@ -12,8 +12,9 @@ from cpg.files import StrPath
 
 from ..tasks.task import Task
 from ..workspace.workspace import Workspace
-from .evaluate import Scored, held_out, scored, signature_of
 from .result import Report
+from .score import Scored, scored
+from .split_report import held_out, signature_of
 from .tally import with_verdicts
 
 RESAMPLES = 9_999

@@ -1,13 +1,10 @@
 """Train and score many models, each from its own subset, keeping each result as it comes."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cpg
-from cpg import limits
-from cpg.errors import CPGError
+from cpg.errors import CPGError, LearningError
 from cpg.learn.choice import INDUCERS
 from cpg.learn.train import LEARNERS
 from cpg.model.store import digest
@@ -16,7 +13,7 @@ from ..execution.progress import progress
 from ..selection.pool import Pool
 from ..selection.subset import check_strategy, choose
 from ..tasks.task import Task
-from ..training.recipe import induction_limit
+from ..training.recipe import learn_task
 from ..workspace.build import Split, build
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 from ..workspace.workspace import Workspace
@@ -67,7 +64,7 @@ def sweep(
     space: Workspace,
     runs: list[Run],
     split: str,
-    time_limit: float = limits.SEARCH_SECONDS,
+    time_limit: float | None = None,
 ) -> tuple[list[Outcome], int]:
     """The outcome of each run on the split, and how many were kept from an earlier sweep."""
     space = replace(space, root=space.root.resolve())  # A cluster works in another folder.
@@ -86,36 +83,15 @@ def sweep(
     return [Outcome(run, **records[run]["outcome"]) for run in runs], len(runs) - len(todo)
 
 
-def _run(shared: tuple[Pool, Split, float], run: Run) -> dict[str, Any]:
+def _run(shared: tuple[Pool, Split, float | None], run: Run) -> dict[str, Any]:
     pool, test, time_limit = shared
     examples = choose(pool, run.strategy, size=run.size, seed=run.seed).examples
     record = {"examples": len(examples), "rows": test.record["rows"]}
+    limit = {} if time_limit is None else {"time_limit": time_limit}
     try:
-        model = _learn(pool.task, examples, run, time_limit)
-    except cpg.LearningError as error:
+        model = learn_task(pool.task, examples, learner=run.learner, seed=run.seed, **limit)
+    except LearningError as error:
         return record | {"right": 0, "error": str(error).partition("\n")[0]}
     frames = test.frames("input", "output")
     verdicts = (judge_frame((model, pool.task.semantics), frame) for frame in frames)
     return record | {"right": sum(int(v["guess_is_right"].sum()) for v in verdicts), "error": ""}
-
-
-def _learn(
-    task: Task, examples: Sequence[cpg.Example], run: Run, time_limit: float
-) -> cpg.AnyModel:
-    if task.induces(run.learner):
-        return cpg.induce(
-            examples,
-            learner=run.learner,
-            lexicon=task.names_file,
-            seed=run.seed,
-            time_limit=induction_limit(time_limit),
-        )
-    return cpg.learn(
-        task.grammar,
-        examples,
-        semantics=task.semantics,
-        programs=task.programs_file or "",
-        learner=run.learner,
-        seed=run.seed,
-        time_limit=time_limit,
-    )

@@ -1,20 +1,21 @@
 """The rows to split, with their grammar if they have one: from files, a task, or memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from cpg import limits
 from cpg.errors import DataError, LimitError
-from cpg.example import Example, examples_of
+from cpg.example import Example
 from cpg.files import StrPath
 from cpg.grammar.grammar import Grammar
 from cpg.grammar.load import load_grammar
 from cpg.programs.copy.kind import Copy
 
+from ..io.memory import given_splits
 from ..io.read import read_examples
 from ..tasks.task import Task, is_task, load_task
 from ..workspace.build import build, describer_of
@@ -39,7 +40,7 @@ def open_corpus(
     space: Workspace,
     grammar: Grammar | StrPath | None = None,
     lexicon: StrPath | None = None,
-    **columns: str | None,
+    **columns: Any,
 ) -> Corpus:
     """Pool the sources, or all the splits of a task."""
     names = [source for source in sources if isinstance(source, str | os.PathLike)]
@@ -64,12 +65,11 @@ def open_corpus(
     )
 
 
-def rows_in(source: Rows, **columns: Any) -> Iterator[Example]:
+def rows_in(source: Rows, unlabelled: bool = False, **columns: Any) -> Iterator[Example]:
     """The rows of a file, of a list, frame or Dataset, or of every split of a DatasetDict."""
     if isinstance(source, str | os.PathLike):
-        return read_examples(source, **columns)
-    splits = source.values() if isinstance(source, Mapping) else [source]
-    return (row for rows in splits for row in examples_of(rows))
+        return read_examples(source, unlabelled=unlabelled, **columns)
+    return chain(*given_splits(source, "", "input" if unlabelled else None).values())
 
 
 def _limited(rows: Iterable[Example]) -> list[Example]:

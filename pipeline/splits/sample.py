@@ -1,6 +1,5 @@
 """Rows drawn from a model's grammar, and labelled by the model."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -18,7 +17,6 @@ from cpg.version import VERSION
 from ..execution.progress import progress
 from ..execution.workers import Workers
 from ..io.export import export
-from .corpus import Rows, rows_in
 
 
 def sampled_rows(
@@ -74,13 +72,6 @@ def write_sample(
                 yield row
 
     return export({"train": counted()}, out, format, provenance, categories=False), provenance
-
-
-def inputs_in(source: Rows) -> list[str]:
-    """The inputs of a file, or of rows or sentences in memory."""
-    if not isinstance(source, str | os.PathLike | dict) and not hasattr(source, "iter_rows"):
-        source = [(each, "") if isinstance(each, str) else each for each in source]
-    return [row.input for row in rows_in(source, unlabelled=True)]
 
 
 def _label(model: Model, text: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass, field
 from itertools import islice
@@ -21,6 +21,7 @@ from cpg.programs.semantics import Programs, Untaught
 from cpg.tables import without_sheet
 
 from ..io.download import Remote, fetch, sha256_of, unzip
+from ..io.memory import Bare, given_splits
 from ..io.read import paired_targets, read_examples
 
 
@@ -95,10 +96,11 @@ class Generated:
         return {"source": "generated", "recipe": digest(recipe)}
 
     def rows(self, raw: Path) -> Iterator[Example]:
-        translate, line = Copy(constants=False).compile(self.grammar, self.programs), 0
-        for text, (derivation, words) in self._sentences():
+        translate = Copy(constants=False).compile(self.grammar, self.programs)
+        line = 0
+        for line, (text, (derivation, words)) in enumerate(self._sentences(), 1):
             try:
-                yield Example(text, translate(derivation, words), "", line := line + 1)
+                yield Example(text, translate(derivation, words), "", line)
             except Untaught as missing:
                 raise DataError(f"[reference] has no program for {missing.module}.") from None
         if self.size and line < self.size:
@@ -131,8 +133,12 @@ class Rows:
         return iter(self.examples)
 
 
-def named_source(name: str, **columns: str | None) -> Source:
+def given_sources(data: Iterable[Any], name: str, bare: Bare = None) -> dict[str, Source]:
+    return {key: Rows(tuple(rows)) for key, rows in given_splits(data, name, bare).items()}
+
+
+def named_source(name: str, **columns: Any) -> Source:
     """Whatever the reader takes: a file, a saved dataset's split or a Hub id."""
     if os.path.isfile(name):
-        return Files(Path(name), **columns)  # type: ignore[arg-type]
-    return Rows(tuple(read_examples(name, **columns)), name)  # type: ignore[arg-type]
+        return Files(Path(name), **columns)
+    return Rows(tuple(read_examples(name, **columns)), name)

@@ -10,7 +10,7 @@ from cpg.errors import CPGError, DataError
 from cpg.example import Example
 from cpg.files import is_stream
 from cpg.grammar.grammar import Grammar
-from cpg.learn.choice import choose_model
+from cpg.learn.choice import choose_model, induce
 from cpg.learn.curriculum import Progress
 from cpg.learn.train import learn
 from cpg.model.interface import AnyModel
@@ -19,6 +19,7 @@ from cpg.programs.semantics import AnySemantics
 
 from ..execution.progress import progress
 from ..io.read import read_examples
+from ..tasks.task import Task
 from ..workspace.records import is_fresh, read_record, stamp, write_record
 
 MOST_EXAMPLES = 1_000_000
@@ -35,7 +36,7 @@ class Recipe:
     resume: str | None = None
     validation: str | None = None
     allow_errors: int = 0
-    time_limit: float = limits.SEARCH_SECONDS
+    time_limit: float | None = None  # By default, each learner's own.
     programs: str | None = None  # A file of programs that are given, in place of the task's.
 
 
@@ -68,6 +69,15 @@ def curve_path(model: Path) -> Path:
     return model.with_name(f"{model.stem}.curve.json")
 
 
+def learn_task(task: Task, examples: Iterable[Any], **options: Any) -> AnyModel:
+    """Call `cpg.learn` or `cpg.induce` with what the task supplies, and with these options."""
+    if task.induces(options.setdefault("learner", task.learner)):
+        options.setdefault("lexicon", task.names_file)
+        return induce(examples, **options)
+    options.setdefault("programs", task.programs_file or "")
+    return learn(task.grammar, examples, semantics=task.semantics, **options)
+
+
 def train(
     grammar: Grammar,
     semantics: AnySemantics | None,
@@ -95,7 +105,7 @@ def train(
             seed=recipe.seed,
             resume=load(recipe.resume) if recipe.resume else None,
             allow_errors=recipe.allow_errors,
-            time_limit=recipe.time_limit,
+            time_limit=limits.SEARCH_SECONDS if recipe.time_limit is None else recipe.time_limit,
             validation=read_examples(recipe.validation, **columns) if recipe.validation else (),
             progress=record,
         )
@@ -117,15 +127,10 @@ def train_without_grammar(
             learner=recipe.learner,
             lexicon=lexicon,
             seed=recipe.seed,
-            time_limit=induction_limit(recipe.time_limit),
+            time_limit=recipe.time_limit,
             progress=lambda _: advance(1),
         )
     return _saved(choice.model, path, examples, [], provenance)
-
-
-def induction_limit(time_limit: float) -> float | None:
-    """The default limit is meant for a search with a grammar. Induction has its own."""
-    return None if time_limit == limits.SEARCH_SECONDS else time_limit
 
 
 def _saved(

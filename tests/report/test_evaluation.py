@@ -1,18 +1,23 @@
 import json
 from dataclasses import replace
 
+import datasets
+import pandas as pd
+import polars as pl
 import pytest
 from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
 from scipy.stats import binomtest
 
+import cpg_data
 from cpg import DataError, learn, parse_grammar
 from cpg.programs.copy.program import Template
 from cpg_data.execution.workers import Workers
 from cpg_data.io import parquet
 from cpg_data.report.save import export, save_report
 from cpg_data.report.tables import Comparison
-from cpg_data.scoring.evaluate import evaluate, score
+from cpg_data.scoring.evaluate import evaluate
 from cpg_data.scoring.result import Score, per_cent
+from cpg_data.scoring.score import score
 from cpg_data.tasks.task import load_task
 from cpg_data.training.current import current_model
 from cpg_data.workspace.build import build
@@ -218,15 +223,25 @@ def test_a_model_of_another_grammar_is_not_given_the_tasks_account(tmp_path):
 
 
 def test_predictions_may_be_pairs_a_frame_or_a_dataset(tmp_path):
-    import datasets
-    import polars as pl
-
-    import cpg_data
-
     test = cpg_data.load("robot", root=tmp_path)["test"]
     columns = {"input": list(test["input"])[::-1], "prediction": list(test["output"])[::-1]}
-    for rows in zip(*columns.values()), pl.DataFrame(columns), datasets.Dataset.from_dict(columns):
+    kinds = pl.DataFrame, pl.LazyFrame, pd.DataFrame, datasets.Dataset.from_dict
+    for rows in zip(*columns.values()), *(kind(columns) for kind in kinds):
         assert cpg_data.score("robot", rows, "test", root=tmp_path).accuracy("test") == 100
+
+
+@pytest.mark.parametrize("kind", [pl.LazyFrame, pd.DataFrame])
+def test_every_call_takes_a_lazy_or_a_pandas_frame(tmp_path, kind):
+    task, _ = small_task(tmp_path)
+    inputs, outputs = map(list, zip(*TRAIN))
+    frame = kind({"output": outputs, "input": inputs, "category": ["one"] + [None] * 6})
+    model = cpg_data.train(task.folder, frame, root=tmp_path)
+    assert cpg_data.evaluate(model, frame).splits["test"].by["categories"].keys() == {"one"}
+    refusing = kind({"prediction": [None, *outputs[1:]]})
+    assert cpg_data.score(frame, refusing).splits["test"].total[:2] == (7, 6)
+    assert [row[:2] for row in cpg_data.select(frame, "all", grammar=task.grammar)] == TRAIN
+    assert len(cpg_data.split(frame).sides) == cpg_data.stats(frame, frame)["overlap"] == 7
+    assert "walk" not in cpg_data.sample(model, 9, max_length=2, exclude=frame)["input"]
 
 
 def test_a_model_that_split_a_word_class_is_still_of_the_tasks_grammar(tmp_path):

@@ -10,8 +10,9 @@ from cpg.learn.curriculum import Progress
 from cpg.programs.copy.program import Template
 from cpg_data.report.page import page
 from cpg_data.report.tables import Comparison
-from cpg_data.scoring.evaluate import evaluate, score
+from cpg_data.scoring.evaluate import evaluate
 from cpg_data.scoring.paired import compare
+from cpg_data.scoring.score import score
 from cpg_data.training.recipe import Trained
 
 FLAGS = (

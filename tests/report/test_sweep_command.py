@@ -1,10 +1,12 @@
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import pytest
 from report_tasks import GRAMMAR, ROWS, model_of, small_task
 
+from cpg import limits
 from cpg_data.execution.workers import Workers
 from cpg_data.scoring import sweep as sweeping
 from cpg_data.scoring.evaluate import evaluate
@@ -98,3 +100,12 @@ def test_the_command_tabulates_and_plots(tmp_path, sh):
     assert "5 kept from an earlier sweep" in sh(f"{command} --out t.md").stderr
     assert "| random | exact | 40 | 2 | 2 | 100.0 |" in (tmp_path / "t.md").read_text()
     assert "--sizes takes numbers" in sh("cpg sweep small --sizes 0", 1).stderr
+
+
+@pytest.mark.parametrize("seconds", [None, limits.SEARCH_SECONDS])
+def test_induction_gets_just_the_time_limit_that_was_given(tmp_path, monkeypatch, seconds):
+    task, space = small_task(tmp_path)
+    monkeypatch.setattr("cpg_data.training.recipe.induce", induce := Mock())
+    induce.return_value = model_of(task)
+    sweep(task, space, [Run("all", None, "auto", 0)], "test", seconds)
+    assert induce.call_args.kwargs.get("time_limit") == seconds
