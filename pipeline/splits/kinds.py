@@ -22,6 +22,8 @@ from .parts import Parts, tokens
 MCD_ATOM_DIVERGENCE = 0.02  # The bound of Keysers et al. (2020).
 # A number or a quoted string. A string before a colon is a key, and not a value.
 _LITERAL = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|(?<!\w)'[^']*+')(?P<key>\s*+:)?|\b\d[\d.]*+\b""")
+# The value of a key, if it is a string that starts with a letter, such as the name of an intent.
+_NAMED_VALUE = re.compile(r"""(?<=["']):\s*+(?P<string>"[^\W\d][^"\\]*+"|'[^\W\d][^'\\]*+')""")
 
 
 class Settings(NamedTuple):
@@ -80,9 +82,14 @@ def templates(rows: Sequence[Example]) -> list[tuple[str, ...]]:
 
     A word counts as copied if every row that has it in its output also has it in its input.
     """
-    texts = (
-        _LITERAL.sub(lambda found: found[0] if found["key"] else "0", row.output) for row in rows
-    )
+    labels = _labels(rows)
+
+    def blanked(literal: re.Match[str]) -> str:
+        if literal["key"]:
+            return literal[0]
+        return labels.get(literal[0], "0")
+
+    texts = (_LITERAL.sub(blanked, row.output) for row in rows)
     outputs = list(map(tokens, texts))
     own: set[str] = set()
     for row, output in zip(rows, outputs):
@@ -93,6 +100,22 @@ def templates(rows: Sequence[Example]) -> list[tuple[str, ...]]:
         runs = groupby(output, own.__contains__)
         found.append(tuple(each for is_own, run in runs for each in (run if is_own else [""])))
     return found
+
+
+def _labels(rows: Sequence[Example]) -> dict[str, str]:
+    """The strings that JSON outputs have in place of names, each with a word to stand for it.
+
+    Such a string is the value of a key in several rows, and is not always copied from the input.
+    """
+    uses: Counter[str] = Counter()
+    uncopied = set()
+    for row in rows:
+        for string in dict.fromkeys(_NAMED_VALUE.findall(row.output)):
+            uses[string] += 1
+            if fold(string[1:-1]) not in fold(row.input):
+                uncopied.add(string)
+    labels = [string for string, count in uses.items() if count > 1 and string in uncopied]
+    return {string: f"_label_{number}" for number, string in enumerate(labels)}
 
 
 def _at_random(request: Request, groups: Ints) -> Ints:

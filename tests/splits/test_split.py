@@ -108,6 +108,19 @@ def test_a_template_overlooks_names_numbers_and_strings():
         assert len(set(cpg_data.split(rows, "template", test_size=3, seed=seed).sides[:3])) == 1
 
 
+def test_a_template_keeps_the_name_of_an_intent():
+    rows = [
+        ("wake me at 7 in Rome", "set_alarm", "07:00", "Rome"),
+        ("alarm for seven, new york", "set_alarm", "07:00", "New York"),
+        ("Rome, no alarm at 9", "remove alarm", "09:00", "Rome"),
+        ("let me sleep past 8 in NYC", "remove alarm", "08:00", "New York City"),
+    ]
+    keys = "intent", "time", "city"
+    rows = [cpg.Example(text, json.dumps(dict(zip(keys, values)))) for text, *values in rows]
+    found = templates(rows)
+    assert [found.index(each) for each in found] == [0, 0, 2, 2]
+
+
 def test_a_word_is_matched_whole_and_in_any_case_or_script():
     rows = [("jump", "J"), ("Jump, twice", "J J"), ("jumper", "P"), ("run jump", "R J")]
     assert cpg_data.split(rows, "word", word="jump").sides == ["train", "test", "train", "test"]
