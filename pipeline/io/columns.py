@@ -39,6 +39,7 @@ class Wanted:
     kind: Literal["examples", "sentences", "predictions"]
     input_column: str | None = None
     output_column: str | None = None
+    is_gold: bool = False  # Whether the predictions are the right outputs.
 
     @property
     def chose_columns(self) -> bool:

@@ -9,9 +9,14 @@ from cpg.tables import COMMAS, QUOTED_TSV, SEMICOLONS, TSV, Dialect, Row, sample
 
 from .columns import Wanted
 
+TEXT_TABLE_SUFFIXES = (".tsv", ".csv")
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 # Quotes between tabs are text, unless even the header is in quotes.
 _DIALECTS = [TSV, QUOTED_TSV, COMMAS, SEMICOLONS, Dialect("|", quoted=True)]
+
+
+class MayBeColumnsError(DataError):
+    """A file could hold one output a line, or a table with no header."""
 
 
 def find_dialect(head: list[str], name: str, wanted: Wanted) -> tuple[Dialect | None, int]:
@@ -39,6 +44,34 @@ def header_line(sample: list[Row], wanted: Wanted) -> int | None:
 def filled_width(cells: list[str]) -> int:
     """The number of cells, without the empty ones at the end."""
     return max(number for number, cell in enumerate(cells, 1) if cell)
+
+
+def refuse_columns(head: list[str], name: str) -> None:
+    """Stop if lines that are to be read whole, as outputs, could just as well be rows of a table.
+
+    That is so if one separator splits each line into the same two or three cells, none of which
+    has an unclosed bracket. Logical forms have a space before a separator, and prose has one after
+    it, which is overlooked only in a file that is named as a table.
+    """
+    lines = [line for line in head if line.strip()]
+    may_be_spaced = name.lower().endswith(TEXT_TABLE_SUFFIXES)
+    for dialect in COMMAS, SEMICOLONS:
+        separator = re.compile(rf"\S{dialect.separator}" + ("" if may_be_spaced else "(?! )"))
+        rows = [cells for _, cells in sample_rows(lines, dialect)]
+        if (
+            {len(cells) for cells in rows} in ({2}, {3})
+            and all(map(separator.search, lines))
+            and all(_is_balanced(cell) for cells in rows for cell in cells)
+        ):
+            raise MayBeColumnsError(
+                f"{name}: its {SEPARATORS[dialect.separator]} could separate columns, or be part "
+                "of the outputs. Add a header as line 1: "
+                f"'input{dialect.separator}output', or for one column 'gold' or 'prediction'."
+            )
+
+
+def _is_balanced(text: str) -> bool:
+    return all(text.count(opener) == text.count(closer) for opener, closer in ("()", "[]", "{}"))
 
 
 def _dialect_without_header(head: list[str], name: str, wanted: Wanted) -> Dialect | None:

@@ -13,7 +13,7 @@ from cpg.tables import first_lines, is_workbook
 
 from .columns import Record, Wanted
 from .huggingface import hub_records, saved_records
-from .layout import find_dialect
+from .layout import TEXT_TABLE_SUFFIXES, find_dialect, refuse_columns
 from .records import json_records, parquet_records
 from .table import delimited_records, workbook_records
 
@@ -58,13 +58,18 @@ def paired_targets(path: Path) -> Path | None:
 
 
 def read_predictions(
-    source: StrPath, *, input_column: str | None = None, output_column: str | None = None
+    source: StrPath,
+    *,
+    input_column: str | None = None,
+    output_column: str | None = None,
+    is_gold: bool = False,
 ) -> Iterator[tuple[str | None, str | None]]:
     """Yield (input, prediction) from a table, or (None, prediction) for every line of a file.
 
-    A null prediction, which is how `cpg predict --json` writes a refusal, is None.
+    A null prediction, which is how `cpg predict --json` writes a refusal, is None. With `is_gold`,
+    the file holds the right outputs, and is more likely to be a table.
     """
-    wanted = Wanted("predictions", input_column, output_column)
+    wanted = Wanted("predictions", input_column, output_column, is_gold)
     return ((text, output) for text, output, _, _ in _records(source, wanted))
 
 
@@ -106,6 +111,9 @@ def _text_records(name: str, wanted: Wanted) -> Iterator[Record]:
     dialect, line = find_dialect(head, name, wanted)
     if dialect:
         return delimited_records(head, rest, dialect, line, name, wanted)
+    is_named_as_table = name.lower().endswith(TEXT_TABLE_SUFFIXES)
+    if wanted.is_gold or (wanted.kind == "predictions" and is_named_as_table):
+        refuse_columns(head, name)
     return _plain_records(chain(head, rest), name, wanted)
 
 

@@ -10,11 +10,12 @@ from cpg.files import BLOCK_BYTES, STDIN, decode, is_stream, open_binary
 from cpg.tables import is_workbook
 
 from ..execution.workers import chunks
+from .layout import TEXT_TABLE_SUFFIXES
 from .read import JSON_SUFFIXES, PARQUET_SUFFIXES, SCAN_LINE, read_examples
 
 Chunk = list[tuple[int, str]]  # Each sentence comes after the number of its line.
 
-_TABLE_SUFFIXES = (".tsv", ".csv", *JSON_SUFFIXES, *PARQUET_SUFFIXES)
+_TABLE_SUFFIXES = (*TEXT_TABLE_SUFFIXES, *JSON_SUFFIXES, *PARQUET_SUFFIXES)
 
 
 def sentence_batches(source: str, column: str | None = None) -> Iterator[Iterator[Chunk]]:

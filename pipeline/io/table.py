@@ -112,7 +112,8 @@ def _widths(sample: list[Row], wanted: Wanted) -> tuple[int, int]:
     if usual == 1 and wanted.kind == "examples":
         return 2, max(2, min(3, max(len(cells) for _, cells in sample)))
     filled = max(filled_width(cells) for _, cells in sample if len(cells) == usual)
-    return max(filled, min(usual, 2)), max(filled, min(usual, 3))
+    most = 2 if wanted.kind == "predictions" else 3  # An example may have a category further down.
+    return max(filled, min(usual, 2)), max(filled, min(usual, most))
 
 
 def _refuse_doubtful(sample: list[Row], columns: Columns, name: str, wanted: Wanted) -> None:

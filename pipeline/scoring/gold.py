@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from cpg.tables import without_sheet
 from ..io.columns import may_be_header
 from ..io.download import sha256_of
 from ..io.huggingface import is_saved_dataset
+from ..io.layout import MayBeColumnsError
 from ..io.read import paired_targets, read_predictions
 from ..tasks.sources import Source, given_sources, named_source
 from ..tasks.task import Task, given_task, is_task, load_task
@@ -79,10 +80,17 @@ def _names_rows(name: str) -> bool:
 
 
 def _in_file(file: str, input_column: str | None, output_column: str | None) -> Source:
-    is_local = without_sheet(file).is_file()
-    if is_local and not (input_column or output_column or paired_targets(Path(file))):
-        with suppress(DataError):  # The reader of rows then says what is wrong, if anything is.
-            text, _ = next(read_predictions(file), (None, None))
-            if text is None:
-                return Outputs(Path(file))
+    is_table = input_column or output_column or paired_targets(Path(file))
+    if without_sheet(file).is_file() and not is_table and _has_only_outputs(file):
+        return Outputs(Path(file))
     return named_source(file, input_column=input_column, output_column=output_column)
+
+
+def _has_only_outputs(file: str) -> bool:
+    try:
+        text, _ = next(read_predictions(file, is_gold=True), (None, None))
+    except MayBeColumnsError:
+        raise
+    except DataError:  # The reader of rows then says what is wrong, if anything is.
+        return False
+    return text is None

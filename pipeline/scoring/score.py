@@ -35,7 +35,7 @@ def score(
     predictions: StrPath | Iterable[Any],
     split: str | None = None,
     ignore_case: bool = False,
-    **columns: str | None,
+    **columns: Any,
 ) -> Report:
     """Score a file that `read_predictions` reads with the `columns`, or predictions in memory."""
     with scored(task, space, predictions, split, ignore_case, **columns) as found:
@@ -49,7 +49,7 @@ def scored(
     predictions: StrPath | Iterable[Any],
     split: str | None,
     ignore_case: bool,
-    **columns: str | None,
+    **columns: Any,
 ) -> Iterator[Scored]:
     """The same, with the verdict on each row. Its prediction can be read until the block ends."""
     if split is None:

@@ -256,6 +256,7 @@ def test_one_prediction_a_line(write, name, lines):
     ("name", "text", "expected"),
     [
         ("p.out", "a\tA\nb\t\nc\t\n", [("a", "A"), ("b", ""), ("c", "")]),
+        ("p.tsv", "a\tA\t\nb\tB\t\n", [("a", "A"), ("b", "B")]),
         ("p.txt", "Prediction,gold,input\nA,G,a\n", [("a", "A")]),
         ("p.txt", "IN: a OUT: A\n", [("a", "A")]),
         ("p.txt", "f(a,b)\nf(b,a)\n", [(None, "f(a,b)"), (None, "f(b,a)")]),

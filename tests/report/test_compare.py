@@ -76,6 +76,31 @@ def test_gold_may_be_rows_or_outputs_in_a_file_or_in_memory(tmp_path):
         cpg_data.score("gone.tsv", outputs)
 
 
+@pytest.mark.parametrize(
+    ("name", "separator"),
+    [("g.tsv", ","), ("g.tsv", "; "), ("g.csv", ", "), ("g.txt", ",")],
+)
+def test_gold_that_could_be_rows_or_outputs_needs_a_header(tmp_path, name, separator):
+    lines = [f"walk twice{separator}f(W W)", f"look{separator}L"]
+
+    def accuracy(header, predictions):
+        (tmp_path / name).write_text("\n".join([*header, *lines]))
+        return cpg_data.score(tmp_path / name, predictions).accuracy("test")
+
+    with pytest.raises(cpg.DataError, match=f"{name}: its .* could separate columns"):
+        accuracy([], ["f(W W)", "L"])
+    assert accuracy([f"input{separator}output"], ["f(W W)", "L"]) == 100
+    assert accuracy(["gold"], lines) == 100
+
+
+def test_predictions_named_as_a_table_are_not_taken_whole_if_they_could_be_rows(tmp_path):
+    for name in "p.tsv", "p.txt":
+        (tmp_path / name).write_text("a,A\nb,B\n")
+    with pytest.raises(cpg.DataError, match="commas could separate columns"):
+        cpg_data.score(["A", "B"], tmp_path / "p.tsv")
+    assert cpg_data.score(["a,A", "b,B"], tmp_path / "p.txt").accuracy("test") == 100
+
+
 def test_case_is_overlooked_only_when_asked_and_the_signature_says_so():
     predicted = ["F(w,1)", "", "g(R, 2)", "STRASSE"]
     exact, caseless = (cpg_data.score(GOLD, predicted, ignore_case=on) for on in (False, True))
