@@ -176,3 +176,7 @@ def test_a_sentence_2000_levels_deep_works_in_every_command(sh, tmp_path):
     assert (
         "0.0" in sh(f"echo '{output}' > p.txt; cpg score t p.txt --split test --html a.html").stdout
     )
+
+
+def test_the_next_step_after_induce_works_with_no_rows_to_test_on(sh):
+    assert sh("cpg induce robot --write new").stdout.endswith("Next: cpg train new\n")

@@ -1,34 +1,25 @@
 """The `cpg ask` command."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from cpg.errors import CPGError, DataError
+from cpg.errors import CPGError
 
-from .common import (
+from ..report.cells import plural
+from .shared.opening import open_task
+from .shared.options import (
     AsJson,
     GrammarFile,
     LexiconFile,
     StartType,
     TaskName,
     check_task_or_grammar,
-    note,
-    open_task,
     option,
-    plural,
-    print_json,
 )
-
-if TYPE_CHECKING:
-    from cpg.example import Example
-    from cpg.grammar.grammar import Grammar
-    from cpg.learn.cases import Case
-
-MOST_SENTENCES = 30_000  # Of a file of unlabelled ones, the shortest.
+from .shared.output import note, print_json
 
 
 def ask(
@@ -66,6 +57,8 @@ def ask(
     from cpg.model.model import load
     from cpg.programs.semantics import AnySemantics
 
+    from ..training.answers import add_answer, read_answers, read_candidates
+
     check_task_or_grammar(task, grammar, lexicon, start)
     for file in grammar, lexicon, sentences, answers, programs:
         if out and file and out.resolve() == Path(file).resolve():
@@ -84,22 +77,29 @@ def ask(
         opened, _ = open_task(task)
         rules, semantics = opened.grammar, opened.semantics
         given = programs or opened.programs_file
-    pool = _pool(sentences, rules) if sentences else None
+    pool = None
+    if sentences:
+        pool, unparsed = read_candidates(sentences, rules)
+        if unparsed:
+            count, first = plural(len(unparsed), "sentence"), min(row.line for row in unparsed)
+            note(f"Left out {count} of {sentences} with no parse, the first on line {first}.")
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     if prompting:
         if answers.suffix.lower() != ".tsv":
             raise CPGError(f"Answers given at a prompt are saved in a .tsv file, not {answers}.")
         note(f"Type each translation, or nothing to stop. Answers are saved in {answers}.")
     while True:
-        rows = _answers(answers)
+        rows = read_answers(answers)
         model = old or Model(rules, semantics, {})
         if rows or given:
             model = learn(rules, rows, semantics=semantics, programs=given or "", resume=old)
-        if out and (rows or given):
-            model.save(out)
+            if out:
+                model.save(out)
         questions = worth_labelling(model, [*(old.examples if old else ()), *rows], pool)
-        if not (prompting and questions and _prompt(questions[0], answers)):
+        answer = _prompt(questions[0]) if prompting and questions else ""
+        if not answer:
             break
+        add_answer(answers, questions[0], answer)
     if as_json:
         saved = str(out) if out and (rows or given) else None
         print_json({"answers": len(rows), "sentences": questions, "model": saved})
@@ -112,50 +112,8 @@ def ask(
     note(f"After {plural(len(rows), 'answer')} in {answers}: {state}.")
 
 
-def _pool(source: str, grammar: "Grammar") -> list["Case"]:
-    from heapq import nsmallest
-
-    from cpg.grammar.parsing.parser import Parser
-    from cpg.learn.cases import parse_cases
-
-    from ..io.read import read_examples
-
-    def distinct(rows: Iterable["Example"]) -> Iterable["Example"]:
-        recent: set[str] = set()
-        for row in rows:
-            if row.input not in recent:
-                recent = recent if len(recent) < 10 * MOST_SENTENCES else set()
-                recent.add(row.input)
-                yield row._replace(output="")
-
-    rows = distinct(read_examples(source, unlabelled=True))
-    shortest = nsmallest(MOST_SENTENCES, rows, key=lambda row: len(row.input.split()))
-    cases, unparsed = parse_cases(shortest, Parser(grammar), len(shortest))
-    if not cases:
-        raise DataError(f"No sentence in {source} parses.")
-    if unparsed:
-        count, first = plural(len(unparsed), "sentence"), min(row.line for row in unparsed)
-        note(f"Left out {count} of {source} with no parse, the first on line {first}.")
-    return cases
-
-
-def _answers(path: Path) -> list["Example"]:
-    from ..io.read import read_examples
-
-    blank = not path.exists() or (path.is_file() and not path.read_bytes().strip())
-    return [] if blank else list(read_examples(path))
-
-
-def _prompt(sentence: str, path: Path) -> bool:
-    """Ask for a translation and save it. False if none is given."""
-    from cpg.files import read_text, write_text
-
+def _prompt(sentence: str) -> str:
     try:
-        answer = input(f"{sentence}\n> ").replace("\t", " ").strip()
+        return input(f"{sentence}\n> ").replace("\t", " ").strip()
     except EOFError:
-        return False
-    if answer:
-        lines = read_text(path).rstrip("\n").splitlines() if path.exists() else []
-        more_columns = "\t" * (lines[0].count("\t") - 1) if lines else ""
-        write_text(path, "\n".join([*lines, f"{sentence}\t{answer}{more_columns}\n"]))
-    return bool(answer)
+        return ""

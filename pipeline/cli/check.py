@@ -9,7 +9,14 @@ import typer
 
 from cpg.errors import CPGError
 
-from .common import AsJson, StartType, for_json, open_task, option, plural, print_json
+from ..report.cells import plural
+from .shared.opening import open_task
+from .shared.options import (
+    AsJson,
+    StartType,
+    option,
+)
+from .shared.output import for_json, print_json
 
 if TYPE_CHECKING:
     from cpg.grammar.analysis.ambiguity import Ambiguity
@@ -85,10 +92,9 @@ def _grammar(source: str | None, lexicon: Path | None, start: str | None) -> "Gr
         if path.suffix == ".json":
             raise CPGError(f"To check a model, write `cpg check --model {source}`.")
         return load_grammar(path, lexicon, start=start)
-    if lexicon:
-        raise CPGError("--lexicon goes with a Lark file. A task names its own in task.toml.")
-    if start:
-        raise CPGError("--start goes with a Lark file. A task names its own in task.toml.")
+    if lexicon or start:
+        given = "--lexicon" if lexicon else "--start"
+        raise CPGError(f"{given} goes with a Lark file. A task names its own in task.toml.")
     return open_task(source)[0].grammar
 
 

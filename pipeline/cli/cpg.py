@@ -2,16 +2,17 @@
 
 from .ask import ask
 from .check import check
-from .common import new_app
 from .deduce import deduce
+from .evaluate import evaluate
 from .explain import explain
 from .induce import induce
 from .predict import predict
-from .reports import compare, evaluate, score
+from .run import run
+from .score import compare, score
+from .shared.terminal import new_app, run_app
 from .show import show
 from .sweep import sweep
-from .terminal import run_app
-from .train import run, train
+from .train import train
 
 app = new_app(
     "Learn exact translators from a grammar and a handful of examples.\n\nExample: cpg run"

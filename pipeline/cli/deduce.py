@@ -10,7 +10,11 @@ import typer
 
 from cpg.files import write_text
 
-from .common import AsJson, claim_output, for_json, note
+from .shared.opening import claim_output
+from .shared.options import (
+    AsJson,
+)
+from .shared.output import for_json, note
 
 if TYPE_CHECKING:
     from cpg.deduction import Item, Proof
@@ -108,8 +112,8 @@ def deduce(
         lines = []
         for item, value in answers.items():
             lines.append(f"{item} = {show(value) if value != () else 'none'}\n")
-            if trees := proofs and proofs[item]:
-                for rank, tree in enumerate(trees, 1):
+            if proofs and proofs[item]:
+                for rank, tree in enumerate(proofs[item], 1):
                     lines.append(f"\nProof {rank}:\n{tree}\n" if top else f"\nProof:\n{tree}\n")
                 if len(answers) > 1:
                     lines.append("\n")

@@ -8,7 +8,13 @@ import typer
 
 from cpg.files import write_text
 
-from .common import AsJson, ModelFile, claim_output, note, open_model, option, print_json
+from .shared.opening import claim_output, open_model
+from .shared.options import (
+    AsJson,
+    ModelFile,
+    option,
+)
+from .shared.output import note, print_json
 
 
 def explain(
@@ -39,8 +45,14 @@ def explain(
     else:
         print(explanation)
         if parses > 1:
-            many = "infinitely many" if parses == math.inf else "very many"
-            print(f"This is the best of {f'{parses:,}' if parses < 1e30 else many} parses.")
+            print(f"This is the best of {_how_many(parses)} parses.")
     if svg:
         note(f"Wrote {svg}")
-    raise typer.Exit(int(explanation.output is None))
+    if explanation.output is None:
+        raise typer.Exit(1)
+
+
+def _how_many(parses: float) -> str:
+    if parses == math.inf:
+        return "infinitely many"
+    return f"{parses:,}" if parses < 1e30 else "very many"

@@ -7,23 +7,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .common import (
+from ..report.cells import plural
+from .shared.opening import claim_output, open_task
+from .shared.options import (
     AsJson,
     InputColumn,
     OutputColumn,
-    claim_output,
-    note,
-    open_task,
     option,
-    plural,
-    print_json,
+)
+from .shared.output import note, print_json, print_list
+from .shared.summaries import (
+    ROWS_SHOWN,
+    show_held_out,
+    show_weighted,
+    weighted_record,
 )
 
 if TYPE_CHECKING:
     from cpg.learn.induce.learner import Induction
-    from cpg.model.interface import AnyModel
 
-_ROWS_SHOWN = 10
 _LINES_SHOWN = 60
 
 
@@ -59,28 +61,28 @@ def induce(
     from cpg.learn.choice import choose_model
 
     from ..io.read import read_examples
-    from ..tasks.task import folder_reference, is_task
-    from ..training.induced import training_rows, write_task, write_weighted_task
+    from ..tasks.task import folder_reference, is_task, load_task
+    from ..training.induced import write_task, write_weighted_task
     from ..training.recipe import distinct
     from ..workspace.workspace import Workspace
 
     if write:
         require_new_folder(write)
+    reading: dict[str, Any]
     reading = {"input_column": input_column, "output_column": output_column, "targets": targets}
     if is_task(rows):
         if any(reading.values()):
             raise CPGError("A task names its own columns and targets, under [splits] in task.toml.")
         task, space = open_task(rows)
         name, inputs = task.name, space.inputs(task)
-        examples = training_rows(task, space)
+        examples = space.training_rows(task)
         if task.learner == "weighted":
             learner, lexicon = learner or task.learner, lexicon or task.names_file
     else:
         name, inputs = Path(rows).stem, [Path(each) for each in (rows, targets) if each]
-        examples = read_examples(
-            rows, input_column=input_column, output_column=output_column, targets=targets
-        )
-    claim_output(path := out or Path("derived", f"{name}.json"), [*inputs, lexicon])
+        examples = read_examples(rows, **reading)
+    path = out or Path("derived", f"{name}.json")
+    claim_output(path, [*inputs, lexicon])
     pairs = distinct(examples, rows)
     progress = note if sys.stderr.isatty() else lambda _: None
     model, result, reason = choose_model(
@@ -101,7 +103,7 @@ def induce(
     if as_json:
         record = {"model": str(path), "task": write and folder_reference(write)}
         record |= {"learner": kind, "reason": reason}
-        print_json(record | (_record(result) if result else _weighted_record(model)))
+        print_json(record | (_record(result) if result else weighted_record(model)))
         return
     if reason:
         print(f"Chose the {kind} model, as {reason}. --learner overrides this.")
@@ -109,46 +111,11 @@ def induce(
         _show(result, len(pairs))
         print(f"Saved the model in {path}")
     else:
-        show_weighted(model, path, as_json=False)
+        show_weighted(model, path)
     if write:
-        command = "run" if result else "train"  # A weighted model's folder has no rows to test on.
+        has_test_rows = len(load_task(write.resolve()).settings.splits) > 1
+        command = "run" if has_test_rows else "train"
         print(f"Wrote {write}\nNext: cpg {command} {shlex.quote(folder_reference(write))}")
-
-
-def _weighted_record(model: "AnyModel") -> dict[str, Any]:
-    signature = model.signature
-    left_out = signature.get("left_out", [])
-    return {"signature": signature, "held_out": signature["held_out"], "left_out": left_out}
-
-
-def show_weighted(model: "AnyModel", path: Path, as_json: bool) -> None:
-    record = _weighted_record(model)
-    if as_json:
-        print_json({"model": str(path)} | record)
-        return
-    print(f"Learned a weighted model from {plural(len(model.examples), 'distinct row')}.")
-    _show_held_out(**record["held_out"])
-    if sum(record["held_out"].values()):
-        print(f"With --best-guess, {model.signature['held_out_best_guess']:,} were right.")
-    print(f"It refuses a translation whose probability is below {model.signature['threshold']}.")
-    if left_out := record["left_out"]:
-        print(f"It could not learn from {plural(len(left_out), 'row')}:")
-        _show_rows(left_out)
-    print(f"Saved the model in {path}")
-
-
-def _show_held_out(right: int, refused: int, wrong: int) -> None:
-    if total := right + refused + wrong:
-        counts = f"{right:,} right, {refused:,} refused, {wrong:,} wrong"
-        print(f"\nOn {plural(total, 'held-out row')}, before learning from them: {counts}.")
-    else:
-        print("\nThere are too few rows to hold any out.")
-
-
-def _show_rows(rows: list[str]) -> None:
-    print(*(f"  {row}" for row in rows[:_ROWS_SHOWN]), sep="\n")
-    if len(rows) > _ROWS_SHOWN:
-        print(f"  ... and {len(rows) - _ROWS_SHOWN:,} more, which --json lists")
 
 
 def _record(result: "Induction") -> dict[str, Any]:
@@ -170,10 +137,10 @@ def _show(result: "Induction", rows: int) -> None:
     print(*(f"  {line}".rstrip() for line in lines[:_LINES_SHOWN]), sep="\n")
     if len(lines) > _LINES_SHOWN:
         print("  ... and more, which --write saves")
-    _show_held_out(*result.held_out)
+    show_held_out(*result.held_out)
     if unexplained := result.unexplained:
         print(f"No general rule explains {plural(len(unexplained), 'row')}:")
-        _show_rows([quote(row) for row in unexplained])
+        print_list([quote(row) for row in unexplained], ROWS_SHOWN)
     else:
         print("The rules explain every row.")
     if questions := result.model.questions():

@@ -10,7 +10,14 @@ from cpg.errors import DataError
 from cpg.files import NOT_TEXT, STDIN, STRAY_RETURN
 from cpg.model.interface import AnyModel, Guess
 
-from .common import AsJson, InputColumn, Jobs, ModelFile, note, open_model
+from .shared.opening import open_model
+from .shared.options import (
+    AsJson,
+    InputColumn,
+    Jobs,
+    ModelFile,
+)
+from .shared.output import note
 
 
 def predict(

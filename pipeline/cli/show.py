@@ -3,7 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from .common import AsJson, open_exact_model, option, print_json
+from .shared.opening import open_exact_model
+from .shared.options import (
+    AsJson,
+    option,
+)
+from .shared.output import print_json
 
 
 def show(

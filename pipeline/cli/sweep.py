@@ -1,26 +1,15 @@
 """The `cpg sweep` command."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from cpg.errors import CPGError
-from cpg.files import write_text
+from cpg.files import json_text, write_text
 
-from .common import (
-    AsJson,
-    Jobs,
-    Scheduler,
-    TaskName,
-    TimeLimit,
-    claim_output,
-    note,
-    open_task,
-    option,
-    plural,
-    print_json,
-    print_table,
-)
+from ..report.cells import plural
+from .shared.opening import claim_output, open_task
+from .shared.options import AsJson, Jobs, Scheduler, TaskName, TimeLimit, option
+from .shared.output import joined, note, print_json, print_table
 
 _SUFFIXES = ".svg", ".md", ".csv", ".tex", ".json"
 
@@ -96,7 +85,7 @@ def sweep(
     }
     texts = {suffix: write(table, notes) for suffix, write in FORMATS.items()}
     texts[".svg"] = sweep_chart(title, summary, notes)
-    texts[".json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    texts[".json"] = json_text(record)
     paths = out or [space.folder(opened) / f"sweep{suffix}" for suffix in (".svg", ".csv")]
     for path in paths:
         write_text(path, texts[path.suffix.lower()])
@@ -104,10 +93,12 @@ def sweep(
         print_json(record)
     else:
         print_table(table.header, table.rows, table.title)
-        for text in *notes, *(f"The first: {outcome.error}" for outcome in failed[:1]):
+        for text in notes:
             print(text)
+        if failed:
+            print(f"The first: {failed[0].error}")
     earlier = f" ({kept:,} kept from an earlier sweep)" if kept else ""
-    note(f"{plural(len(runs), 'run')}{earlier}. Wrote {' and '.join(map(str, paths))}")
+    note(f"{plural(len(runs), 'run')}{earlier}. Wrote {joined(paths)}")
 
 
 def _items(text: str) -> list[str]:

@@ -1,36 +1,30 @@
-"""The `cpg train` and `cpg run` commands."""
+"""The `cpg train` command."""
 
 import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from cpg.errors import CPGError, DataError
 
-from .common import (
+from ..report.cells import plural
+from .shared.opening import claim_output, open_task
+from .shared.options import (
     AsJson,
     GrammarFile,
     InputColumn,
-    Jobs,
+    Learner,
     LexiconFile,
     OutputColumn,
-    Scheduler,
+    Seed,
     StartType,
-    Swaps,
     TaskName,
     TimeLimit,
     check_task_or_grammar,
-    claim_output,
-    note,
-    open_task,
     option,
-    parse_swaps,
-    plural,
-    print_json,
 )
-from .induce import show_weighted
+from .shared.output import print_json, print_list
+from .shared.summaries import show_weighted, weighted_record
 
 if TYPE_CHECKING:
     from cpg.model.model import Model
@@ -38,15 +32,7 @@ if TYPE_CHECKING:
 
     from ..training.recipe import Trained
 
-Learner = Annotated[
-    str | None,
-    option(
-        "exact|gumbel|weighted",
-        "Search, the paper's gradient trainer, or the model for free wording. By default as the "
-        "task says, or exact.",
-    ),
-]
-Seed = Annotated[int, option("N", "For the Gumbel trainer and random selection.", min=0, max=2**32)]
+
 _SHOWN = 60
 
 
@@ -87,7 +73,7 @@ def train(
     from cpg.grammar.load import load_grammar
     from cpg.model.model import load
 
-    from ..training import recipe as training
+    from ..training.recipe import Recipe, examples_in, train
     from ..workspace.workspace import Workspace
 
     check_task_or_grammar(task, grammar, lexicon, start)
@@ -95,7 +81,7 @@ def train(
         raise CPGError("Give the rows to learn from with --examples FILE.")
     claim_output(out, [grammar, lexicon, examples, targets, validation, programs])
     columns = {"input_column": input_column, "output_column": output_column}
-    recipe = training.Recipe(
+    recipe = Recipe(
         learner or "exact",
         seed,
         examples,
@@ -106,22 +92,16 @@ def train(
         time_limit,
         programs,
     )
+    rules = None
     if grammar:
-        rows = training.examples_in(recipe)
+        rules = load_grammar(grammar, lexicon, start=start)
         path = out or Path("derived", f"{grammar.stem}.json")
-        trained = training.train(
-            load_grammar(grammar, lexicon, start=start), None, rows, recipe, path
-        )
-        Workspace().remember_model(path)
-    elif (
-        resume
-        and (examples or programs)
-        and not task
-        and not (old := load(resume)).signature.get("task")
-    ):
-        rows = training.examples_in(recipe)  # The model has its grammar inside it.
-        path = out or Path("derived", Path(resume).name)
-        trained = training.train(old.grammar, None, rows, recipe, path)
+    elif resume and (examples or programs) and not task:
+        old = load(resume)
+        if not old.signature.get("task"):  # A task's model goes on with the task's grammar.
+            rules, path = old.grammar, out or Path("derived", Path(resume).name)
+    if rules is not None:
+        trained = train(rules, None, examples_in(recipe), recipe, path)
         Workspace().remember_model(path)
     else:
         from ..training.current import train_task
@@ -141,55 +121,6 @@ def train(
     _show(trained, as_json)
 
 
-def run(
-    task: Annotated[str, typer.Argument(metavar="TASK", help="A task or its folder.")] = "scan",
-    strategy: Annotated[
-        str | None, option("NAME", "How to select. By default as the task says.")
-    ] = None,
-    learner: Learner = None,
-    seed: Seed = 0,
-    split: Swaps = None,
-    input_column: InputColumn = None,
-    output_column: OutputColumn = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    as_json: AsJson = False,
-) -> None:
-    """Build, select, train, evaluate and report. With no TASK: scan, which needs no network.
-
-    Example: cpg run cogs
-    """
-    from cpg.model.model import exact_part
-
-    from ..selection.current import fewshot
-    from ..selection.subset import check_strategy
-    from ..training.current import train_task
-    from ..training.recipe import Recipe
-    from ..workspace.build import build
-    from .reports import show_evaluation
-    from .subsets import summary
-
-    opened, space = open_task(task, jobs, scheduler)
-    check_strategy(strategy := strategy or opened.strategy)
-    files = parse_swaps(split, input_column, output_column) or None
-    splits = build(
-        opened, space, None, files, input_column=input_column, output_column=output_column
-    )
-    note("Built " + ", ".join(f"{name} ({_rows(each.record)})" for name, each in splits.items()))
-    subset = fewshot(opened, space, strategy, seed=seed)
-    note(summary(subset))
-    trained = train_task(opened, space, Recipe(learner or opened.learner, seed))
-    exact = exact_part(trained.model)
-    learned = plural(len(exact.programs), "program") if exact else "a weighted model"
-    note(f"Learned {learned}, saved in {trained.path}\n")
-    show_evaluation(opened, space, trained, as_json)
-
-
-def _rows(record: dict[str, Any]) -> str:
-    unparsed = record["unparsed"]
-    return plural(record["rows"], "row") + (f", {unparsed:,} unparsed" if unparsed else "")
-
-
 def _show(trained: "Trained", as_json: bool) -> None:
     from cpg.learn.ask import computes_with_numbers
     from cpg.model.model import exact_part
@@ -197,7 +128,10 @@ def _show(trained: "Trained", as_json: bool) -> None:
     from ..training.recipe import curve_path
 
     if not (model := exact_part(trained.model)):
-        show_weighted(trained.model, trained.path, as_json)
+        if as_json:
+            print_json({"model": str(trained.path)} | weighted_record(trained.model))
+        else:
+            show_weighted(trained.model, trained.path)
         return
     programs = {module: model.show(module) for module in model.programs}
     questions, left_out = model.questions(), model.signature.get("left_out", [])
@@ -212,7 +146,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
     examples = plural(len(trained.examples) - len(left_out), "example")
     given = f", and kept {len(model.given):,} as given" if model.given else ""
     print(f"Learned {plural(len(programs) - len(model.given), 'program')} from {examples}{given}:")
-    _print_list([line for module in programs for line in _lines(model, module)])
+    print_list([line for module in programs for line in _lines(model, module)], _SHOWN)
     if model.signature.get("stopped_early"):
         print(
             "\nThe search stopped at its time limit. With a higher --time-limit it may settle more."
@@ -224,7 +158,7 @@ def _show(trained: "Trained", as_json: bool) -> None:
         print(*(f"  {row}" for row in left_out), sep="\n")
     if questions:
         print(f"\nStill open ({len(questions)}). Sentences that need these get no output:")
-        _print_list([_question(model, question) for question in questions])
+        print_list([_question(model, question) for question in questions], _SHOWN)
     elif computes_with_numbers(model):
         print(
             "\nEvery rule is settled, but arithmetic may have exceptions that no example shows.\n"
@@ -248,10 +182,3 @@ def _lines(model: "Model", module: str) -> list[str]:
     if rules and len(rules[0].body) == len(rules[0].arguments):
         lines[-1] += f"    [{module}]"
     return lines
-
-
-def _print_list(items: list[str]) -> None:
-    for item in items[:_SHOWN]:
-        print(f"  {item}")
-    if len(items) > _SHOWN:
-        print(f"  ... and {len(items) - _SHOWN:,} more, which --json lists")

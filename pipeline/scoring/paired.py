@@ -58,8 +58,10 @@ class PairedSplit:
 
     def sides(self) -> Iterator[tuple[str, str, int, list[Disagreement]]]:
         """Yield the system that is right, the one that is wrong, how often, and the rows."""
-        yield "A", "B", self.total.only_a, self.only_a
-        yield "B", "A", self.total.only_b, self.only_b
+        if self.total.only_a:
+            yield "A", "B", self.total.only_a, self.only_a
+        if self.total.only_b:
+            yield "B", "A", self.total.only_b, self.only_b
 
     def to_dict(self) -> dict[str, Any]:
         def listed(rows: list[Disagreement]) -> list[dict[str, Any]]:

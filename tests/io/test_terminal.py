@@ -42,7 +42,7 @@ def on_a_terminal(command, folder, typed=b""):
 
 
 PROMPT = """
-from cpg_data.cli.terminal import run_app
+from cpg_data.cli.shared.terminal import run_app
 run_app(lambda: input(open("in.txt").read()))
 """
 

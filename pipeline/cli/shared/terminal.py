@@ -1,4 +1,4 @@
-"""The standard streams of a command, and how it ends."""
+"""A command line's set-up, its standard streams, and how it ends."""
 
 import gc
 import io
@@ -6,12 +6,13 @@ import os
 import re
 import signal
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cpg.errors import CPGError
 from cpg.files import escape_controls, writing_to
+from cpg.version import VERSION
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -38,6 +39,30 @@ class _Escaped(io.TextIOWrapper):
         if self.buffer.name == 1:  # Given it, `input` would write its prompt past this class.
             raise io.UnsupportedOperation("fileno")
         return super().fileno()
+
+
+def new_app(help: str) -> typer.Typer:
+    app = typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+
+    def version(asked: bool) -> None:
+        if asked:
+            print(f"cpg-toolkit {VERSION}")
+            raise typer.Exit
+
+    flag = typer.Option("--version", callback=version, is_eager=True, help="Print the version.")
+
+    @app.callback()
+    def options(_: Annotated[bool, flag] = False) -> None:
+        pass
+
+    return app
 
 
 def run_app(app: typer.Typer) -> None:

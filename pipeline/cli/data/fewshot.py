@@ -1,30 +1,19 @@
-"""The commands that select and export rows."""
+"""The `cpg-data fewshot` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cpg.errors import CPGError
 
-from .common import (
-    AsJson,
-    TaskName,
-    claim_output,
-    note,
-    open_task,
-    option,
-    plural,
-    print_json,
-    print_table,
-    some_of,
-)
+from ..shared.opening import claim_output, open_task
+from ..shared.options import AsJson, Format, TaskName, option
+from ..shared.output import joined, note, print_json, print_table, some_of
+from ..shared.summaries import subset_summary
 
 if TYPE_CHECKING:
-    from ..selection.subset import Subset
+    from ...selection.subset import Subset
 
-Format = Annotated[
-    str | None,
-    option("NAME", "dataset, jsonl, json, parquet, tsv, csv or prompt. By default by suffix."),
-]
+
 _ROWS_SHOWN = 60
 
 
@@ -51,9 +40,9 @@ def fewshot(
 
     Example: cpg-data fewshot cogs --strategy teach --out few.tsv
     """
-    from ..io.export import format_of
-    from ..selection.current import export_rows, fewshot
-    from ..tasks.task import SUBSET
+    from ...io.export import format_of
+    from ...selection.current import export_rows, fewshot
+    from ...tasks.task import SUBSET
 
     if out:
         format_of(out, format)
@@ -70,47 +59,7 @@ def fewshot(
     else:
         _show_subset(subset)
     if written:
-        note(f"Wrote {' and '.join(map(str, written))}")
-
-
-def export(
-    out: Annotated[Path, option("PATH", "A file, or a folder for a DatasetDict.")],
-    task: TaskName = None,
-    split: Annotated[
-        list[str] | None,
-        option(
-            "NAME",
-            "A split, or fewshot for the subset selected last. May be repeated. By default "
-            "fewshot for a file, and all of them for a DatasetDict.",
-        ),
-    ] = None,
-    format: Format = None,
-    as_json: AsJson = False,
-) -> None:
-    """Write splits or the subset for other tools. Their provenance goes beside them.
-
-    Example: cpg-data export cogs --split fewshot --out prompt.txt
-    """
-    from ..selection.current import export_rows
-
-    opened, space = open_task(task)
-    claim_output(out, space.inputs(opened))
-    written = export_rows(opened, space, split, out, format)
-    if as_json:
-        print_json({"written": written})
-    else:
-        print(f"Wrote {' and '.join(map(str, written))}")
-
-
-def summary(subset: "Subset") -> str:
-    text = f"Selected {plural(len(subset), 'example')} by {subset.strategy}"
-    if subset.strategy == "no-grammar":
-        text += ", which read their labels and no grammar"
-    if subset.lower_bound:
-        text += f" (lower bound: {subset.lower_bound})"
-    if subset.strategy == "min-cover" and not subset.cover_is_smallest:
-        text += ". The search reached its limit, so this cover is not proved smallest."
-    return text
+        note(f"Wrote {joined(written)}")
 
 
 def _show_subset(subset: "Subset") -> None:
@@ -121,6 +70,6 @@ def _show_subset(subset: "Subset") -> None:
     print_table(("#", "Line", "Sentence", "Adds"), rows)
     if more := len(subset.examples) - len(rows):
         print(f"... and {more:,} more, which --json and --out give")
-    print(f"\n{summary(subset)}")
+    print(f"\n{subset_summary(subset)}")
     if subset.uncovered:
         print(f"Types of the training split that they lack: {some_of(subset.uncovered)}")

@@ -1,10 +1,15 @@
 """The `cpg-data` command line."""
 
-from .common import new_app
-from .splits import sample, split, stats
-from .subsets import export, fewshot
-from .tasks import build, init, lexicon, tasks
-from .terminal import run_app
+from ..shared.terminal import new_app, run_app
+from .build import build
+from .export import export
+from .fewshot import fewshot
+from .init import init
+from .lexicon import lexicon
+from .sample import sample
+from .split import split
+from .stats import stats
+from .tasks import tasks
 
 app = new_app(
     "Download and parse benchmarks, and select the few examples that teach them.\n\n"
