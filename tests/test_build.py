@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from cpg.errors import DataError
+from cpg.errors import CPGError, DataError
 from cpg_data.execution.workers import Workers
 from cpg_data.tasks.sources import Rows
 from cpg_data.tasks.task import BUILT_IN, given_task, load_task
@@ -183,8 +183,6 @@ def test_a_changed_download_is_refused_on_every_use(tmp_path, mirror, monkeypatc
     ],
 )
 def test_a_mistake_in_a_task_file_is_named(folder, toml, message):
-    from cpg import CPGError
-
     (folder / "task.toml").write_text(toml)
     with pytest.raises(CPGError, match=message):
         built(folder)

@@ -173,9 +173,8 @@ def test_a_sentence_2000_levels_deep_works_in_every_command(sh, tmp_path):
     sh("cpg-data fewshot --strategy teach && cpg train --out m.json && cpg check --model m.json")
     assert sh("cpg predict --model m.json", stdin=deep).stdout == output + "\n"
     assert output in sh(f"cpg explain --model m.json '{deep}'").stdout
-    assert (
-        "0.0" in sh(f"echo '{output}' > p.txt; cpg score t p.txt --split test --html a.html").stdout
-    )
+    scored = sh(f"echo '{output}' > p.txt; cpg score t p.txt --split test --html a.html").stdout
+    assert "wrong output (1)" in scored
 
 
 def test_the_next_step_after_induce_works_with_no_rows_to_test_on(sh):

@@ -58,10 +58,14 @@ def edited(sh, tmp_path):
 
 def assert_whole(folder):
     for file in folder.rglob("*"):
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts):
-            readers = {".json": lambda f: json.loads(f.read_text()), ".parquet": pl.read_parquet}
-            readers[".html"] = lambda f: re.findall("</html>", f.read_text())
-            assert len(readers.get(file.suffix, str)(file))
+        if any(part.startswith(".") for part in file.relative_to(folder).parts):
+            continue
+        if file.suffix == ".json":
+            assert json.loads(file.read_text())
+        elif file.suffix == ".parquet":
+            assert len(pl.read_parquet(file))
+        elif file.suffix == ".html":
+            assert "</html>" in file.read_text()
     assert cpg.load(folder / "kept.json").translate("pick up A") in ("grab ( A )", "take ( A )")
     assert not (folder / "new").exists() or len(list((folder / "new").iterdir())) == 4
 

@@ -4,18 +4,16 @@ import subprocess
 import sys
 import tracemalloc
 
-import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from io_helpers import PAIRS, pairs, workbook
 
 from cpg.errors import CPGError, DataError
 from cpg.example import Example
 from cpg_data.io.columns import Wanted
 from cpg_data.io.read import read_examples, read_predictions
 from cpg_data.io.records import json_records
-
-PAIRS = [("walk twice", "W W"), ("look", "L")]
 
 
 @pytest.fixture
@@ -25,10 +23,6 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
-
-
-def pairs(source, **options):
-    return [example[:2] for example in read_examples(source, **options)]
 
 
 SAME = [
@@ -156,11 +150,7 @@ def test_errors_name_the_file_line_and_cause(write, name, text, message):
 
 def test_workbooks(tmp_path):
     def saved(*rows):
-        book = openpyxl.Workbook()
-        for row in rows:
-            book.active.append(row)
-        book.save(tmp_path / "a.xlsx")
-        return tmp_path / "a.xlsx"
+        return workbook(tmp_path / "a.xlsx", rows=rows)
 
     today = datetime.date.today()
     titled = saved(["Robot"], [], [None, "Output", "Added", "Input"], [None, 7, today, "007"])
@@ -315,14 +305,8 @@ def test_heavy_libraries_are_imported_only_when_used():
     modules = ", ".join(f"cpg_data.{name}" for name in names)
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {
-        "polars",
-        "datasets",
-        "requests",
-        "openpyxl",
-        "distributed",
-        "multiprocessing",
-    } & set(loaded)
+    heavy = {"polars", "datasets", "requests", "openpyxl", "distributed", "multiprocessing"}
+    assert heavy.isdisjoint(loaded)
 
 
 PIECES = [
@@ -331,13 +315,7 @@ PIECES = [
 ]  # fmt: skip
 
 
-@settings(
-    derandomize=True,
-    max_examples=4 * settings().max_examples,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
-)
+@settings(max_examples=4 * settings().max_examples)
 @given(
     text=st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.binary(max_size=20),
     name=st.sampled_from(["a.tsv", "a.csv", "a.json", "a.jsonl", "a.txt"]),

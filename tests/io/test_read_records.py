@@ -2,22 +2,17 @@ import gzip
 import json
 from unittest.mock import Mock
 
+import datasets
+import polars as pl
 import pytest
+from io_helpers import PAIRS, pairs
 
 from cpg.errors import DataError
 from cpg.example import Example
 from cpg_data.io.read import read_examples
 
-PAIRS = [("walk twice", "W W"), ("look", "L")]
-
-
-def pairs(source, **columns):
-    return [example[:2] for example in read_examples(source, **columns)]
-
 
 def test_parquet_in_batches(tmp_path, monkeypatch):
-    import polars as pl
-
     monkeypatch.setattr("cpg_data.io.parquet.ROWS_A_FRAME", 2)
     path = tmp_path / "a[1].PARQUET"
     table = {"types": [[1]] * 4, "Target": [1, 2, 3, None], "source": list("abcd")}
@@ -30,15 +25,11 @@ def test_parquet_in_batches(tmp_path, monkeypatch):
 
 @pytest.fixture
 def dataset():
-    import datasets
-
     columns = {"commands": ["walk twice", "look"], "actions": ["W W", "L"], "category": ["x", "y"]}
     return datasets.Dataset.from_dict(columns).class_encode_column("category")
 
 
 def test_a_saved_dataset(tmp_path, dataset):
-    import datasets
-
     datasets.DatasetDict(test=dataset.select([1]), train=dataset).save_to_disk(tmp_path / "d")
     assert pairs(tmp_path / "d") == pairs(tmp_path / "d/train") == PAIRS
     assert list(read_examples(tmp_path / "d:test")) == [Example("look", "L", "y", 1)]
@@ -118,8 +109,6 @@ def test_a_loading_script_is_neither_run_nor_offered(repository, capsys):
 
 
 def test_a_nested_column_is_named_with_a_dot(repository):
-    import datasets
-
     rows = [{"id": 1, "translation": {"en": text, "code": output}} for text, output in PAIRS]
     data = datasets.Dataset.from_list(rows)
     data.to_parquet(repository / "train.parquet")

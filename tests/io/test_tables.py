@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from io_helpers import workbook
 
 import cpg
 from cpg.errors import DataError, GrammarError
@@ -16,16 +17,6 @@ from cpg.grammar.lexicon import read_lexicon
 from cpg.tables import COMMAS, QUOTED_TSV, TSV, read_rows, split_rows
 
 LEXICON = {"NOUN": {"café": None, "7": "seven"}}
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()  # Its first sheet stays empty.
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import openpyxl
 import pytest
+from io_helpers import workbook
 
 import cpg
 
@@ -82,10 +82,7 @@ def test_a_stray_carriage_return_costs_only_its_line(sh):
 def test_sentences_in_utf_16_and_in_a_workbook(sh, tmp_path):
     (tmp_path / "in.txt").write_text('say "é"\r\nsay "上"\r\n', encoding="utf-16")
     (tmp_path / "table.txt").write_text('say "é"\tX\r\nsay "上"\tY\r\n', encoding="utf-16")
-    book = openpyxl.Workbook()
-    for cell in "Sentence", 'say "é"', 'say "上"':
-        book.active.append([cell])
-    book.save(tmp_path / "in.xlsx")
+    workbook(tmp_path / "in.xlsx", sentences=[["Sentence"], ['say "é"'], ['say "上"']])
     for source in "in.txt", "< in.txt", "table.txt", "in.xlsx":
         assert sh(f"{PREDICT} {source}").stdout == 'S "é"\nS "上"\n'
 
@@ -147,12 +144,8 @@ def test_a_task_takes_its_splits_from_the_sheets_of_a_workbook(sh, tmp_path):
     splits = '[splits]\ntrain = "rows.xlsx:train"\ntest = "rows.xlsx:test"'
     (tmp_path / "t/task.toml").write_text(splits, encoding="utf-16")
     for verb in "S", "SAY":  # The edit must be noticed.
-        book = openpyxl.Workbook()
-        for title, words in ("train", "ab"), ("test", "c"):
-            sheet = book.create_sheet(title)
-            for word in words:
-                sheet.append([f'say "{word}"', f'{verb} "{word}"'])
-        book.save(tmp_path / "t/rows.xlsx")
+        rows = [[f'say "{word}"', f'{verb} "{word}"'] for word in "abc"]
+        workbook(tmp_path / "t/rows.xlsx", train=rows[:2], test=rows[2:])
         assert "100.0" in sh("cpg run t").stdout
         assert sh("cpg predict", stdin='say "z"').stdout == f'{verb} "z"\n'
     assert "would overwrite" in sh("cpg train t --out t/rows.xlsx", status=1).stderr

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 
 import pytest
+from task_helpers import answer, learn
 
-import cpg
 from cpg.grammar.lexicon import format_lexicon
 from cpg_data.io.read import read_examples
 from cpg_data.selection.subset import select
@@ -22,9 +22,7 @@ class Benchmark:
         self.rows = {name: list(split.examples()) for name, split in splits.items()}
         self.held_out = [row for name, rows in self.rows.items() if name != TRAIN for row in rows]
         self.select = cache(lambda strategy: select(self.task, space, strategy))
-
-    def learn(self, rows, **options):
-        return cpg.learn(self.task.grammar, rows, semantics=self.task.semantics, **options)
+        self.learn = partial(learn, self.task)
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +33,6 @@ def benchmark(space, mirror):
         return Benchmark(name, space, {TRAIN: rebuilt} if rebuilt.exists() else None)
 
     return load
-
-
-def answer(model, sentence):
-    try:
-        return model.translate(sentence)
-    except cpg.UnsettledError:
-        return None
 
 
 def errors(model, rows):

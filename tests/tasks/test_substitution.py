@@ -5,22 +5,12 @@ import itertools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from task_helpers import answer, learn
 
 import cpg
 
 SUPPLIED = '[programs]\nkind = "substitution"\ndictionary = "dictionary.toml"\n'
 LEARNERS = pytest.mark.parametrize("learner", ["exact", "gumbel"])
-
-
-def learn(task, rows, **options):
-    return cpg.learn(task.grammar, rows, semantics=task.semantics, **options)
-
-
-def answer(model, sentence):
-    try:
-        return model.translate(sentence)
-    except cpg.UnsettledError:
-        return None
 
 
 # Two groups and a link. A group's one object is its first item.
