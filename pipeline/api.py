@@ -1,4 +1,4 @@
-"""The Python API. Each call imports what it needs, so that the command lines start quickly."""
+"""The Python API. Each call imports only what it needs, as polars and scipy are slow to load."""
 
 import os
 from collections.abc import Iterable
