@@ -12,8 +12,9 @@ from cpg.files import StrPath
 
 from ..tasks.task import Task
 from ..workspace.workspace import Workspace
-from .evaluate import Scored, held_out, scored, signature_of
 from .result import Report
+from .score import Scored, scored
+from .split_report import held_out, signature_of
 from .tally import with_verdicts
 
 RESAMPLES = 9_999
@@ -57,8 +58,10 @@ class PairedSplit:
 
     def sides(self) -> Iterator[tuple[str, str, int, list[Disagreement]]]:
         """Yield the system that is right, the one that is wrong, how often, and the rows."""
-        yield "A", "B", self.total.only_a, self.only_a
-        yield "B", "A", self.total.only_b, self.only_b
+        if self.total.only_a:
+            yield "A", "B", self.total.only_a, self.only_a
+        if self.total.only_b:
+            yield "B", "A", self.total.only_b, self.only_b
 
     def to_dict(self) -> dict[str, Any]:
         def listed(rows: list[Disagreement]) -> list[dict[str, Any]]:
@@ -189,15 +192,12 @@ def _paired_split(task: Task, first: Scored, second: Scored, seed: int) -> Paire
     counts = {name: rest for name, *rest in pl.concat(parts).group_by("category").sum().rows()}
 
     def over(categories: Iterable[str]) -> Difference:
-        rows, both, *only = map(sum, zip(*(counts[name] for name in categories if name in counts)))
-        return difference(rows, both, only[0], only[1], seed)
+        rows, both, a_alone, b_alone = map(sum, zip(*(counts[name] for name in categories)))
+        return difference(rows, both, a_alone, b_alone, seed)
 
-    report, described = first.report.splits[first.split.name], task.settings.categories
-    groups = {
-        group: over(name for name, category in described.items() if category.group == group)
-        for group in report.by["groups"]
-    }
+    report = first.report.splits[first.split.name]
     categories = {name: over([name]) for name in report.by["categories"]}
+    groups = {group: over(names) for group, names in task.groups(categories).items()}
     return PairedSplit(
         over(counts), _adjusted(groups), _adjusted(categories), only_a, only_b, report.protected
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from cpg.example import Example
 from cpg.grammar.parsing.text import fold
 
 from .anneal import Problem, anneal
-from .groups import TEST, TRAIN, Ints, count_matrix, deal, joined, numbered
+from .groups import TEST, TRAIN, Ints, count_matrix, joined, numbered, random_sides
 from .parts import Parts, tokens
 
 MCD_ATOM_DIVERGENCE = 0.02  # The bound of Keysers et al. (2020).
 # A number or a quoted string. A string before a colon is a key, and not a value.
 _LITERAL = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|(?<!\w)'[^']*+')(?P<key>\s*+:)?|\b\d[\d.]*+\b""")
+# The value of a key, if it is a string that starts with a letter, such as the name of an intent.
+_NAMED_VALUE = re.compile(r"""(?<=["']):\s*+(?P<string>"[^\W\d][^"\\]*+"|'[^\W\d][^'\\]*+')""")
 
 
 class Settings(NamedTuple):
@@ -33,6 +35,10 @@ class Settings(NamedTuple):
     keep: int | None = None
     pair: str | None = None
     max_atom_divergence: float | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -59,14 +65,14 @@ class Outcome(NamedTuple):
 
 
 def _random(request: Request) -> Outcome:
-    return Outcome(_dealt(request, request.inputs), "inputs drawn at random")
+    return Outcome(_at_random(request, request.inputs), "inputs drawn at random")
 
 
 def _template(request: Request) -> Outcome:
     groups = joined(request.inputs, numbered(templates(request.rows)))
     if not groups.any():
         raise DataError("All of the outputs have one template, so none can be held out.")
-    sides = _dealt(request, groups)
+    sides = _at_random(request, groups)
     count = len(np.unique(groups[sides == TEST]))
     return Outcome(sides, f"{count:,} of the {groups.max() + 1:,} templates of the outputs")
 
@@ -76,9 +82,14 @@ def templates(rows: Sequence[Example]) -> list[tuple[str, ...]]:
 
     A word counts as copied if every row that has it in its output also has it in its input.
     """
-    texts = (
-        _LITERAL.sub(lambda found: found[0] if found["key"] else "0", row.output) for row in rows
-    )
+    labels = _labels(rows)
+
+    def blanked(literal: re.Match[str]) -> str:
+        if literal["key"]:
+            return literal[0]
+        return labels.get(literal[0], "0")
+
+    texts = (_LITERAL.sub(blanked, row.output) for row in rows)
     outputs = list(map(tokens, texts))
     own: set[str] = set()
     for row, output in zip(rows, outputs):
@@ -91,8 +102,24 @@ def templates(rows: Sequence[Example]) -> list[tuple[str, ...]]:
     return found
 
 
-def _dealt(request: Request, groups: Ints) -> Ints:
-    return deal(np.bincount(groups), request.sizes, request.rng)[groups]
+def _labels(rows: Sequence[Example]) -> dict[str, str]:
+    """The strings that JSON outputs have in place of names, each with a word to stand for it.
+
+    Such a string is the value of a key in several rows, and is not always copied from the input.
+    """
+    uses: Counter[str] = Counter()
+    uncopied = set()
+    for row in rows:
+        for string in dict.fromkeys(_NAMED_VALUE.findall(row.output)):
+            uses[string] += 1
+            if fold(string[1:-1]) not in fold(row.input):
+                uncopied.add(string)
+    labels = [string for string, count in uses.items() if count > 1 and string in uncopied]
+    return {string: f"_label_{number}" for number, string in enumerate(labels)}
+
+
+def _at_random(request: Request, groups: Ints) -> Ints:
+    return random_sides(np.bincount(groups), request.sizes, request.rng)[groups]
 
 
 def _length(request: Request) -> Outcome:
