@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cpg.errors import DataError
+from cpg.tables import frame_rows
 
 
 class Example(NamedTuple):
@@ -14,9 +15,8 @@ class Example(NamedTuple):
 
 
 def examples_of(data: Iterable[Any]) -> Iterator[Example]:
-    """Pairs, or rows with `input` and `output` columns: dicts, a polars frame or a Dataset."""
-    rows = data.iter_rows(named=True) if hasattr(data, "iter_rows") else data
-    for number, row in enumerate(rows, 1):
+    """Pairs, or rows with `input` and `output` columns: dicts, a frame or a Dataset."""
+    for number, row in enumerate(frame_rows(data), 1):
         if isinstance(row, Example):
             yield row if row.line else row._replace(line=number)
             continue

@@ -87,12 +87,8 @@ def choose_model(
         return exact(seconds, "a weighted one needs outputs that are trees")
     is_free, share = _looks_free(rows), seconds / 2
     if is_free:
-        share = min(
-            share,
-            _FREE_SECONDS
-            if len({row.input for row in rows}) >= _FREE_ROWS
-            else _MAYBE_FREE_SECONDS,
-        )
+        are_many = len({row.input for row in rows}) >= _FREE_ROWS
+        share = min(share, _FREE_SECONDS if are_many else _MAYBE_FREE_SECONDS)
     time_left = None if time_limit is None else time_limit - share
     try:
         first = exact(share, "it gets nearly all the held-out rows right")

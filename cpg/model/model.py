@@ -36,6 +36,7 @@ class Model(Translator, AnyModel):
             try:
                 found.append(Guess(translate(sentence), None, None))
             except CPGError as error:
+                error.__context__ = None  # It and the traceback would keep the whole parse alive.
                 found.append(Guess(None, None, error.with_traceback(None)))
         return found
 

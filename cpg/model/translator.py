@@ -11,7 +11,8 @@ from cpg.errors import AmbiguousError, CPGError, UnsettledError, UntaughtError
 from cpg.example import Example
 from cpg.grammar.grammar import Derivation, Grammar
 from cpg.grammar.parsing.evaluator import Functions, no_value
-from cpg.grammar.parsing.parser import MOST_TIES, Parse, Parser, Weights
+from cpg.grammar.parsing.parser import Parse, Parser, Weights
+from cpg.grammar.parsing.ties import FEW_TIES
 from cpg.model.ambiguities import conflict
 from cpg.programs.semantics import AnySemantics, Programs, Run, Untaught
 
@@ -195,7 +196,7 @@ class Translator:
         except Untaught:
             # The rival may have read the examples with other rules, and then reads this so too.
             with suppress(CPGError):
-                for other in self.parser.parses(" ".join(words), MOST_TIES):
+                for other in self.parser.parses(" ".join(words), FEW_TIES):
                     with suppress(Untaught):
                         yield rival(other, words)
 

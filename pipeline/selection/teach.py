@@ -189,14 +189,14 @@ class _Teacher:
 
     def _with_more(self, rows: list[Row], each: int) -> list[Row]:
         """Add the simplest rows, until there are this many with each type."""
+        if len(rows) >= len(self._lessons):
+            raise LearningError("The search is too slow on these rows to teach from fewer.")
         chosen = dict.fromkeys(rows)
         counts = Counter(name for row in rows for name in row.types)
         for row in (self._rows[case.example[:2]] for case in self._lessons):
             if row not in chosen and any(counts[name] < each for name in row.types):
                 chosen[row] = None
                 counts.update(row.types)
-        if len(chosen) == len(rows):
-            raise LearningError("The search is too slow on these rows to teach from fewer.")
         return list(chosen)
 
     def _some_wrong(self, model: Model, rows: list[Row], most: int = 1) -> list[Row]:

@@ -22,7 +22,6 @@ from cpg.grammar.parsing.vocabulary import Vocabulary
 Feature = tuple[int, ...]
 Weights = Mapping[Feature, float]
 PRIORITY_WEIGHT = 3.0  # One step of priority outweighs what a single example says.
-MOST_TIES = FEW_TIES
 
 _Shape = tuple[Kind, ...]  # The kinds of a sentence's words. Sentences of one shape parse alike.
 _Source = _Shape | str  # A forest is built from a shape, or else from all the splits of a sentence.

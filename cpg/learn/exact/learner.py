@@ -11,7 +11,7 @@ from cpg.example import Example
 from cpg.learn.cases import FEW_PARSES, Case, simplest_first
 from cpg.learn.exact.copy.problem import copy_problems
 from cpg.learn.exact.optimise import Optimiser
-from cpg.learn.exact.problem import Budget, Problem
+from cpg.learn.exact.problem import Budget, Problem, Variable
 from cpg.learn.exact.strategy import Strategy
 from cpg.learn.exact.substitution import substitution_problems
 from cpg.learn.rivals import with_rivals
@@ -26,6 +26,7 @@ _PROBLEMS: dict[str, Callable[..., Iterable[Problem[Any]]]] = {
 _FEW_ROWS = 200  # Up to this many are searched all at once.
 _ROWS_A_MODULE = 8  # In a sample of more.
 _MOST_AMBIGUOUS = _MOST_SUSPECTED = 100
+_ROWS_IF_CUT_SHORT = 4
 _SEARCH_SHARE = 0.7  # Of the time that is left. The rest is for finding the rivals.
 
 
@@ -92,21 +93,27 @@ def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Out
     model = replace(
         start,
         programs=_in_order(start, best.problem.programs(best.best)),
-        undecided=_unexamined(best) - start.programs.keys(),
+        undecided=_undecided(best, budget) - start.programs.keys(),
         examples=_examples(believed),
     )
     fits = [(best.problem, fit) for fit in best.simplest_rivals()]
-    fits += [
-        (other.problem, fit) for other in close for fit in [other.best, *other.simplest_rivals()]
-    ]
-    model = with_rivals(model, (each.programs(fit) for each, fit in fits if not each.memorised(fit)))
+    for other in close:
+        fits += [(other.problem, fit) for fit in [other.best, *other.simplest_rivals()]]
+    rivals = (problem.programs(fit) for problem, fit in fits if not problem.memorised(fit))
+    model = with_rivals(model, rivals)
     return Outcome(model, left_out, suspects, best.proved and not budget.ran_out)
 
 
-def _unexamined(optimiser: Optimiser[Any]) -> frozenset[str]:
-    """The modules that had not been searched for rivals when the time ran out."""
-    variables = frozenset().union(*optimiser.unexamined)
-    problem = optimiser.problem
+def _undecided(optimiser: Optimiser[Any], budget: Budget) -> frozenset[str]:
+    """The modules that were not settled when the time ran out."""
+    problem, variables = optimiser.problem, set[Variable]().union(*optimiser.unexamined)
+    if budget.ran_out and not optimiser.is_sound:
+        # A search that went on might well have explained a few rows in quite another way.
+        variables |= {
+            variable
+            for variable, rows in problem.rows_of.items()
+            if len(set(rows) - optimiser.left_out) < _ROWS_IF_CUT_SHORT
+        }
     return frozenset(
         module
         for row, case in enumerate(problem.cases if variables else ())

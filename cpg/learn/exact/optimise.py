@@ -67,6 +67,11 @@ class Optimiser(Generic[Draft]):
         return self.best.left_out
 
     @property
+    def is_sound(self) -> bool:
+        """Once a fit has every row and memorises none, only its rivals are of interest."""
+        return not self.left_out and self.doubt < Doubt.MEMORISES
+
+    @property
     def pays(self) -> bool:
         """Whether the fit is better in some way than that of the problem with fewer variables."""
         old = self._parent
@@ -116,7 +121,7 @@ class Optimiser(Generic[Draft]):
             lost = len(rows & self.left_out)
             bound = min(ceiling(), ROW * lost - 1 if lost else self.best.objective - 1)
             if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
-                self._style = self._style._replace(estimates=True, counts=style.counts)
+                self._style = self._style._replace(estimates=style.estimates, counts=style.counts)
             yield
 
     def _local(self, fixed: dict[Variable, Draft], rows: list[int]) -> Search[Draft]:
@@ -193,11 +198,10 @@ class Optimiser(Generic[Draft]):
         # Steps that compute are for what plain copying does not explain.
         computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.best)
         self._style = self._style._replace(computes=computes)
-        whole = self._local({}, rows)
         bound = self.problem.cost(self.best.table) + MARGIN
-        tables = (
-            whole.exhaustive(bound, self.problem.proof_width) if bound < self._too_wide else None
-        )
+        tables = None
+        if bound < self._too_wide:
+            tables = self._local({}, rows).exhaustive(bound, self.problem.proof_width)
         if tables is not None:
             self._keep(map(self._checked, tables))
             self.proved, self.unexamined = True, []

@@ -63,8 +63,8 @@ class Style(NamedTuple):
     counts: bool = False  # Whether the estimate first works out how often each child is copied.
 
 
-PAPER, COPYING, COUNTING = Style(constants=False), Style(), Style(counts=True)
-COMPUTING = Style(computes=True)
+PAPER = Style(constants=False, estimates=False)
+COPYING, COUNTING, COMPUTING = Style(), Style(counts=True), Style(computes=True)
 
 
 class Doubt(IntEnum):

@@ -11,6 +11,8 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Any, Generic, NamedTuple
 
 from cpg.learn.exact.problem import (
@@ -36,11 +38,20 @@ _WORDS_A_STEP = 25  # Matching a long row is as much work as matching several sh
 
 
 @dataclass(slots=True)
+class _Waiting:
+    """The cursors that wait for one decision. Many states share it."""
+
+    cursors: list[Cursor]
+    scope: int  # A bit for each variable of their rows.
+    weights: dict[int, float] = field(default_factory=dict)  # By which of those are unknown.
+
+
+@dataclass(slots=True)
 class _State(Generic[Draft]):
     guide: float
     cost: int
     table: dict[Variable, Draft]
-    waiting: dict[Need, list[Cursor]]
+    waiting: dict[Need, _Waiting]
     unparsed: int  # The ambiguous rows from this one on have no parse chosen yet.
     complete: int  # A bit for each variable that has no decision left.
     outlook: Any
@@ -92,6 +103,7 @@ class Search(Generic[Draft]):
         self._efforts = {r: max(1, len(problem.cases[r].words) // _WORDS_A_STEP) for r in rows}
         self._ambiguous: list[list[Cursor]] = []
         self._root = _State[Draft](0, 0, {}, {}, 0, 0, None)
+        cursors = []
         for row in rows:
             budget.spend()
             free = problem.variables_of[row] - fixed.keys()
@@ -101,8 +113,10 @@ class Search(Generic[Draft]):
                 self._ambiguous.append(starts)
             elif not (cursor := starts and self._part.advance(starts[0], {})):
                 self._root.cost += ROW
-            elif cursor.need:
-                self._root.waiting.setdefault(cursor.need, []).append(cursor)
+            else:
+                cursors.append(cursor)
+        self._add(self._root, cursors)
+        self._estimates = style.estimates
         self._levels: list[_Level[Draft]] = []
         self._passes = 0
         self._failures: dict[Need, int] = {}
@@ -120,7 +134,8 @@ class Search(Generic[Draft]):
         for _ in range(passes):
             self._passes += 1
             if self._passes == 1 and self._root.cost <= bound:
-                self._root.outlook = self._part.first_outlook(self._budget)
+                if self._estimates:
+                    self._root.outlook = self._part.first_outlook(self._budget)
                 self._extend(self._root, 0, bound, done)
             for depth, level in enumerate(self._levels, 1):
                 for _ in range(_MOST_DEAD_ENDS):
@@ -164,11 +179,11 @@ class Search(Generic[Draft]):
 
     def _moves(self, state: _State[Draft], bound: int) -> list[_Move[Draft]]:
         need = self._next(state)
-        if need is None or (
-            state.unparsed < len(self._ambiguous) and all(c.passive for c in state.waiting[need])
-        ):
+        if need is None:
             return self._parse_moves(state, bound)
-        cursors, variable = state.waiting[need], need[0]
+        cursors, variable = state.waiting[need].cursors, need[0]
+        if state.unparsed < len(self._ambiguous) and all(cursor.passive for cursor in cursors):
+            return self._parse_moves(state, bound)
         table, advance = dict(state.table), self._part.advance
         spare = min((bound - state.cost) // ROW, len(cursors))
         before = state.guide + _CREDIT * sum(cursor.progress for cursor in cursors)
@@ -205,13 +220,15 @@ class Search(Generic[Draft]):
     def _next(self, state: _State[Draft]) -> Need | None:
         """Rows with few unknowns go first, and so do decisions that have often failed."""
         best: tuple[Need | None, float] = None, -1.0
-        unknown, scopes = ~state.complete, self._scopes
-        for need, cursors in state.waiting.items():
-            weight = 0.0
-            for cursor in cursors:
-                unknowns = (scopes[cursor.row] & unknown).bit_count() or 1
-                weight += cursor.weight * unknowns**-_POWER
-            if state.outlook is not None and need in state.recent:
+        for need, waiting in state.waiting.items():
+            unknown = waiting.scope & ~state.complete
+            if (weight := waiting.weights.get(unknown)) is None:
+                weight = 0.0
+                for cursor in waiting.cursors:
+                    unknowns = (self._scopes[cursor.row] & unknown).bit_count() or 1
+                    weight += cursor.weight * unknowns**-_POWER
+                waiting.weights[unknown] = weight
+            if self._estimates and need in state.recent:
                 weight *= _RECENT
             weight *= 1 + self._failures.get(need, 0)
             if weight > best[1]:
@@ -252,10 +269,18 @@ class Search(Generic[Draft]):
                 new.table = {**old.table, move.need[0]: move.option.draft}
                 if move.option.complete:
                     new.complete |= self._bits.get(move.need[0], 0)
-        for cursor in move.cursors:
-            if cursor.need:
-                new.waiting[cursor.need] = [*new.waiting.get(cursor.need, ()), cursor]
+        self._add(new, move.cursors)
         return new
+
+    def _add(self, state: _State[Draft], cursors: list[Cursor]) -> None:
+        by_need: dict[Need, list[Cursor]] = {}
+        for cursor in cursors:
+            if cursor.need:
+                by_need.setdefault(cursor.need, []).append(cursor)
+        for need, own in by_need.items():
+            old = state.waiting.get(need) or _Waiting([], 0)
+            scope = reduce(or_, [self._scopes[cursor.row] for cursor in own], old.scope)
+            state.waiting[need] = _Waiting(old.cursors + own, scope)
 
 
 def _cheapest_first(states: list[_State[Draft]]) -> list[dict[Variable, Draft]]:

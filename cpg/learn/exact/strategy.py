@@ -34,7 +34,7 @@ _STRICT = {  # These must fit every row.
     COPYING: _Timing(0, 1),
     PAPER: _Timing(2, 0.2),
     COMPUTING: _Timing(8, 2),
-    COUNTING: _Timing(10, 1),
+    COUNTING: _Timing(24, 1),
 }
 _LENIENT = _Timing(30, 2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
@@ -144,14 +144,10 @@ class Strategy:
         are_few = are_few or (share <= 1 / 2 and best.problem.blames_given(best.best))
         return _IF_FEW_FAIL if are_few and best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
-    def _is_done(self) -> bool:
-        """Once a sound fit has every row, only its rivals are of interest."""
-        return not self.best.left_out and self.best.doubt < Doubt.MEMORISES
-
     def _lenient(self, optimiser: Optimiser[Any], bound: Callable[[], int]) -> Iterator[None]:
         """A search that may leave rows out."""
         search = optimiser.attempt(COMPUTING, bound)
-        while not self._is_done() and list(itertools.islice(search, 1)):
+        while not self.best.is_sound and list(itertools.islice(search, 1)):
             yield
 
     def _optimiser(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import Case
@@ -79,12 +80,16 @@ class CopyProblem(CopyRows):
         if not self.semantics.constants or any(isinstance(step, Computed) for _, step in pairs):
             return self.semantics.constants
         written = set(_DIGITS.findall(" ".join(text for text, _ in pairs)))
-        return any(
-            set(_DIGITS.findall(label.text))
-            - written
-            - set(_DIGITS.findall(" ".join(label.copied)))
-            for label in self.labels
-        )
+        return not written.issuperset(self._new_numbers)
+
+    @cached_property
+    def _new_numbers(self) -> set[str]:
+        """Those that a label has, and its input does not."""
+        found: set[str] = set()
+        for label in self.labels:
+            copied = _DIGITS.findall(" ".join(label.copied))
+            found |= set(_DIGITS.findall(label.text)).difference(copied)
+        return found
 
     def _is_confirmed(self, variable: Variant, draft: Draft) -> bool:
         """Whether several rows show the program, with no module of their own to memorise in."""

@@ -58,7 +58,7 @@ class CopySubproblem(Subproblem[Draft]):
 
     def first_outlook(self, budget: Budget) -> Estimate | None:
         """Without constants a module has so few programs that no estimate is needed."""
-        if not (self._constants and self._style.estimates):
+        if not self._constants:
             return None
         counting = Counting(self._problem, self._fixed, self._rows)
         if self._style.counts:
