@@ -48,20 +48,15 @@ def _different(model: Model, rivals: list[Programs]) -> list[Programs]:
             trials.append((sentence, used, output))
 
     def differs(rival: Programs) -> bool:
-        if _computations(model, rival) != _computations(
-            model, {m: model.table.get(m) for m in rival}
-        ):
+        outline = model.semantics.outline
+        pairs = [(program, model.table.get(module)) for module, program in rival.items()]
+        if any(outline(new) != outline(old) for new, old in pairs if new and old):
             return True
         run = model.run_with(rival)
         own = [(s, output) for s, used, output in trials if not used.isdisjoint(rival)]
         return not own or any(_output(run, sentence) != output for sentence, output in own)
 
     return list(filter(differs, rivals))
-
-
-def _computations(model: Model, programs: Programs) -> dict[str, object]:
-    found = {m: model.semantics.computations(p) for m, p in programs.items() if p is not None}
-    return {module: steps for module, steps in found.items() if steps}
 
 
 def _output(run: Run, sentence: Sentence) -> str | None:

@@ -102,6 +102,10 @@ class Semantics(ABC, Generic[Program]):
         """The steps that work on a value. A few sample values cannot show that two are alike."""
         return set()
 
+    def outline(self, program: Program) -> Hashable:
+        """A few sample sentences cannot show that two programs which differ in this are alike."""
+        return frozenset(self.computations(program))
+
     @property
     def limitation(self) -> str:
         """A setting that may be why some rows do not fit."""

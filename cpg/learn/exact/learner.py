@@ -85,20 +85,20 @@ def _fit(start: Model, cases: list[Case], trusting: bool, budget: Budget) -> Out
     best, *close = strategy.close_to_best()
     believed = [case for row, case in enumerate(cases) if row not in best.left_out]
     left_out = [cases[row] for row in sorted(best.left_out)]
-    if memorised := best.problem.memorised(best.best):
+    if memorised := best.problem.memorised(best.fit):
         # The other programs were bent to suit these rows, so they are learned without them.
         rest = _fit(start, [case for case in believed if case not in memorised], trusting, budget)
         model = replace(rest.model, examples=_examples(believed))
         return Outcome(model, left_out + rest.left_out, suspects, False)
     model = replace(
         start,
-        programs=_in_order(start, best.problem.programs(best.best)),
+        programs=_in_order(start, best.problem.programs(best.fit)),
         undecided=_undecided(best, budget) - start.programs.keys(),
         examples=_examples(believed),
     )
     fits = [(best.problem, fit) for fit in best.simplest_rivals()]
     for other in close:
-        fits += [(other.problem, fit) for fit in [other.best, *other.simplest_rivals()]]
+        fits += [(other.problem, fit) for fit in [other.fit, *other.simplest_rivals()]]
     rivals = (problem.programs(fit) for problem, fit in fits if not problem.memorised(fit))
     model = with_rivals(model, rivals)
     return Outcome(model, left_out, suspects, best.proved and not budget.ran_out)

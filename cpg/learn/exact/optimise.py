@@ -55,16 +55,16 @@ class Optimiser(Generic[Draft]):
 
     @property
     def objective(self) -> int:
-        return self.best.objective + self.surcharge
+        return self.fit.objective
 
     @property
     def size(self) -> int:
         """The objective without the rows that are left out."""
-        return self.objective - ROW * len(self.left_out)
+        return self.fit.cost + self.fit.surcharge
 
     @property
     def left_out(self) -> frozenset[int]:
-        return self.best.left_out
+        return self.fit.left_out
 
     @property
     def is_sound(self) -> bool:
@@ -77,7 +77,7 @@ class Optimiser(Generic[Draft]):
         old = self._parent
         if old is None or self.objective < old.objective:
             return True
-        return bool(self.best.table) and self.size < old.size
+        return bool(self.fit.table) and self.size < old.size
 
     @property
     def fails_together(self) -> bool:
@@ -96,7 +96,7 @@ class Optimiser(Generic[Draft]):
                 return
             if tables:
                 self._keep(map(self._checked, tables))
-                if self.best.objective + MARGIN <= bound and not self.problem.unshared():
+                if self.objective + MARGIN <= bound and not self.problem.unshared():
                     self.proved, self.unexamined = True, []
                 return
 
@@ -119,7 +119,7 @@ class Optimiser(Generic[Draft]):
                     rows = wanted
                     search = Search(self.problem, {}, sorted(rows), self._budget, style)
             lost = len(rows & self.left_out)
-            bound = min(ceiling(), ROW * lost - 1 if lost else self.best.objective - 1)
+            bound = min(ceiling(), ROW * lost - 1 if lost else self.fit.objective - 1)
             if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
                 self._style = self._style._replace(estimates=style.estimates, counts=style.counts)
             yield
@@ -132,7 +132,7 @@ class Optimiser(Generic[Draft]):
         """Search the neighbourhoods of the rows that are left out, unless most of them are."""
         tried, failures = self._tried, 0
         while failures < most_failures and 3 * len(self.left_out) <= 2 * len(self.problem.cases):
-            around = self._neighbourhoods.around_left_out(self.best)
+            around = self._neighbourhoods.around_left_out(self.fit)
             free = next((each for each in around if each not in tried), None)
             if free is None:
                 return
@@ -144,17 +144,17 @@ class Optimiser(Generic[Draft]):
                 failures = 0
             yield
 
-    def dive(self) -> Iterator[None]:
+    def dive(self, style: Style) -> Iterator[None]:
         """Make one pass that leaves out the rows where it goes wrong, and then repair them.
 
         A large problem has too many such places for any one pass to get them all right.
         """
         other = Optimiser(self.problem, self._budget)
         other._style = COPYING
-        next(other.attempt(COPYING, lambda: math.inf))
+        next(other.attempt(style, lambda: math.inf))
         for _ in other.repair():
             yield
-        self._keep([self._checked(other.best.table)])
+        self._keep([self._checked(other.fit.table)])
         yield
 
     def simplify(self) -> Iterator[None]:
@@ -162,7 +162,7 @@ class Optimiser(Generic[Draft]):
         # The estimate may be what led to this fit.
         self._style = self._style._replace(estimates=False)
         while not self.left_out:
-            around = self._neighbourhoods.for_simplifying(self.best)
+            around = self._neighbourhoods.for_simplifying(self.fit)
             todo = [each for each in around if each not in self._tried]
             if not todo:
                 return
@@ -179,7 +179,7 @@ class Optimiser(Generic[Draft]):
             for row, case in enumerate(old.cases)
             for parse, nodes in enumerate(case.trees)
             for node in nodes
-            if (draft := other.best.table.get(old.variable(row, parse, node))) is not None
+            if (draft := other.fit.table.get(old.variable(row, parse, node))) is not None
         }
         self._style = other._style._replace(computes=True)
         self._keep([self._checked(table)])
@@ -196,9 +196,9 @@ class Optimiser(Generic[Draft]):
         """Simplify the best fit until no neighbourhood can, and collect its rivals."""
         rows = [row for row in range(len(self.problem.cases)) if row not in self.left_out]
         # Steps that compute are for what plain copying does not explain.
-        computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.best)
+        computes = self.doubt == Doubt.MEMORISES or self.problem.computes(self.fit)
         self._style = self._style._replace(computes=computes)
-        bound = self.problem.cost(self.best.table) + MARGIN
+        bound = self.fit.cost + MARGIN
         tables = None
         if bound < self._too_wide:
             tables = self._local({}, rows).exhaustive(bound, self.problem.proof_width)
@@ -206,25 +206,26 @@ class Optimiser(Generic[Draft]):
             self._keep(map(self._checked, tables))
             self.proved, self.unexamined = True, []
             return
-        everywhere = self._neighbourhoods.for_rivals(self.best)
-        self.unexamined = list(everywhere)
+        self.unexamined = self._neighbourhoods.for_rivals(self.fit)
+        barren: set[Neighbourhood] = set()
         while self.unexamined:
-            old = self.best
-            self._keep(self._fits(self.unexamined[0], _RIVAL_PASSES, MARGIN, believed=True))
+            old, free = self.fit, self.unexamined[0]
+            if fits := list(self._fits(free, _RIVAL_PASSES, MARGIN, believed=True)):
+                self._keep(fits)
+            else:
+                barren.add(free)
             del self.unexamined[0]
-            changed = {v for v, draft in self.best.table.items() if old.table.get(v) != draft}
-            again = [n for n in everywhere if n & changed and n not in self.unexamined]
-            self.unexamined += again
+            if self.fit is not old:
+                # The rivals of the old fit now cost too much, so they must be found again.
+                changed = _changed(old.table, self.fit.table)
+                barren = {each for each in barren if each.isdisjoint(changed)}
+                around = self._neighbourhoods.for_rivals(self.fit)
+                self.unexamined = [each for each in around if each not in barren]
 
     def simplest_rivals(self) -> list[Fit[Draft]]:
         """Without those that only combine the changes of others."""
-        best = self.best.table
         changes = {
-            frozenset(
-                (v, fit.table.get(v))
-                for v in {*best, *fit.table}
-                if fit.table.get(v) != best.get(v)
-            ): fit
+            frozenset((v, fit.table.get(v)) for v in _changed(self.fit.table, fit.table)): fit
             for fit in self.rivals
         }
         kept: list[frozenset[tuple[Variable, Draft | None]]] = []
@@ -236,7 +237,7 @@ class Optimiser(Generic[Draft]):
     def other_suspects(self, row: int) -> frozenset[int]:
         """The rows that could as well be left out in place of this one."""
         free = self.problem.variables_of[row]
-        fixed = {v: draft for v, draft in self.best.table.items() if v not in free}
+        fixed = {v: draft for v, draft in self.fit.table.items() if v not in free}
         suspects: set[int] = set()
         others = [r for r in self._rows(free) if r not in self.left_out]
         support = Counter(v for other in others for v in self.problem.variables_of[other])
@@ -248,7 +249,7 @@ class Optimiser(Generic[Draft]):
                 rows = [row, *(r for r in others if r != other)]
                 for table in self._local(fixed, rows).fits(ROW - 1, _RIVAL_PASSES)[:1]:
                     fit = self._checked(fixed | table)
-                    is_close = fit.objective <= self.best.objective + 3 * MARGIN
+                    is_close = fit.objective <= self.fit.objective + 3 * MARGIN
                     if is_close and row not in fit.left_out:
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
@@ -257,21 +258,21 @@ class Optimiser(Generic[Draft]):
         self._keep(itertools.islice(self._fits(free, passes, -1), 3))
 
     def _improved_by(self, fits: Iterable[Fit[Draft]]) -> bool:
-        before = self.best
+        before = self.fit
         self._keep(fits)
-        return self.best is not before
+        return self.fit is not before
 
     def _fits(
         self, free: Neighbourhood, passes: int, slack: int, *, believed: bool = False
     ) -> Iterator[Fit[Draft]]:
         """Fits that differ from the best only in these variables, and cost at most `slack` more."""
-        problem, best = self.problem, self.best
+        problem, best = self.problem, self.fit
         fixed = {v: draft for v, draft in best.table.items() if v not in free}
         rows = self._rows(free)
         if believed:
             rows = [row for row in rows if row not in best.left_out]
         lost = len(best.left_out.intersection(rows))
-        own_cost = problem.cost(best.table) - problem.cost(fixed)
+        own_cost = best.cost - problem.cost(fixed)
         bound = ROW * lost - 1 if lost else own_cost + slack
         search = self._local(fixed, rows)
         tables = search.exhaustive(bound, 2 * passes) if believed else None
@@ -290,8 +291,7 @@ class Optimiser(Generic[Draft]):
 
     def _checked(self, table: dict[Variable, Draft]) -> Fit[Draft]:
         """The table's objective on all the rows. Only rows that it may change are run again."""
-        old = self.best.table
-        changed = [v for v in table.keys() | old.keys() if table.get(v) != old.get(v)]
+        changed = _changed(self.fit.table, table)
         rows = {row for variable in changed for row in self.problem.rows_of.get(variable, ())}
         self._budget.spend(len(rows))
         return self._fit(table, self._uses | {row: self.problem.used(table, row) for row in rows})
@@ -301,27 +301,32 @@ class Optimiser(Generic[Draft]):
     ) -> Fit[Draft]:
         left_out = frozenset(row for row, used in uses.items() if used is None)
         table = self.problem.trimmed(table, set().union(*filter(None, uses.values())))
-        return Fit(self.problem.cost(table) + ROW * len(left_out), table, left_out)
+        fit = Fit(table, left_out, self.problem.cost(table))
+        return fit._replace(surcharge=self.problem.surcharge(fit))
 
     def _adopt(self, table: dict[Variable, Draft]) -> None:
         self._uses = {row: self.problem.used(table, row) for row in range(len(self.problem.cases))}
-        self.best: Fit[Draft] = self._fit(table, self._uses)
-        self.surcharge: int = self.problem.surcharge(self.best)
-        self.choosing: int = self.problem.choosing(self.best)
-        least = Doubt.ODD if self.surcharge else Doubt.NONE
-        self.doubt: Doubt = max(least, self.problem.doubt(self.best))
+        self.fit: Fit[Draft] = self._fit(table, self._uses)
+        self.choosing: int = self.problem.choosing(self.fit)
+        least = Doubt.ODD if self.fit.surcharge else Doubt.NONE
+        self.doubt: Doubt = max(least, self.problem.doubt(self.fit))
 
     def _keep(self, fits: Iterable[Fit[Draft]]) -> None:
         """The cheapest becomes the best fit, and those that are nearly as cheap its rivals."""
         fits = list(fits)
-        best = min(fits, key=lambda fit: fit.objective, default=self.best)
-        if best.objective < self.best.objective:
-            fits.append(old := self.best)
+        # A choice gains its evidence a row at a time, so here more rows always come first.
+        best = min([self.fit, *fits], key=lambda fit: (len(fit.left_out), fit.objective))
+        if best is not self.fit:
+            fits.append(old := self.fit)
             self._adopt(best.table)
-            changed = {v for v, draft in self.best.table.items() if old.table.get(v) != draft}
+            changed = _changed(old.table, self.fit.table)
             self._tried -= {each for each in self._tried if each & changed}
         self.rivals = [
             fit
             for fit in self.rivals + fits
-            if fit.objective <= self.best.objective + MARGIN and fit.left_out == self.left_out
+            if fit.objective <= self.fit.objective + MARGIN and fit.left_out == self.left_out
         ]
+
+
+def _changed(old: dict[Variable, Draft], new: dict[Variable, Draft]) -> set[Variable]:
+    return {v for v in old.keys() | new.keys() if old.get(v) != new.get(v)}

@@ -1,6 +1,7 @@
 """What the exact learner minimises, and what it needs to know about a kind of program.
 
-    objective = the cost of the programs + ROW for each row that they do not reproduce
+    objective = the cost of the programs and of the questions that they ask about the context
+                + ROW for each row that they do not reproduce
 
 A problem has variables, which are mostly modules. A table gives each variable a draft: a program,
 or the start of one, with its cost.
@@ -49,9 +50,14 @@ class Option(NamedTuple, Generic[Draft]):
 
 
 class Fit(NamedTuple, Generic[Draft]):
-    objective: int
     table: dict[Variable, Draft]
     left_out: frozenset[int]
+    cost: int  # Of the programs.
+    surcharge: int = 0  # For the questions about the context that they ask.
+
+    @property
+    def objective(self) -> int:
+        return self.cost + self.surcharge + ROW * len(self.left_out)
 
 
 class Style(NamedTuple):
@@ -63,7 +69,7 @@ class Style(NamedTuple):
     counts: bool = False  # Whether the estimate first works out how often each child is copied.
 
 
-PAPER = Style(constants=False, estimates=False)
+PAPER, UNGUIDED = Style(constants=False, estimates=False), Style(estimates=False)
 COPYING, COUNTING, COMPUTING = Style(), Style(counts=True), Style(computes=True)
 
 

@@ -17,6 +17,7 @@ from cpg.learn.exact.problem import (
     MARGIN,
     PAPER,
     ROW,
+    UNGUIDED,
     Budget,
     Doubt,
     Problem,
@@ -34,11 +35,13 @@ _STRICT = {  # These must fit every row.
     COPYING: _Timing(0, 1),
     PAPER: _Timing(2, 0.2),
     COMPUTING: _Timing(8, 2),
+    UNGUIDED: _Timing(12, 3),
     COUNTING: _Timing(24, 1),
 }
+_DIVES = {COPYING: _Timing(5, 0.5), COUNTING: _Timing(25, 0.5)}
 _LENIENT = _Timing(30, 2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
-_DIVE, _SIMPLIFY = _Timing(5, 0.5), _Timing(0, 0.2)
+_SIMPLIFY = _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
@@ -46,6 +49,8 @@ _PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 30_000}
 _IF_FEW_FAIL, _IF_MANY_FAIL = 30_000, 400_000
 _QUESTION_MARGIN = 10
 _ROW_TO_COME = 20  # About what one more variant costs.
+
+_Stage = tuple[Optimiser[Any], frozenset[int]]  # With the rows that it left out at some time.
 
 
 class Strategy:
@@ -64,25 +69,27 @@ class Strategy:
     def _ranked(self) -> list[Optimiser[Any]]:
         """One odd row may show an exception in one module, but not that several agree."""
         ranked = sorted(self._tried.values(), key=lambda each: each.objective)
-        plain = next(each for each in ranked if not each.surcharge)
+        plain = next(each for each in ranked if not each.fit.surcharge)
         if plain.doubt == Doubt.MEMORISES:
             return ranked
         return [
             each
             for each in ranked
-            if not each.surcharge or each.choosing < 2 or len(plain.left_out - each.left_out) != 1
+            if not each.fit.surcharge
+            or each.choosing < 2
+            or len(plain.left_out - each.left_out) != 1
         ]
 
     def close_to_best(self) -> list[Optimiser[Any]]:
         """The best, and then other problems' fits that explain the same rows about as simply."""
         best, *others = self._ranked()
         # Nothing but the examples can tell which question about the context is the right one.
-        margin = _QUESTION_MARGIN if best.surcharge else MARGIN
+        margin = _QUESTION_MARGIN if best.fit.surcharge else MARGIN
         close = [
             each
             for each in others
             if each.objective <= best.objective + margin and each.left_out == best.left_out
-            if each.pays and not (each.surcharge and each.doubt > best.doubt)
+            if each.pays and not (each.fit.surcharge and each.doubt > best.doubt)
         ]
         return [best, *close]
 
@@ -105,7 +112,8 @@ class Strategy:
                 rank = 0 if style == PAPER else k
                 self._schedule(reading.attempt(style, self._strict_bound), _STRICT[style], rank)
             self._schedule(self._lenient(reading, self._bound), _LENIENT, k)
-            self._schedule(reading.dive(), _DIVE, 3 * k)
+            for style, timing in _DIVES.items():
+                self._schedule(reading.dive(style), timing, 3 * k)
             self._schedule(self._unshared(reading), _UNSHARED, k)
         self._schedule(self._evident(readings[0]), _EVIDENT)
         self._schedule(self._review(readings), _REVIEW)
@@ -141,7 +149,7 @@ class Strategy:
         # The more rows fail, the likelier it is that the search is at fault and not they.
         share = len(best.left_out) / len(best.problem.cases)
         are_few = share <= 1 / 7 and not best.fails_together
-        are_few = are_few or (share <= 1 / 2 and best.problem.blames_given(best.best))
+        are_few = are_few or (share <= 1 / 2 and best.problem.blames_given(best.fit))
         return _IF_FEW_FAIL if are_few and best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
     def _lenient(self, optimiser: Optimiser[Any], bound: Callable[[], int]) -> Iterator[None]:
@@ -168,7 +176,8 @@ class Strategy:
 
     def _review(self, readings: list[Optimiser[Any]]) -> Iterator[None]:
         """Repair the most hopeful fit, and then add to it each question about the context."""
-        reviewed: set[tuple[Optimiser[Any], frozenset[int]]] = set()
+        reviewed: set[_Stage] = set()
+        untried: dict[_Stage, Iterator[Problem[Any]]] = {}
         while True:
             plain = min(readings, key=lambda each: each.objective)
             # A fit that memorises may explain more rows than one that is a step from the answer.
@@ -183,16 +192,21 @@ class Strategy:
                 return
             if hopeful:
                 old = min(hopeful, key=lambda each: each.size + _ROW_TO_COME * len(each.left_out))
-                yield from old.repair()
-                reviewed.add((old, old.left_out))
-                for problem in old.problem.refinements(old.best) if old.left_out else ():
+                if (stage := (old, old.left_out)) not in untried:
+                    yield from old.repair()
+                    untried[old, old.left_out] = old.problem.refinements(old.fit)
+                elif problem := next(untried[stage], None):
                     yield from self._refine(self._optimiser(problem, old), old)
+                else:
+                    reviewed.add(stage)
             yield
 
     def _refine(self, new: Optimiser[Any], old: Optimiser[Any]) -> Iterator[None]:
         new.inherit(old)
         yield from new.repair(_FAILURES_IF_REFINED)
-        if 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES:
+        # A repair keeps whatever the old fit bent to suit its rows.
+        is_far = 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES
+        if is_far or new is self.best:
             yield from itertools.islice(new.attempt(COMPUTING, self._strict_bound), _PASSES_AFRESH)
             lenient = self._lenient(new, lambda: old.objective)
             yield from itertools.islice(lenient, _PASSES_AFRESH)

@@ -8,7 +8,15 @@ from cpg.grammar.parsing.evaluator import Functions
 from cpg.programs.copy import notation
 from cpg.programs.copy.context import Context
 from cpg.programs.copy.functions import FUNCTIONS, Stage
-from cpg.programs.copy.program import PASS, Choice, Computed, Program, Template, templates_of
+from cpg.programs.copy.program import (
+    PASS,
+    Choice,
+    Computed,
+    Program,
+    Template,
+    children_of,
+    templates_of,
+)
 from cpg.programs.copy.run import (
     Table,
     compile_programs,
@@ -104,6 +112,13 @@ class Copy(Semantics[Program]):
             if work or not isinstance(source, int):
                 found.add((source, work))
         return found
+
+    def outline(self, program: Program) -> Hashable:
+        orders = (
+            tuple(child for step in template.steps for child in children_of(step))
+            for template in templates_of(program)
+        )
+        return frozenset(self.computations(program)), frozenset(orders) - {()}
 
 
 def _computed(program: Program) -> list[Computed]:

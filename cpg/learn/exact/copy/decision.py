@@ -24,7 +24,7 @@ _IDLE = 8.0  # Against a function that changes nothing, which can only be a riva
 _LOST = 8.0  # Against a child that is dropped although the label may have it.
 _UNIT = 2.0  # Against a unit rule that does more than pass its child on.
 _LOPSIDED = 2.0  # Against a bracket with no partner.
-_SILENT = 4.0  # Against a word that writes nothing.
+_SILENT = 5.0  # Against a word that writes nothing.
 
 
 class Module(NamedTuple):

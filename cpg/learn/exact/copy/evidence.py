@@ -28,6 +28,7 @@ from cpg.programs.copy.program import (
 )
 
 _RARE = 2  # Rows.
+_LONG_WORD = 4  # Such a word is seldom a part of another by chance.
 
 
 class Solved(NamedTuple):
@@ -86,7 +87,7 @@ class Evidence:
 
     def programs(self) -> dict[str, Program]:
         modules = (node.module for row in self._rows for node in row.nodes if node.module)
-        found = dict[str, Program].fromkeys(modules, UNSEEN)
+        found: dict[str, Program] = dict.fromkeys(modules, UNSEEN)
         # With no empty output, it reads better to have single spaces between steps implied.
         tidy = all(output != "" for row in self._rows for output in row.outputs.values())
         plain = {v.group: t for v, t in self._templates.items() if v.scope not in self._splits}
@@ -131,10 +132,10 @@ class Evidence:
             return False
         text = " ".join(step for step in template.steps if isinstance(step, str))
         pieces = {piece.lower() for piece in PIECE.findall(text) if len(piece) > 1}
-        for use in uses:
-            others = (node for node in use.row.nodes if not node.rule and node is not use.node)
-            pieces &= {node.lemma.lower() for node in others if node.lemma != use.node.lemma}
-        return bool(pieces)
+        shared = set.intersection(*map(_other_words, uses))
+        return any(
+            word in pieces or (len(word) >= _LONG_WORD and word in text.lower()) for word in shared
+        )
 
     def _guarded(self, group: str, branch: Branch) -> list[Branch]:
         """A child that is not copied must have had two values. Until then only the one is known."""
@@ -200,6 +201,11 @@ class Evidence:
         if not banned:
             return step
         return Computed(child, (*before, Call("without", banned), *calls[len(before) :]))
+
+
+def _other_words(use: _Use) -> set[str]:
+    words = (node.lemma for node in use.row.nodes if not node.rule)
+    return {word.lower() for word in words if word != use.node.lemma}
 
 
 def _source(step: Step) -> int | None:

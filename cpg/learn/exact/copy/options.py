@@ -24,6 +24,7 @@ from cpg.programs.copy.program import Call, Computed
 
 _SOURCES = 4  # Where rows may be left out, constants are read off this many of them.
 _SHORT_RUN = 2  # Letters in a code such as `Bx`, which may be two things.
+_MOST_SILENT = 3  # Copies of a child that has written nothing so far.
 _LONGEST_GUESS = 60  # Pieces in a constant, where nothing known follows it.
 
 
@@ -57,7 +58,8 @@ class Options(Decision):
             if self._computes or self._semantics.slices:
                 found |= dict.fromkeys(self._functions(row, shared))
         # Steps that write nothing could otherwise be added for ever.
-        is_full = len(self._draft.pairs) > self._module.arity + len(sources[0].label.pieces)
+        most = _MOST_SILENT * self._module.arity + len(sources[0].label.pieces)
+        is_full = len(self._draft.pairs) > most
         for text, step in found:
             if is_full and step is not None:
                 continue
@@ -110,7 +112,7 @@ class Options(Decision):
 
     def _copies(self, row: Waiting, shared: str) -> Iterator[Pair]:
         item, _, above = row.frame
-        most_silent = 2 if self._offers_constants else 1
+        most_silent = _MOST_SILENT if self._offers_constants else 1
         for child, value in enumerate(row.values):
             # The repeats of a child that writes nothing so far would have no end.
             if self._is_silent(child) and self._copies_of(child) >= most_silent:

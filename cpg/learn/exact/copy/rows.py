@@ -17,6 +17,7 @@ from cpg.learn.exact.problem import (
     COUNTING,
     MARGIN,
     PAPER,
+    UNGUIDED,
     Problem,
     Variable,
 )
@@ -34,6 +35,7 @@ from cpg.programs.copy.run import chosen, write
 
 Table = dict[Variable, Draft]
 _NEVER = Template(("\0",))  # No label has this, so it stands for a given program that refuses.
+_PROOF_NODES = 20_000
 _FEW_WORDS = 8  # A function is tried on a phrase of up to this many before its program is known.
 
 
@@ -62,9 +64,10 @@ class CopyRows(Problem[Draft]):
         self.spaced, self.trusting, self.splits = spaced, trusting, splits or {}
         self.key = spaced, frozenset((scope, frozenset(own)) for scope, own in self.splits.items())
         self.targets = [" ".join(c.label.split()) if spaced else c.label for c in cases]
-        self.proof_width = 64
+        # The smaller a problem is, the less a wide proof costs and the more rivals it may have.
+        self.proof_width = max(64, _PROOF_NODES // max(1, sum(len(c.trees[0]) for c in cases)))
         if semantics.constants:
-            self.styles = COPYING, PAPER, COMPUTING, COUNTING
+            self.styles = COPYING, PAPER, COMPUTING, COUNTING, UNGUIDED
         if not semantics.constants and not semantics.slices:
             self.proof_width = 1500
             self.low_bounds = [step * costs.DROP + MARGIN for step in (0, 1, 2, 4)]

@@ -27,6 +27,8 @@ from cpg.programs.copy.program import (
     Template,
 )
 
+_ROWS_TO_COUNT = 40
+
 
 class CopySubproblem(Subproblem[Draft]):
     def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], style: Style) -> None:
@@ -60,9 +62,10 @@ class CopySubproblem(Subproblem[Draft]):
         """Without constants a module has so few programs that no estimate is needed."""
         if not self._constants:
             return None
-        counting = Counting(self._problem, self._fixed, self._rows)
         if self._style.counts:
-            self._copies = counting.likely_copies(budget)
+            some = self._rows[:: 1 + len(self._rows) // _ROWS_TO_COUNT]
+            self._copies = Counting(self._problem, self._fixed, some).likely_copies(budget)
+        counting = Counting(self._problem, self._fixed, self._rows)
         self._outlook = Outlook(self._problem, self._rows, counting, self._copies)
         return self._outlook.start
 

@@ -6,7 +6,7 @@ show how often each rule copies each child before any program is known.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from cpg.learn.exact.copy import costs
@@ -22,12 +22,12 @@ _BITS = 30
 _MOST_TIMES = 255  # That one node is written, so that no field overflows.
 
 Slot = tuple[str, int]  # A group of modules, and one of its children.
-Copies = Mapping[Slot, int]  # How often each child is written. It is once if it is not listed.
+Copies = dict[Slot, int]  # How often each child is written. It is once if it is not listed.
 
 _UNEXPLAINED = 5  # For each piece that a label has too many or too few of.
 _FIRST_WRITERS = 3  # The greedy choice of a piece's writers is started from this many.
 _SUMS_A_STEP = 16
-_MOST_STEPS = 2500  # For one round of trials. A larger problem has rows enough to do without.
+_MOST_STEPS = 2500  # For one round of trials, and before the last new start.
 
 
 def pieces_of(text: str) -> list[str]:
@@ -121,24 +121,23 @@ class Counting:
         return Tally(uses, {piece: left for piece, left in unexplained.items() if left}, surplus)
 
     def likely_copies(self, budget: Budget) -> Copies:
-        """Change one slot at a time, for as long as the counts then fit more cheaply."""
-        copies = {slot: 1 for _, slot in self._paths}
+        """A local search, which starts again from its near misses while that is cheap."""
+        once = {slot: 1 for _, slot in self._paths}
         effort = 1 + (len(self._uses) + len(self._known) + len(self._wanted)) // _SUMS_A_STEP
-        if 3 * len(copies) * effort > _MOST_STEPS:
+        if 3 * len(once) * effort > _MOST_STEPS:
             return {}
+        last_start = budget.spent + _MOST_STEPS
 
-        def cost(change: Copies) -> int:
+        def cost(copies: Copies) -> int:
             budget.spend(effort)
-            return self._cost({**copies, **change})
+            return self._cost(copies)
 
-        best, before = cost({}), None
-        while best != before:
-            before = best
-            trials = [(cost(change), change) for change in _changes(copies)]
-            for first_cost, change in sorted(trials, key=lambda trial: trial[0]):
-                if first_cost < before and (new := cost(change)) < best:
-                    best, copies = new, {**copies, **change}
-        return copies
+        best = _descended(once, cost)
+        for change in sorted(_changes(best), key=lambda change: cost(best | change)):
+            if budget.spent < last_start:
+                other = _descended(best | change, cost, frozen=change)
+                best = min(best, other, key=cost)
+        return best
 
     def _cost(self, copies: Copies) -> int:
         """About what the simplest programs that copy so would cost."""
@@ -168,6 +167,21 @@ class Counting:
         return cost + _UNEXPLAINED * total(counts), writers
 
 
-def _changes(copies: Copies) -> Iterator[Copies]:
+def _descended(
+    copies: Copies, cost: Callable[[Copies], int], frozen: Collection[Slot] = ()
+) -> Copies:
+    """Change one slot at a time, the best changes first, for as long as the cost falls."""
+    least, before = cost(copies), None
+    while least != before:
+        before = least
+        trials = [(cost(copies | change), change) for change in _changes(copies, frozen)]
+        for first_cost, change in sorted(trials, key=lambda trial: trial[0]):
+            if first_cost < before and (new := cost(copies | change)) < least:
+                least, copies = new, copies | change
+    return copies
+
+
+def _changes(copies: Copies, frozen: Collection[Slot] = ()) -> Iterator[Copies]:
     for slot, old in copies.items():
-        yield from ({slot: new} for new in range(max(4, old + 3)) if new != old)
+        if slot not in frozen:
+            yield from ({slot: new} for new in range(max(4, old + 3)) if new != old)
