@@ -26,6 +26,7 @@ Copies = dict[Slot, int]  # How often each child is written. It is once if it is
 
 _UNEXPLAINED = 5  # For each piece that a label has too many or too few of.
 _FIRST_WRITERS = 3  # The greedy choice of a piece's writers is started from this many.
+_ROWS_A_MISTAKE = 6
 _SUMS_A_STEP = 16
 _MOST_STEPS = 2500  # For one round of trials, and before the last new start.
 
@@ -65,6 +66,12 @@ class Tally(NamedTuple):
     uses: dict[Variant, Counts]  # How often each variable is written.
     unexplained: dict[str, Counts]  # The labels' pieces, less those that are known to be written.
     surplus: int  # How many pieces are known to be written, and are not in the labels.
+
+
+class _Writer(NamedTuple):
+    variable: Variant
+    uses: Counts
+    tolerance: int  # How many of its rows may lack a piece, as wrong labels do.
 
 
 class Counting:
@@ -145,26 +152,31 @@ class Counting:
         cost = _UNEXPLAINED * surplus
         cost += sum(costs.REPEAT * (each - 1) if each else costs.DROP for each in copies.values())
         silent = {variable for variable in uses if not self._problem.modules[variable.group].arity}
-        commonest_first = sorted(uses.items(), key=lambda item: -total(item[1]))
+        writers = [
+            _Writer(variable, own, self.fields.nonzero(own).bit_count() // _ROWS_A_MISTAKE)
+            for variable, own in sorted(uses.items(), key=lambda item: -total(item[1]))
+        ]
         for piece, counts in unexplained.items():
-            able = [each for each in commonest_first if not self.fields.less(counts, each[1])]
+            able = [writer for writer in writers if self._can_write(writer, counts)]
             covers = [self._cover(piece, counts, [first, *able]) for first in able[:_FIRST_WRITERS]]
-            least, writers = min([(_UNEXPLAINED * total(counts), []), *covers])
+            least, chosen = min([(_UNEXPLAINED * total(counts), []), *covers])
             cost += least
-            silent.difference_update(writers)
+            silent.difference_update(chosen)
         return cost + costs.EMPTY * len(silent)
 
-    def _cover(
-        self, piece: str, counts: Counts, able: list[tuple[Variant, Counts]]
-    ) -> tuple[int, list[Variant]]:
+    def _can_write(self, writer: _Writer, counts: Counts) -> bool:
+        return self.fields.less(counts, writer.uses).bit_count() <= writer.tolerance
+
+    def _cover(self, piece: str, counts: Counts, able: list[_Writer]) -> tuple[int, list[Variant]]:
         """Each variable in turn writes the piece as often as it can."""
-        cost, writers = 0, []
-        for variable, uses in able:
-            while not self.fields.less(counts, uses):
-                counts -= uses
-                cost += self._problem.constant(variable, piece)
-                writers.append(variable)
-        return cost + _UNEXPLAINED * total(counts), writers
+        cost, chosen, surplus = 0, [], 0
+        for writer in able:
+            while self._can_write(writer, counts):
+                rest = self.fields.minus(counts, writer.uses)
+                counts, surplus = rest, surplus + rest + writer.uses - counts
+                cost += self._problem.constant(writer.variable, piece)
+                chosen.append(writer.variable)
+        return cost + _UNEXPLAINED * total(counts + surplus), chosen
 
 
 def _descended(
