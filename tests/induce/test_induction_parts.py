@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pytest
 
-from cpg.learn.induce.chart import Matcher
-from cpg.learn.induce.numbers import _suffix_values
-from cpg.learn.induce.rows import Rule
+from cpg.learn.induce.direct.number_values import _suffix_values
 from cpg.learn.induce.synchronous import estimate
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
+from cpg.learn.induce.trees.chart import Matcher
+from cpg.learn.induce.trees.rules import Rule
 
 
 class Label(NamedTuple):
@@ -35,19 +35,16 @@ def test_one_step_of_estimation_counts_the_other_rows(seed, monkeypatch):
         return Label([events[kind] for kind in r.sample(kinds, r.randint(1, 2))]), tails
 
     graphs = [[[edge(node) for _ in range(2)] for node in range(3)] for _ in range(3)]
-    known, counts, likelihood = list(events), [], 0.0
+    known, counts = list(events), []
     for graph in graphs:
         found = list(derivations(graph, 2))
         weights = [math.prod(known[event].prior for event in each) for each in found]
-        likelihood += math.log(sum(weights))
         expected = [
             sum(w * each.count(k) for w, each in zip(weights, found)) for k in events.values()
         ]
         counts.append([count / sum(weights) for count in expected])
     monkeypatch.setattr(estimate, "_STEPS", 1)
-    result = Estimator(graphs, events).run(0, 0)
-    assert result.likelihood == pytest.approx(likelihood)
-    for row, costs in enumerate(result.costs):
+    for row, costs in enumerate(Estimator(graphs, events).run(0, 0)):
         others = [sum(column) - column[row] for column in zip(*counts)]
         for k in costs.keys() & events.values():
             total = sum(n for n, kind in zip(others, known) if kind.context == known[k].context)

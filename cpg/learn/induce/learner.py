@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from cpg import limits
@@ -15,7 +16,7 @@ from cpg.learn.cases import quote
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.drafts.writing import Draft
 from cpg.learn.induce.rows import Row, tokenize
-from cpg.learn.induce.search import Search
+from cpg.learn.induce.search import Search, search_for, usable
 from cpg.learn.train import learn
 from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
@@ -35,6 +36,9 @@ class HeldOut(NamedTuple):
     right: int
     refused: int
     wrong: int
+
+
+_UNTESTED = HeldOut(0, 0, 0)
 
 
 class Induction(NamedTuple):
@@ -64,40 +68,42 @@ def induce_grammar(
         distinct.setdefault(example[:2], example)
     if not distinct:
         raise LearningError("There are no examples to learn from.")
+
+    def learner(rows: list[Row]) -> Callable[[list[Row]], Induction]:
+        return partial(_fit, search_for(rows, seed, clock, progress), clock, progress)
+
     with collector_paused():
         rows = [tokenize(example) for example in distinct.values()]
-        search = Search(rows, seed, clock, progress)
-        held_out = _held_out(search, rows, seed) if hold_out else HeldOut(0, 0, 0)
+        fit = learner(rows)
+        held_out = _held_out(fit, rows, seed) if hold_out else _UNTESTED
         if len(rows) <= FEW_ROWS:  # A rule may have rested on the rows that were held out.
-            search = Search(rows, seed, clock, progress)
-        result = _fit(search, rows)
-    signature = dict(result.model.signature, induced_from=len(rows), seed=seed)
-    signature["held_out"] = held_out._asdict()
-    signature["left_out"] = [quote(example) for example in result.unexplained]
-    if not result.unexplained:
-        del signature["left_out"]
-    return result._replace(model=replace(result.model, signature=signature), held_out=held_out)
+            fit = learner(rows)
+        result = fit(rows)
+    facts = {"induced_from": len(rows), "seed": seed, "held_out": held_out._asdict()}
+    if result.unexplained:
+        facts["left_out"] = [quote(example) for example in result.unexplained]
+    return result._replace(model=result.model.signed(facts), held_out=held_out)
 
 
-def _held_out(search: Search, rows: list[Row], seed: int) -> HeldOut:
+def _held_out(fit: Callable[[list[Row]], Induction], rows: list[Row], seed: int) -> HeldOut:
     size = min(round(_HELD_OUT_SHARE * len(rows)), _MOST_HELD_OUT)
     if not size:
-        return HeldOut(0, 0, 0)
+        return _UNTESTED
     held = set(random.Random(seed).sample(rows, size))
     try:
-        model = _fit(search, [row for row in rows if row not in held]).model
+        model = fit([row for row in rows if row not in held]).model
     except NoGrammarError:
         if len(rows) > FEW_ROWS:
             raise
-        return HeldOut(0, size, 0)
+        return HeldOut(right=0, refused=size, wrong=0)
     verdicts = Counter(is_right(model, row.example) for row in held)
-    wrong, answered = verdicts[False], verdicts[False] + verdicts[True]
-    if wrong > max(2, _MOST_WRONG * answered):
+    right, wrong = verdicts[True], verdicts[False]
+    if wrong > max(2, _MOST_WRONG * (right + wrong)):
         raise NoGrammarError(
-            f"No grammar was found: the best one is wrong on {wrong:,} of the {answered:,} "
+            f"No grammar was found: the best one is wrong on {wrong:,} of the {right + wrong:,} "
             "held-out rows that it translates. You can write a grammar, and use `cpg train`."
         )
-    return HeldOut(verdicts[True], verdicts[None], verdicts[False])
+    return HeldOut(right, verdicts[None], wrong)
 
 
 def _programs_text(grammar: Grammar, draft: Draft) -> str:
@@ -107,12 +113,11 @@ def _programs_text(grammar: Grammar, draft: Draft) -> str:
     return write_programs(grammar, Copy(), given)
 
 
-def _fit(search: Search, rows: list[Row]) -> Induction:
+def _fit(search: Search, clock: Clock, say: Callable[[str], None], rows: list[Row]) -> Induction:
     """The exact learner starts from a few rows, and is then given those that it gets wrong."""
     from cpg.grammar.from_lark import from_lark  # Translating with a saved model needs no Lark.
 
-    clock = search.clock
-    draft, semantics, explained, taught = search.find(rows)
+    draft, semantics, explained, taught = search(usable(rows))
     try:
         grammar = from_lark(draft.grammar, "the induced grammar", draft.lexicon)
     except GrammarError:
@@ -122,10 +127,9 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
         ) from None
     programs = _programs_text(grammar, draft)
     refuted: set[Example] = set()
-    model = None
     for round_ in range(_ROUNDS):
         clock.check()
-        search.say(f"Learning the programs from {len(taught):,} rows")
+        say(f"Learning the programs from {len(taught):,} rows")
         try:
             model = learn(
                 grammar,
@@ -150,7 +154,17 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
         if not new or round_ == _ROUNDS - 1:
             break
         taught = taught + new[:_ROWS_A_ROUND]
-    assert model is not None
+    model, failed = _checked(model, rows, explained, failed)
+    return Induction(model, draft, programs, _UNTESTED, taught, failed)
+
+
+def _checked(
+    model: Model, rows: list[Row], explained: list[Example], failed: list[Example]
+) -> tuple[Model, list[Example]]:
+    """Return the model with all the rows that it fails, or raise NoGrammarError if it is poor.
+
+    The `explained` rows are those that the grammar derives, and `failed` is a part of them.
+    """
     # A wrong label seldom has a tree. So if the model gets rows with one wrong, it is at fault.
     if model.weights and _wrong(model, failed) > _MOST_MISPARSED * len(explained):
         model = replace(model, weights={})  # It then refuses what has two translations.
@@ -160,15 +174,15 @@ def _fit(search: Search, rows: list[Row]) -> Induction:
             f"No grammar was found: the best one is wrong on {wrong:,} of the rows that its own "
             "rules derive. You can add rows, or write a grammar and use `cpg train`."
         )
-    others = {row.example for row in rows}.difference(explained)
-    failed += [example for example in others if not is_right(model, example)]
+    derived = set(explained)
+    others = [row.example for row in rows if row.example not in derived]
+    failed = failed + [example for example in others if not is_right(model, example)]
     if 2 * len(failed) > len(rows):
         raise NoGrammarError(
             f"No grammar was found: the best one translates only {len(rows) - len(failed):,} of "
             f"{len(rows):,} rows. You can write a grammar, and use `cpg train`."
         )
-    failed.sort(key=lambda example: example.line)
-    return Induction(model, draft, programs, HeldOut(0, 0, 0), taught, failed)
+    return model, sorted(failed, key=lambda example: example.line)
 
 
 def _wrong(model: Model, examples: list[Example]) -> int:

@@ -73,15 +73,13 @@ class _Counts:
         for words, tokens in self.rows:
             self.both.update(product(words, tokens))
             changed = [word for word in words if word in numbers and word not in tokens]
-            self.changed.update(changed)
-            self.instead.update(product(changed, filter(is_number, tokens)) if changed else ())
+            if changed:
+                self.changed.update(changed)
+                self.instead.update(product(changed, filter(is_number, tokens)))
 
     def correlation(self, word: str, token: str) -> float:
         both = self.both[word, token]
         return correlation(both, self.words[word], self.tokens[token], len(self.rows))
-
-    def implies(self, word: str, token: str) -> bool:
-        return self.both[word, token] >= _NEARLY_ALL * self.words[word]
 
     def scores(self) -> dict[_Pair, float]:
         scores = {}
@@ -94,7 +92,7 @@ class _Counts:
             elif all(map(is_number, pair)):
                 if self.instead[pair] > _NEARLY_ALL * self.changed[pair[0]]:
                     scores[pair] = score
-            elif self.implies(*pair):
+            elif self.both[pair] >= _NEARLY_ALL * self.words[pair[0]]:
                 if score >= _LEAST_SCORE or self.words[pair[0]] < _FEW_ROWS:
                     scores[pair] = score + _likeness(*pair) / 2
             elif score >= _LEAST_SENSE_SCORE:
@@ -104,35 +102,36 @@ class _Counts:
     def constants(self, senses: dict[str, set[str]]) -> set[_Pair]:
         """The links to tokens that rules write.
 
-        Such a token often comes without its words, or is foretold by words that mean other things.
+        Such a token often comes without its words, or is predicted by words that mean other things.
         """
         sources: dict[str, set[str]] = defaultdict(set)
         for word, tokens in senses.items():
             for token in tokens:
                 sources[token].add(word)
-        heralds: dict[str, set[str]] = defaultdict(set)
+        predictors: dict[str, set[str]] = defaultdict(set)
         for (word, token), both in self.both.items():
             if (
                 _FEW_ROWS <= both == self.words[word]
                 and senses.get(word)
                 and token not in senses[word]
             ):
-                heralds[token].add(word)
+                predictors[token].add(word)
         met: Counter[str] = Counter()
-        foretold: Counter[str] = Counter()
+        predicted: Counter[str] = Counter()
         for words, written in self.rows:
             met.update(token for token in written if not sources[token].isdisjoint(words))
-            foretold.update(token for token in written if not heralds[token].isdisjoint(words))
+            predicted.update(token for token in written if not predictors[token].isdisjoint(words))
         found = set()
         for token, linked in sources.items():
             most = _NEARLY_ALL * self.tokens[token]
+            comes_alone, is_predicted = met[token] < most, predicted[token] >= most
             # A number or a copied word may well be a constant in other rows.
-            signs = (met[token] < most) + (foretold[token] >= most) - is_number(token) * 2
-            found |= {
-                (word, token)
-                for word in linked
-                if signs > is_copy(word, token) and self.correlation(word, token) < _NEARLY_ALL
-            }
+            if is_number(token) or not (comes_alone or is_predicted):
+                continue
+            for word in linked:
+                is_suspect = (comes_alone and is_predicted) or not is_copy(word, token)
+                if is_suspect and self.correlation(word, token) < _NEARLY_ALL:
+                    found.add((word, token))
         return found
 
 
@@ -187,7 +186,9 @@ def _inflections(
         own = [row for row in rows if word in row.words][:_ROWS_A_WORD]
         chosen = list(senses.get(word, ()))
         lacking = [row.words.count(word) - sum(map(row.tokens.count, chosen)) for row in own]
-        for token in sorted(free[word], key=lambda each: -_kinship(each, free[word] + chosen)):
+        for token in sorted(
+            free[word], key=lambda each: -_greatest_likeness(each, free[word] + chosen)
+        ):
             after = [count - row.tokens.count(token) for count, row in zip(lacking, own)]
             if token not in taken and min(after) >= 0:
                 chosen, lacking = [*chosen, token], after
@@ -197,7 +198,7 @@ def _inflections(
     return found
 
 
-def _kinship(token: str, others: list[str]) -> float:
+def _greatest_likeness(token: str, others: list[str]) -> float:
     return max((_likeness(token, other) for other in others if other != token), default=0)
 
 
@@ -215,12 +216,12 @@ def _assign(row: Row, senses: dict[str, list[str]], uses: Counter[str]) -> tuple
     links: list[str | None] = [None] * len(options)
     left = list(row.tokens)
     for at in sorted(range(len(options)), key=lambda at: (len(options[at]), -uses[row.words[at]])):
-        if own := options[at]:
-            links[at] = token = next((token for token in own if token in left), None)
-            if token is None:
-                continue
-            left.remove(token)
-            for other, word in enumerate(row.words):
-                if word == row.words[at] and other != at and len(options[other]) > 1:
-                    options[other].remove(token)
+        free = [token for token in options[at] if token in left]
+        if not free:
+            continue
+        links[at] = token = free[0]
+        left.remove(token)
+        for other, word in enumerate(row.words):
+            if word == row.words[at] and other != at and len(options[other]) > 1:
+                options[other].remove(token)
     return tuple(links)

@@ -1,27 +1,30 @@
-"""Rows as tokens, and the rules and trees that explain them."""
+"""Rows as words and tokens."""
 
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from typing import NamedTuple
+from typing import TypeVar
 
+from cpg.errors import NoGrammarError
 from cpg.example import Example
 
 MOST_WORDS = 40  # Longer rows only check the result.
-NUMBER = r"[0-9]+(?:\.[0-9]+)?"
-QUOTED = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)"""
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_QUOTED = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'(?!\w)"""
 DOTTED = r"[0-9]+(?:\.[0-9]+){2,}"  # An address or a version.
-_TOKEN = rf"{DOTTED}|{NUMBER}|\w+|\S"
-_INPUT_TOKEN = re.compile(f"{QUOTED}|{_TOKEN}")
+_TOKEN = rf"{DOTTED}|{_NUMBER}|\w+|\S"
+_INPUT_TOKEN = re.compile(f"{_QUOTED}|{_TOKEN}")
 _OUTPUT_TOKEN = re.compile(_TOKEN)
 ANY_NUMBER, COMPUTED_NUMBER = "<number>", "<computed number>"
 PUNCTUATION = frozenset(string.punctuation)
-BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_LEAST_EXPLAINED = 0.5  # The share of the rows that a grammar must derive.
 
 Pattern = tuple[str | None, ...]  # Literal words, and None for each child.
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,74 +35,14 @@ class Row:
     links: tuple[str | None, ...] = ()  # For each word, the token that it stands for, if any.
 
     @cached_property
+    def fine_kinds(self) -> tuple[str, ...]:
+        """The words as the search for rules sees them. It tells computed numbers from copies."""
+        return tuple(map(_kind, self.words, self.links))
+
+    @cached_property
     def kinds(self) -> tuple[str, ...]:
         """The words as types see them."""
-        kinds = map(kind_of, self.words, self.links)
-        return tuple(ANY_NUMBER if kind == COMPUTED_NUMBER else kind for kind in kinds)
-
-
-class Rule(NamedTuple):
-    """A rule before it has types."""
-
-    pattern: Pattern
-    output: str  # Says what the rule writes, in a form that only the rule's finder reads.
-    variant: tuple[str, ...] = ()  # Tells apart the parts of a rule that was split.
-
-    @property
-    def arity(self) -> int:
-        return self.pattern.count(None)
-
-    @property
-    def whole(self) -> "Rule":
-        return Rule(self.pattern, self.output)
-
-    @property
-    def size(self) -> int:
-        return 2 * len(self.pattern) + len(self.output)
-
-
-class Tree(NamedTuple):
-    rule: Rule
-    children: tuple["Tree | int", ...]  # A number is the position of a word.
-
-
-Slot = tuple[Rule, int]  # A rule and one of its children.
-Filler = Rule | str  # What stands in a slot: a rule or a word.
-ROOT: Slot = (Rule((None,), "root"), 0)
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """A row with the tree that explains it."""
-
-    row: Row
-    tree: Tree | int
-
-    def places(self) -> Iterator[tuple[Slot, Tree | int]]:
-        todo = [(ROOT, self.tree)]
-        while todo:
-            slot, node = todo.pop()
-            yield slot, node
-            if isinstance(node, Tree):
-                todo += [((node.rule, k), child) for k, child in enumerate(node.children)]
-
-    @cached_property
-    def fillings(self) -> list[tuple[Slot, Filler]]:
-        kinds = self.row.kinds
-        return [(slot, n.rule if isinstance(n, Tree) else kinds[n]) for slot, n in self.places()]
-
-    @cached_property
-    def rules(self) -> list[Rule]:
-        return list(dict.fromkeys(each for _, each in self.fillings if isinstance(each, Rule)))
-
-
-def child(k: int) -> str:
-    """What stands in a rule's output where child k is written."""
-    return chr(k)
-
-
-def is_child(code: str) -> bool:
-    return code < " "
+        return tuple(ANY_NUMBER if kind == COMPUTED_NUMBER else kind for kind in self.fine_kinds)
 
 
 def tokenize(example: Example) -> Row:
@@ -117,18 +60,20 @@ def is_quoted(word: str) -> bool:
 
 
 def is_number(word: str) -> bool:
-    return word[0] in string.digits and re.fullmatch(NUMBER, word) is not None
+    return word[0] in string.digits and re.fullmatch(_NUMBER, word) is not None
 
 
 def is_punctuation(word: str) -> bool:
     return word in PUNCTUATION
 
 
-def kind_of(word: str, token: str | None) -> str:
+def _kind(word: str, token: str | None) -> str:
     """All numbers that write numbers count as one word, and so does all copied text in quotes."""
     if token and is_number(word) and is_number(token):
         return ANY_NUMBER if is_copy(word, token) else COMPUTED_NUMBER
-    return word[0] * 2 if token and is_quoted(word) and is_copy(word, token) else word
+    if token and is_quoted(word) and is_copy(word, token):
+        return word[0] * 2  # The quotes, with nothing between them.
+    return word
 
 
 def is_copy(word: str, token: str) -> bool:
@@ -141,8 +86,8 @@ def is_copy(word: str, token: str) -> bool:
 def is_balanced(tokens: Iterable[str | None]) -> bool:
     expected: list[str] = []
     for token in tokens:
-        if token in BRACKETS:
-            expected.append(BRACKETS[token])
+        if token in _BRACKETS:
+            expected.append(_BRACKETS[token])
         elif token in (")", "]", "}") and (not expected or expected.pop() != token):
             return False
     return not expected
@@ -155,3 +100,17 @@ def common_start(sequences: Sequence[Sequence[str]]) -> list[str]:
 
 def shortest_first(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (len(row.words), len(row.tokens)))
+
+
+def spread(items: list[_Item], most: int) -> list[_Item]:
+    """Return evenly spaced items, at most this many."""
+    return items[:: len(items) // most + 1]
+
+
+def require_most(explained: Sized, rows: list[Row]) -> None:
+    if not explained or len(explained) < _LEAST_EXPLAINED * len(rows):
+        raise NoGrammarError(
+            f"No grammar was found: general rules explain only {len(explained):,} of {len(rows):,} "
+            f"rows of up to {MOST_WORDS} words. Each construction needs at least two rows, and "
+            "short rows help most. You can also write a grammar, and use `cpg train`."
+        )

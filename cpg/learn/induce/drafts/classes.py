@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Container
 from typing import NamedTuple
 
-from cpg.learn.induce.rows import ANY_NUMBER, DOTTED, Analysis, Slot, Tree
-from cpg.learn.induce.types import Accepts, takes_phrases
+from cpg.learn.induce.rows import ANY_NUMBER, DOTTED
+from cpg.learn.induce.trees.rules import Accepts, Analysis, Slot, Tree, takes_phrases
 from cpg.programs.copy.functions import apply
 from cpg.programs.copy.program import Call
 from cpg.programs.substitution.program import Entry
@@ -39,9 +39,8 @@ Senses = dict[tuple[Slot | None, str], Counter[tuple[str, str]]]
 
 
 class WordClass(NamedTuple):
-    words: tuple[
-        tuple[str, str | None], ...
-    ]  # Commonest first, each with its token if it has only one.
+    # The commonest word is first. Each has its token, if it has only one.
+    words: tuple[tuple[str, str | None], ...]
     pattern: str = ""
     name: str = ""  # If it is not to be named after its first word.
     in_lexicon: bool = False
@@ -55,7 +54,8 @@ def senses_of(analyses: list[Analysis], copying: Container[Slot] = ()) -> Senses
         row = analysis.row
         for slot, at in analysis.places():
             if not isinstance(at, Tree):
-                sense = row.words[at], row.words[at] if slot in copying else row.links[at] or ""
+                token = row.words[at] if slot in copying else row.links[at]
+                sense = row.words[at], token or ""
                 senses[slot, row.kinds[at]][sense] += 1
                 senses[None, row.kinds[at]][sense] += 1
     return senses

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from cpg.learn.induce.rows import Pattern
 
 _SIGNS = {"(": "parentheses", "[": "brackets", "{": "braces", "-": "minus", "/": "slash"}
 _SIGNS |= {"*": "star", "^": "caret", ".": "dot"}
@@ -39,6 +42,19 @@ def block(name: str, rules: list[tuple[str, str]]) -> str:
     width = max((len(body) for body, alias in rules if alias), default=0)
     texts = [f"{body:{width}}  -> {alias}" if alias else body for body, alias in rules]
     return f"{name}: " + f"\n{' ' * len(name)}| ".join(texts)
+
+
+def named_rules(patterns: Iterable[Pattern], child: str) -> list[tuple[str, str]]:
+    """A body for each pattern, with this symbol as every child, and an alias from its words."""
+    names, rules = Names(), []
+    for pattern in patterns:
+        body = " ".join(quoted(word) if word else child for word in pattern)
+        rules.append((body, names.fresh(identifier([word for word in pattern if word]) or "rule")))
+    return rules
+
+
+def lark_file(*blocks: str) -> str:
+    return "\n\n".join([*filter(None, blocks), "%import common.WS\n%ignore WS\n"])
 
 
 def quoted(word: str) -> str:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.induce.drafts.classes import WordClass, changes_of_case, describe, senses_of
-from cpg.learn.induce.drafts.naming import Names, block, identifier, quoted
+from cpg.learn.induce.drafts.naming import Names, block, identifier, lark_file, quoted
 from cpg.learn.induce.drafts.templates import programs_of
-from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot
-from cpg.learn.induce.types import Accepts, Typed, word_classes
+from cpg.learn.induce.trees.rules import ROOT, Accepts, Analysis, Filler, Rule, Slot
+from cpg.learn.induce.trees.types import Typed, word_classes
 from cpg.programs.copy.program import Program, Template
 from cpg.programs.substitution.program import LEMMA, Entry
 
-IGNORE_SPACES = "%import common.WS\n%ignore WS\n"
 _WIDTH = 100
 _Member = Rule | WordClass
 _Type = frozenset[_Member]
@@ -36,9 +35,9 @@ class _Writer:
         self._has_variables = bool(entries)
         self._uses = Counter(filler for each in analyses for _, filler in each.fillings)
         self._senses = senses_of(analyses)
-        if cases := {} if entries else changes_of_case(self._senses, accepts):
+        cases = {} if entries else changes_of_case(self._senses, accepts)
+        if cases:
             self._senses = senses_of(analyses, cases)
-        self._entries: dict[WordClass, Entry] = {}
         members: dict[Slot, list[_Member]] = {
             slot: [f for f in fillers if isinstance(f, Rule)] for slot, fillers in accepts.items()
         }
@@ -51,7 +50,7 @@ class _Writer:
             members[slot] += self._classes(accepts[slot], [slot], entry)
         self._slots = {slot: frozenset(own) for slot, own in members.items()}
         self._order = {m: k for k, m in enumerate(m for own in members.values() for m in own)}
-        self._parts = self._hierarchy()
+        self._parts = _hierarchy(list(self._slots.values()), self._order)
         literal = {slot for slot, own in self._slots.items() if _only_word(own)}
         self._templates = {} if entries else programs_of(analyses, literal, cases)
         self._programs: dict[str, Program] = {}
@@ -65,37 +64,6 @@ class _Writer:
         found = describe(commonest, list(slots), self._senses, self._has_variables)
         return [each._replace(entry=entry) for each in found] if self._has_variables else found
 
-    def _hierarchy(self) -> dict[_Type, list[_Type | _Member]]:
-        """Each type as the largest other types that it includes, and the rest of its members."""
-        types = list(dict.fromkeys(self._slots.values()))
-        while True:
-            parts: dict[_Type, list[_Type | _Member]] = {}
-            homes: dict[Rule, list[_Type]] = defaultdict(list)
-            for whole in types:
-                left, parts[whole] = set(whole), []
-                for other in sorted(types, key=len, reverse=True):
-                    if other != whole and other <= left:
-                        parts[whole].append(other)
-                        left -= other
-                for member in sorted(left, key=self._order.__getitem__):
-                    parts[whole].append(member)
-                    if isinstance(member, Rule):
-                        homes[member].append(whole)
-            # A rule is written once, so those that several types would list get their own type.
-            shared: dict[tuple[_Type, ...], set[_Member]] = defaultdict(set)
-            for rule, own in homes.items():
-                if len(own) > 1:
-                    shared[tuple(own)].add(rule)
-            new = [frozenset(rules) for rules in shared.values()]
-            if not new:
-                return parts
-            # Types may overlap so that even this one is passed over. A single rule never is.
-            if new[0] in types:
-                new = [frozenset([rule]) for rule in sorted(new[0], key=self._order.__getitem__)]
-                types += [each for each in new if each not in types]
-            else:
-                types.append(new[0])
-
     def draft(self) -> Draft:
         blocks, done = [], 0
         while done < len(self._names):  # Writing a type names those that it uses.
@@ -104,15 +72,10 @@ class _Writer:
             if isinstance(symbol, frozenset):
                 blocks.append(self._block(symbol))
         classes = {name: each for each, name in self._names.items() if isinstance(each, WordClass)}
-        lines, declared, lexicon = [], [], {}
+        lexicon = {name: dict(each.words) for name, each in classes.items() if each.in_lexicon}
+        lines, declared = [], []
         for name, each in classes.items():
-            if each.in_lexicon:
-                lexicon[name] = dict(each.words)
-            for word, token in () if each.in_lexicon else each.words:
-                if token:
-                    self._programs[f'{name} "{word}"'] = Template((token,))
-            choices = [] if each.in_lexicon else [quoted(word) for word, _ in each.words]
-            if choices := choices + ([f"/{each.pattern}/"] if each.pattern else []):
+            if choices := self._choices(name, each):
                 lines.append(_wrapped(f"{name}:", choices, " | ", f"{' ' * len(name)}| "))
             else:
                 declared.append(name)
@@ -120,9 +83,21 @@ class _Writer:
             lines.append("\n// The lexicon lists the words of the larger classes.")
         if declared:
             lines.append(_wrapped("%declare", declared, " ", "%declare "))
-        text = "\n\n".join([*blocks, "\n".join(lines).strip(), IGNORE_SPACES])
+        text = lark_file(*blocks, "\n".join(lines).strip())
         dictionary = {name: each.entry for name, each in classes.items() if each.entry}
-        return Draft(text.replace("\n\n\n\n", "\n\n"), lexicon, dictionary, self._programs)
+        return Draft(text, lexicon, dictionary, self._programs)
+
+    def _choices(self, name: str, word_class: WordClass) -> list[str]:
+        """What the grammar lists for a class. The listed words are given their programs."""
+        choices = []
+        if not word_class.in_lexicon:
+            for word, token in word_class.words:
+                choices.append(quoted(word))
+                if token:
+                    self._programs[f'{name} "{word}"'] = Template((token,))
+        if word_class.pattern:
+            choices.append(f"/{word_class.pattern}/")
+        return choices
 
     def _block(self, whole: _Type) -> str:
         name, lines = self._names[whole], []
@@ -150,7 +125,8 @@ class _Writer:
                 differ = [k for k, (a, b) in enumerate(zip(symbols, choices)) if [a] != b]
                 if len(differ) != 1 or len(choices) != len(symbols) or not self._same(rule, other):
                     continue
-                if symbols[at := differ[0]][0] == choices[at][0][0] == '"':
+                (at,) = differ
+                if symbols[at].startswith('"') and choices[at][0].startswith('"'):
                     choices[at].append(symbols[at])
                     break
             else:
@@ -198,7 +174,7 @@ class _Writer:
         """Its literal words, or else the commonest word of its first slot that holds only words."""
         if rule.pattern == (None,) and any(isinstance(m, Rule) for m in self._slots[rule, 0]):
             return "rival" if rule.variant else "whole"
-        literals = [word for word in rule.pattern if word and word not in ")]}"]
+        literals = [word for word in rule.pattern if word and word not in (")", "]", "}")]
         words = [word for word in literals if word.isalnum()]
         for k in range(rule.arity):
             classes = [each for each in self._slots[rule, k] if isinstance(each, WordClass)]
@@ -207,6 +183,38 @@ class _Writer:
                 if largest.words or not literals:
                     return _word_name(largest)
         return identifier(words or literals) or "pair"
+
+
+def _hierarchy(types: list[_Type], order: dict[_Member, int]) -> dict[_Type, list[_Type | _Member]]:
+    """Each type as the largest other types that it includes, and the rest of its members."""
+    types = list(dict.fromkeys(types))
+    while True:
+        parts: dict[_Type, list[_Type | _Member]] = {}
+        homes: dict[Rule, list[_Type]] = defaultdict(list)
+        for whole in types:
+            left, parts[whole] = set(whole), []
+            for other in sorted(types, key=len, reverse=True):
+                if other != whole and other <= left:
+                    parts[whole].append(other)
+                    left -= other
+            for member in sorted(left, key=order.__getitem__):
+                parts[whole].append(member)
+                if isinstance(member, Rule):
+                    homes[member].append(whole)
+        # A rule is written once, so those that several types would list get their own type.
+        shared: dict[tuple[_Type, ...], set[_Member]] = defaultdict(set)
+        for rule, own in homes.items():
+            if len(own) > 1:
+                shared[tuple(own)].add(rule)
+        new = [frozenset(rules) for rules in shared.values()]
+        if not new:
+            return parts
+        # Types may overlap so that even this one is passed over. A single rule never is.
+        if new[0] in types:
+            new = [frozenset([rule]) for rule in sorted(new[0], key=order.__getitem__)]
+            types += [each for each in new if each not in types]
+        else:
+            types.append(new[0])
 
 
 def _only_word(part: _Type | WordClass) -> tuple[str, str] | None:

@@ -5,23 +5,16 @@ from collections import defaultdict
 from collections.abc import Container, Hashable
 from functools import cache
 
-from cpg.learn.induce.chart import Matcher, opposite_slot
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import (
-    ANY_NUMBER,
-    COMPUTED_NUMBER,
-    PUNCTUATION,
-    Analysis,
-    Row,
-    Rule,
-    Slot,
-)
+from cpg.learn.induce.rows import ANY_NUMBER, COMPUTED_NUMBER, PUNCTUATION, Row
 from cpg.learn.induce.synchronous import derive
+from cpg.learn.induce.synchronous.alphabet import Alphabet, Coded, Codes
 from cpg.learn.induce.synchronous.estimate import Events
 from cpg.learn.induce.synchronous.finder import Finder
-from cpg.learn.induce.synchronous.forests import Alphabet, Coded, Codes, Forests
+from cpg.learn.induce.synchronous.forests import Forests
 from cpg.learn.induce.synchronous.inventory import Inventory
-from cpg.learn.induce.types import matcher_of, observed
+from cpg.learn.induce.trees.chart import Matcher, matcher_of, opposite_slot
+from cpg.learn.induce.trees.rules import Analysis, Rule, Slot, observed
 
 _ROWS_A_SHAPE = 3
 _UNSEEN = 1e-3  # What a filler counts for in a slot that has not held it.

@@ -9,11 +9,14 @@ from typing import NamedTuple
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.solver import best
 from cpg.errors import LimitError
-from cpg.learn.induce.chart import Match, Matcher, Span
-from cpg.learn.induce.length import description_length
-from cpg.learn.induce.rows import ROOT, Filler, Rule, Slot, Tree
+from cpg.learn.induce.synchronous.alphabet import Coded
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
-from cpg.learn.induce.synchronous.forests import Coded
+from cpg.learn.induce.trees.chart import Match, Matcher, Span
+from cpg.learn.induce.trees.length import description_length
+from cpg.learn.induce.trees.rules import ROOT, Filler, Rule, Slot, Tree
+
+_PRIOR = 0.02  # Of each filler in each slot.
+_NOISE = 0.1
 
 Item = tuple[Span, str]  # A phrase, and what it writes.
 # For each item, the rules that make it, with their children. A word is made by no rule.
@@ -73,15 +76,13 @@ def graph_of(
 
     def node(item: Item, slot: Slot) -> int:
         if (item, slot) not in nodes:
-            edges = []
+            (start, _), edges = item[0], []
             for rule, children in chart[item]:
-                filler = rule or row.words[item[0][0]]
+                filler = rule or row.words[start]
                 discount = weigh(slot, rule) if rule else 1
-                event = events[Event(slot, filler, 0.02, discount)]
+                event = events[Event(slot, filler, _PRIOR, discount)]
                 tails = tuple(node(each, (rule, k)) for k, each in enumerate(children) if rule)
-                edges.append(
-                    (Filling(slot, filler, item[0][0], (event,), -math.log(discount)), tails)
-                )
+                edges.append((Filling(slot, filler, start, (event,), -math.log(discount)), tails))
             nodes[item, slot] = len(graph)
             graph.append(edges)
         return nodes[item, slot]
@@ -119,14 +120,14 @@ def cheapest(graph: Hypergraph, cost: Callable[[Filling], float]) -> Derivation 
 
 def choose(graphs: list[Hypergraph], events: Events, seed: int) -> list[Tree | int]:
     """A tree for each row, such that few rules are used, and each in few kinds of slot."""
-    estimate = Estimator(graphs, events).run(seed, 0.1)
+    costs = Estimator(graphs, events).run(seed, _NOISE)
     banned: set[Hashable] = set()
 
     def derive(row: int) -> Derivation | None:
         def cost(filling: Filling) -> float:
             if filling.filler in banned or filling[:2] in banned:
                 return math.inf
-            return estimate.costs[row][filling.events[0]]
+            return costs[row][filling.events[0]]
 
         return cheapest(graphs[row], cost)
 

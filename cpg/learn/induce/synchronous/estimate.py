@@ -6,14 +6,14 @@ a row would be a rule that repeats it.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cpg.deduction.hypergraph import Hypergraph
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Array = NDArray[Any]
+_Array = NDArray[Any]
 
 _TINY = 1e-300
 _STEPS = 20
@@ -34,11 +34,6 @@ class Events(dict[Event, int]):
         return number
 
 
-class Estimate(NamedTuple):
-    likelihood: float
-    costs: list[dict[int, float]]  # For each row, minus the log probability of each of its events.
-
-
 class Estimator:
     """The inside-outside algorithm, on arrays of all the edges of one height.
 
@@ -47,8 +42,6 @@ class Estimator:
     """
 
     def __init__(self, graphs: Sequence[Hypergraph], events: Events) -> None:
-        import numpy as np
-
         edges, roots = [], []
         heights: list[int] = []
         for row, graph in enumerate(graphs):
@@ -67,8 +60,9 @@ class Estimator:
         levels = np.array(heights)[self._heads]
         self._layers = [np.flatnonzero(levels == level) for level in np.unique(levels)]
         # A use is an event in one row, and a setting is a context in one row.
-        kinds = len(events) + 1  # The last one pads, and always has probability 1.
-        keys = _padded(all_events, kinds - 1) + kinds * np.array(rows)[:, None]
+        self._padding = len(events)  # The number of one more event, which has probability 1.
+        kinds = len(events) + 1
+        keys = _padded(all_events, self._padding) + kinds * np.array(rows)[:, None]
         uses, inverse = np.unique(keys, return_inverse=True)
         self._uses = inverse.reshape(keys.shape)
         self._row, self._event = np.divmod(uses, kinds)
@@ -78,19 +72,21 @@ class Estimator:
         self._setting = np.unique(self._row * kinds + self._context, return_inverse=True)[1]
         self._prior = np.array([*(event.prior for event in events), 1.0])[self._event]
         self._discount = np.array([*(event.discount for event in events), 1.0])[self._event]
-        self._is_event = self._event < len(events)
 
-    def run(self, seed: int, noise: float) -> Estimate:
-        """The first guess is the prior, with each log probability shaken by `noise`."""
-        import numpy as np
+    def run(self, seed: int, noise: float) -> list[dict[int, float]]:
+        """Return, for each row, minus the log probability of each of its events.
 
-        def summed(counts: "Array", group: "Array") -> "Array":
+        The first guess is the prior, with normal noise of this size on each log probability.
+        """
+
+        def summed(counts: _Array, group: _Array) -> _Array:
             return np.bincount(group, counts)[group]
 
-        shake = np.random.default_rng(seed).normal(0, noise, self._event.max() + 1)
-        probabilities = self._discount * self._prior * np.exp(shake[self._event] * self._is_event)
+        offsets = np.random.default_rng(seed).normal(0, noise, self._event.max() + 1)
+        offsets[self._padding :] = 0
+        probabilities = self._discount * self._prior * np.exp(offsets[self._event])
         for _ in range(_STEPS):
-            posteriors, likelihood = self._posteriors(probabilities[self._uses].prod(axis=1))
+            posteriors = self._posteriors(probabilities[self._uses].prod(axis=1))
             counts = np.bincount(self._uses.ravel(), posteriors.repeat(self._uses.shape[1]))
             seen = np.maximum(summed(counts, self._event) - counts, 0)
             total = np.maximum(summed(counts, self._context) - summed(counts, self._setting), 0)
@@ -99,11 +95,9 @@ class Estimator:
         logs = np.log(probabilities + _TINY).tolist()
         for row, event, log in zip(self._row.tolist(), self._event.tolist(), logs):
             costs[row][event] = -log
-        return Estimate(likelihood, costs)
+        return costs
 
-    def _posteriors(self, weights: "Array") -> tuple["Array", float]:
-        import numpy as np
-
+    def _posteriors(self, weights: _Array) -> _Array:
         size = self._nodes + 1
         inside = np.zeros(size)
         inside[-1] = 1
@@ -119,12 +113,10 @@ class Estimator:
             values[layer] *= posteriors[self._heads[layer]]
             tails = self._tails[layer]
             posteriors += np.bincount(tails.ravel(), values[layer].repeat(tails.shape[1]), size)
-        return values, float(np.log(inside[self._roots] + _TINY).sum())
+        return values
 
 
-def _padded(rows: Sequence[Sequence[int]], filler: int) -> "Array":
-    import numpy as np
-
+def _padded(rows: Sequence[Sequence[int]], filler: int) -> _Array:
     width = max(1, *map(len, rows))
     padding = [filler] * width
     return np.array([[*row, *padding[len(row) :]] for row in rows])

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from cpg.deduction.hypergraph import Hypergraph
 from cpg.deduction.solver import best
-from cpg.learn.induce.chart import Matcher
 from cpg.learn.induce.clock import Clock
-from cpg.learn.induce.rows import Filler, Rule
 from cpg.learn.induce.synchronous import derive
+from cpg.learn.induce.synchronous.alphabet import Coded
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
-from cpg.learn.induce.synchronous.forests import Coded, Forest, Forests
+from cpg.learn.induce.synchronous.forests import Forest, Forests
 from cpg.learn.induce.synchronous.inventory import Inventory
+from cpg.learn.induce.trees.rules import Filler, Rule
 
 _ROUNDS = 8
 _RESTARTS = 3
@@ -26,6 +26,7 @@ _EDGES_A_ROUND = 20_000
 _WORDS_A_FOREST = 14
 _EXPECTED = 2  # A word that was expected in a slot so often, and never came, does not fit there.
 _FAILURES_A_ROUND = 12
+_MOST_PRIOR = 20  # A known rule starts with the count of its rows, up to this.
 _FIRST_STAND_IN = 0x100000  # The code of what a shrunk phrase writes.
 
 
@@ -35,7 +36,9 @@ class _Use(NamedTuple):
     events: list[int]
 
 
-class _Puzzle(NamedTuple):
+class _Underived(NamedTuple):
+    """A row that the known rules do not derive."""
+
     number: int  # Of the row.
     forest: Forest
     phrases: dict[str, Rule]  # The top rule of each phrase that was shrunk to a word.
@@ -45,44 +48,42 @@ class Finder:
     def __init__(
         self, rows: list[Coded], forests: Forests, known: Inventory, seed: int, clock: Clock
     ) -> None:
-        self.rows, self.alphabet, self._forests = rows, forests.alphabet, forests
-        self.inventory = known
+        self._rows, self._forests = rows, forests
+        self._inventory = known
         self._seed, self._clock = seed, clock
         self._words = Counter(w for row in rows for w, t in zip(row.words, row.links) if t)
         self._idle = _IDLE_WEIGHTS[seed % len(_IDLE_WEIGHTS)]
         self._total = self._words.total()
 
     def find(self) -> Inventory:
-        todo = list(range(len(self.rows)))
+        todo = list(range(len(self._rows)))
         for _ in range(_ROUNDS):
-            puzzles, todo = self.puzzles(todo)
-            if not puzzles:
+            batch, todo = self._next_batch(todo)
+            if not batch:
                 break
-            before = set(self.inventory)
-            unsolved = self.solve(puzzles)
-            if set(self.inventory) != before:  # With the new rules they may go better.
+            before = set(self._inventory)
+            unsolved = self._learn_from(batch)
+            if set(self._inventory) != before:  # With the new rules they may go better.
                 todo = sorted([*todo, *unsolved])
-        return self.inventory
+        return self._inventory
 
-    def matcher(self) -> Matcher:
-        return Matcher(self.inventory, self.inventory.phrase_slots())
-
-    def puzzles(self, todo: list[int]) -> tuple[list[_Puzzle], list[int]]:
+    def _next_batch(self, todo: list[int]) -> tuple[list[_Underived], list[int]]:
         """The forests of the shortest rows that the rules do not derive, and the rest of them."""
-        matcher, charts = self.matcher(), {}
+        matcher, charts = self._inventory.matcher(), {}
         for number in todo:
             self._clock.check()
-            row = self.rows[number]
+            row = self._rows[number]
             chart = derive.chart_of(row, matcher)
             if graph := derive.graph_of(row, chart, Events()):
                 self._record(number, graph)
             else:
                 charts[number] = chart
+        owned = self._forests.alphabet.owned
         shrunk = {
-            number: _shrink(self.rows[number], self._usual(number, chart), self.alphabet.owned)
+            number: _shrink(self._rows[number], self._usual(number, chart), owned)
             for number, chart in charts.items()
         }
-        puzzles = []
+        batch = []
         edges = failures = 0
         for number in sorted(shrunk, key=lambda number: len(shrunk[number][0].words)):
             self._clock.check()
@@ -92,21 +93,24 @@ class Finder:
             if len(row.words) > _WORDS_A_FOREST:
                 break
             if found := self._forests[row]:
-                puzzles.append(_Puzzle(number, found, phrases))
+                batch.append(_Underived(number, found, phrases))
                 edges += sum(map(len, found))
                 del shrunk[number]
             elif found is None:
                 failures += 1
-        return puzzles, list(shrunk)
+        return batch, list(shrunk)
 
     def _usual(self, number: int, chart: derive.Chart) -> dict[derive.Item, Rule]:
         """The phrases, with their top rules, in which no word stands where it does not belong."""
-        words, found = self.rows[number].words, dict[derive.Item, Rule]()
+        words, found = self._rows[number].words, dict[derive.Item, Rule]()
 
         def fits(rule: Rule, k: int, item: derive.Item) -> bool:
-            if item in found or chart[item][0][0]:
-                return item in found
-            word, usage = words[item[0][0]], self.inventory[rule]
+            if item in found:
+                return True
+            first_rule, _ = chart[item][0]
+            if first_rule:  # It is a phrase, and not a usual one.
+                return False
+            word, usage = words[item[0][0]], self._inventory[rule]
             expected = len(usage.rows) * self._words[word] / self._total
             return word in usage.fillers[k] or expected < _EXPECTED
 
@@ -121,61 +125,62 @@ class Finder:
 
         def cost(filling: derive.Filling) -> float:
             rule, k = filling.slot
-            is_new = (
-                rule in self.inventory and filling.filler not in self.inventory[rule].fillers[k]
-            )
+            total = 0.0
+            if rule in self._inventory and filling.filler not in self._inventory[rule].fillers[k]:
+                total += 1
             if isinstance(filling.filler, Rule):
-                return is_new + 1 / len(self.inventory[filling.filler].rows)
-            return is_new
+                total += 1 / len(self._inventory[filling.filler].rows)
+            return total
 
         derivation = derive.cheapest(graph, cost)
-        for (rule, k), filler, *_ in derivation.fillings if derivation else ():
-            if rule in self.inventory:
-                self.inventory[rule].fillers[k].add(filler)
-                self.inventory[rule].rows.add(number)
+        assert derivation  # No cost is infinite.
+        for (rule, k), filler, *_ in derivation.fillings:
+            if rule in self._inventory:
+                self._inventory[rule].fillers[k].add(filler)
+                self._inventory[rule].rows.add(number)
 
-    def solve(self, puzzles: list[_Puzzle]) -> set[int]:
+    def _learn_from(self, batch: list[_Underived]) -> set[int]:
         """Add the rules of the best derivations, from the run that leaves the smallest grammar."""
         events = Events()
-        graphs = [self._weighted(puzzle, events) for puzzle in puzzles]
+        graphs = [self._weighted(row, events) for row in batch]
         estimator = Estimator(graphs, events)
         results = []
         for restart in range(_RESTARTS):
             self._clock.check()
-            estimate = estimator.run(self._seed * _RESTARTS + restart, min(restart, 1))
+            noise = 1 if restart else 0
+            estimates = estimator.run(self._seed * _RESTARTS + restart, noise)
             inventory = Inventory()
-            for rule, usage in self.inventory.items():
+            for rule, usage in self._inventory.items():
                 inventory.add(rule, usage.fillers, usage.rows)
-            for puzzle, graph, costs in zip(puzzles, graphs, estimate.costs):
-                _add_best(inventory, puzzle.number, graph, costs)
+            for row, graph, costs in zip(batch, graphs, estimates):
+                _add_best(inventory, row.number, graph, costs)
             inventory.factor()
             results.append(inventory)
-        self.inventory = min(results, key=Inventory.size)
-        return self.inventory.drop_singletons()
+        self._inventory = min(results, key=Inventory.size)
+        return self._inventory.drop_singletons()
 
-    def _weighted(self, puzzle: _Puzzle, events: Events) -> Hypergraph:
+    def _weighted(self, row: _Underived, events: Events) -> Hypergraph:
         """A derivation chooses each rule, and for each slot a word or else some phrase."""
         graph: Hypergraph = []
         labels: dict[tuple[Rule, tuple[str | None, ...]], _Use] = {}
-        for edges in puzzle.forest:
+        for edges in row.forest:
             graph.append([])
             for rule, words, tails in edges:
                 if (rule, words) not in labels:
-                    fillers = tuple(w and puzzle.phrases.get(w, w) for w in words)
+                    fillers = tuple(w and row.phrases.get(w, w) for w in words)
                     numbers = [events[event] for event in self._events(rule, fillers)]
                     labels[rule, words] = _Use(rule, fillers, numbers)
                 graph[-1].append((labels[rule, words], tails))
         return graph
 
     def _events(self, rule: Rule, fillers: tuple[Filler | None, ...]) -> list[Event]:
-        usage = self.inventory.get(rule)
+        usage = self._inventory.get(rule)
         if usage:
-            events = [Event(None, rule, min(len(usage.rows), 20))]
+            events = [Event(None, rule, min(len(usage.rows), _MOST_PRIOR))]
         else:
             # Words that seem to do nothing have more often been cut off from what they do.
-            events = [
-                Event(None, rule, math.exp(-rule.size), self._idle if len(rule.output) == 1 else 1)
-            ]
+            discount = self._idle if len(rule.output) == 1 else 1
+            events = [Event(None, rule, math.exp(-rule.size), discount)]
         for k, filler in enumerate(fillers):
             if isinstance(filler, str):
                 events.append(Event((rule, k), filler, self._words[filler] / self._total / 2))

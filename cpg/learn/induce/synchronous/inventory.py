@@ -1,6 +1,6 @@
 """The rules found so far, and how a rule that is really two is taken apart.
 
-A model without types is glad to learn `x twice and y` as one rule, as that predicts the next word
+A model without types tends to learn `x twice and y` as one rule, as that predicts the next word
 better. Such a chunk is factored when one of its halves is a rule already.
 """
 
@@ -10,8 +10,20 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from cpg.learn.induce.rows import Analysis, Filler, Rule, Slot, Tree, child, is_child
-from cpg.learn.induce.synchronous.forests import MOST_AROUND_WORD
+from cpg.learn.induce.synchronous.alphabet import MOST_AROUND_WORD
+from cpg.learn.induce.trees.chart import Matcher
+from cpg.learn.induce.trees.rules import (
+    Analysis,
+    Filler,
+    Rule,
+    Slot,
+    Tree,
+    child,
+    is_child,
+    takes_phrases,
+)
+
+_OUTER_KNOWN, _INNER_KNOWN, _BOTH_KNOWN = 1, 2, 3  # A factoring is surer, the higher this is.
 
 
 @dataclass
@@ -38,7 +50,7 @@ class Inventory(dict[Rule, Usage]):
                         {each.rule.whole if isinstance(each, Tree) else analysis.row.kinds[each]}
                         for each in node.children
                     ]
-                    inventory.add(node.rule.whole, fillers, {~number})
+                    inventory.add(node.rule.whole, fillers, {-1 - number})
         return inventory
 
     def add(self, rule: Rule, fillers: Sequence[set[Filler]], rows: set[int]) -> None:
@@ -52,8 +64,11 @@ class Inventory(dict[Rule, Usage]):
             (rule, k)
             for rule, usage in self.items()
             for k, fillers in enumerate(usage.fillers)
-            if any(isinstance(filler, Rule) for filler in fillers)
+            if takes_phrases(fillers)
         }
+
+    def matcher(self) -> Matcher:
+        return Matcher(self, self.phrase_slots())
 
     def specialised(self) -> "Inventory":
         """A rule with no literal word gets a variant for each way to hold words and phrases.
@@ -71,7 +86,7 @@ class Inventory(dict[Rule, Usage]):
                 found[rule] = usage
                 continue
             for number, fillers in enumerate(ways):
-                found.add(rule._replace(variant=(str(number),)), fillers, usage.rows)
+                found.add(rule.with_variant(str(number)), fillers, usage.rows)
         return found
 
     def size(self) -> int:
@@ -93,14 +108,15 @@ class Inventory(dict[Rule, Usage]):
                     halves[rule] = list(_halves(rule))
                 for each in halves[rule]:
                     rank = self._rank(rule, each, groups, phrase_slots)
-                    if rank and (not operators_only or self._is_operator(each.outer, phrase_slots)):
+                    if rank and (not operators_only or _is_operator(each.outer, phrase_slots)):
                         moves.append((rank, rule, each))
             if not moves:
                 return
             moves.sort(key=lambda move: move[0], reverse=True)
+            (surest, _), _, _ = moves[0]
             changed: set[Rule] = set()
             for (sureness, _), rule, each in moves:
-                if sureness == moves[0][0][0] and changed.isdisjoint([rule, *each[:2]]):
+                if sureness == surest and changed.isdisjoint([rule, each.outer, each.inner]):
                     self._replace(rule, each)
                     changed.add(rule)
 
@@ -141,17 +157,15 @@ class Inventory(dict[Rule, Usage]):
             return all(known[k] & fillers[own] for k, own in slots.items())
 
         inside = {k: at + k for k in range(inner.arity)}
-        outside = {k: k + (inner.arity - 1) * (k > at) for k in range(outer.arity) if k != at}
+        outside = {k: k for k in range(at)}
+        outside |= {k: k + inner.arity - 1 for k in range(at + 1, outer.arity)}
         has_outer = is_known(outer, outside)
         if is_known(inner, inside):
-            return 3 if has_outer else 2, len(self[inner].rows)
+            return _BOTH_KNOWN if has_outer else _INNER_KNOWN, len(self[inner].rows)
         # Otherwise the inner half is new, which is safe only under an operator on phrases.
-        if has_outer and self._is_operator(outer, phrase_slots) and inner.pattern != (None,):
-            return 1, len(self[outer].rows)
+        if has_outer and _is_operator(outer, phrase_slots) and inner.pattern != (None,):
+            return _OUTER_KNOWN, len(self[outer].rows)
         return None
-
-    def _is_operator(self, rule: Rule, phrase_slots: set[Slot]) -> bool:
-        return any(rule.pattern) and all((rule, k) in phrase_slots for k in range(rule.arity))
 
     def _replace(self, rule: Rule, halves: _Halves) -> None:
         outer, inner, at = halves
@@ -166,15 +180,19 @@ class Inventory(dict[Rule, Usage]):
                     fillers.add(outer)
 
 
+def _is_operator(rule: Rule, phrase_slots: set[Slot]) -> bool:
+    return any(rule.pattern) and all((rule, k) in phrase_slots for k in range(rule.arity))
+
+
 def _halves(rule: Rule) -> Iterator[_Halves]:
     """Every way to write the rule as a smaller one inside another."""
     pattern, output = rule.pattern, rule.output
     for start in range(len(pattern)):
         at = pattern[:start].count(None)
-        for end in range(start + 1, len(pattern) + (start > 0)):
+        for end in range(start + 1, len(pattern) + 1):
             count = pattern[start:end].count(None)
             inside = {child(at + k) for k in range(count)}
-            if not inside:
+            if not inside or end - start == len(pattern):
                 continue
             first = min(map(output.index, inside))
             lower = {at + k: k for k in range(count)}

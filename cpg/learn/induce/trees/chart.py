@@ -1,12 +1,12 @@
 """The ways in which rules without types cover a sentence."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cpg.errors import LimitError
-from cpg.learn.induce.rows import Rule, Slot
+from cpg.learn.induce.trees.rules import Filler, Rule, Slot, takes_phrases
 
 Span = tuple[int, int]
 _MOST_STEPS = 30_000
@@ -46,7 +46,7 @@ class Matcher:
             prefix.rules.append(rule)
 
     def matches(
-        self, words: Sequence[str], is_child: Sequence[object], keep: Callable[[Match], bool]
+        self, words: Sequence[str], is_linked: Sequence[object], keep: Callable[[Match], bool]
     ) -> list[Match]:
         """Children come before their parents. Only the matches that `keep` accepts are built on."""
         found: list[Match] = []
@@ -57,7 +57,7 @@ class Matcher:
             if first := self._trie.literals.get(words[start]):
                 active[start + 1].append((first, ()))
             for end in range(start + 1, len(words) + 1):
-                span, is_word = (start, end), end == start + 1 and is_child[start]
+                span, is_word = (start, end), end == start + 1 and is_linked[start]
                 new = [Match(span, r, spans) for prefix, spans in active[end] for r in prefix.rules]
                 if is_word:
                     new += [Match(span, rule, (span,)) for rule in self._wrappers]
@@ -71,13 +71,23 @@ class Matcher:
                     for phrases, after in self._trie.slots.items():
                         if phrases or is_word:
                             active[end].append((after, (span,)))
-                for prefix, spans in active[end] if end < len(words) else ():
+                if end == len(words):
+                    break
+                for prefix, spans in active[end]:
                     if following := prefix.literals.get(words[end]):
                         active[end + 1].append((following, spans))
                     for phrases, after in prefix.slots.items():
-                        for stop in ends[end] if phrases else [end + 1] if is_child[end] else ():
-                            active[stop].append((after, (*spans, (end, stop))))
+                        if phrases:
+                            for stop in ends[end]:
+                                active[stop].append((after, (*spans, (end, stop))))
+                        elif is_linked[end]:
+                            active[end + 1].append((after, (*spans, (end, end + 1))))
         return found
+
+
+def matcher_of(accepts: Mapping[Slot, Iterable[Filler]]) -> Matcher:
+    rules = dict.fromkeys(f for fillers in accepts.values() for f in fillers if isinstance(f, Rule))
+    return Matcher(rules, {slot for slot in accepts if takes_phrases(accepts[slot])})
 
 
 def opposite_slot(slot: Slot, inner: Rule, takes_phrases: Container[Slot]) -> Slot | None:

@@ -8,6 +8,7 @@ its dependents and the literal words between them.
 import json
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -15,27 +16,32 @@ from typing import NamedTuple
 
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.links import link
-from cpg.learn.induce.rows import (
-    Analysis,
-    Filler,
-    Row,
-    Rule,
-    Slot,
-    Tree,
-    child,
-    common_start,
-    is_copy,
-    is_punctuation,
-)
-from cpg.learn.induce.types import observed
+from cpg.learn.induce.rows import Row, common_start, is_copy, is_punctuation, spread
+from cpg.learn.induce.trees.rules import ROOT, Analysis, Filler, Rule, Slot, Tree, child, observed
 from cpg.programs.substitution.program import LEMMA, SLOT, VARIABLE, Entry, Layout
 
 _NEARLY_ALL = 0.9
 _MOST = 0.8
-_SAMPLE = 500
+_LAYOUT_ROWS, _LITERAL_ROWS, _NEIGHBOUR_ROWS = 500, 2000, 5000  # The sizes of samples.
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,4})")
 
 _Term = list[str | int]  # Tokens, and the positions of the words that it names.
+
+
+class _Output(NamedTuple):
+    """What a rule writes. The rule holds it as JSON, which is quick to hash."""
+
+    head: int  # The child that is the head of the phrase.
+    terms: list[list[str | int | None]]  # Each has tokens, children, and None for an open slot.
+    open_slots: int
+    sorts: list[tuple[int, int]]  # Of the children.
+
+    @staticmethod
+    def of(filler: Filler) -> "_Output | None":
+        """None for a word, and for a rule that only passes on its child."""
+        if isinstance(filler, str) or filler == ROOT[0] or filler.output == child(0):
+            return None
+        return _Output(*json.loads(filler.output))
 
 
 class _Phrase(NamedTuple):
@@ -47,8 +53,7 @@ class _Phrase(NamedTuple):
 
 def find_layout(rows: list[Row]) -> Layout | None:
     """How variables and terms are written, or None if the outputs have no variables."""
-    rows = [row for row in rows if len(row.words) > 1]
-    rows = rows[:: len(rows) // _SAMPLE + 1]
+    rows = spread([row for row in rows if len(row.words) > 1], _LAYOUT_ROWS)
     prefixes: list[list[str]] = []
     separators: Counter[str] = Counter()
     fitting = 0
@@ -75,8 +80,8 @@ def find_layout(rows: list[Row]) -> Layout | None:
 
 def analyse(rows: list[Row], layout: Layout, clock: Clock) -> list[Analysis]:
     """The rows that get no tree are left out."""
-    # A word with no variable that never has a rival in its slot is only a literal, like `that`.
-    sample = _Reader(rows[:: len(rows) // (4 * _SAMPLE) + 1], layout, set(), clock).analyses()
+    # A word with no variable that is the only filler of its slots is only a literal, like `that`.
+    sample = _Reader(spread(rows, _LITERAL_ROWS), layout, set(), clock).analyses()
     alone, varied = set(), set()
     for slot, fillers in observed(sample).items():
         words = [each for each in fillers if isinstance(each, str)]
@@ -87,17 +92,14 @@ def analyse(rows: list[Row], layout: Layout, clock: Clock) -> list[Analysis]:
     return _Reader(rows, layout, alone - varied, clock).analyses()
 
 
-def entries_of(slots: list[Slot]) -> dict[Slot, Entry]:
+def entries_of(slots: Iterable[Slot]) -> dict[Slot, Entry]:
     """For the slots that hold the head of their rule, what that word contributes."""
     entries = {}
     for rule, at in slots:
-        if rule.output.startswith("["):
-            head, terms, *_ = json.loads(rule.output)
-            if head == at:
-                texts = [
-                    " ".join(t if isinstance(t, str) else SLOT for t in term) for term in terms
-                ]
-                entries[rule, at] = Entry(tuple(texts), (VARIABLE,))
+        output = _Output.of(rule)
+        if output and output.head == at:
+            terms = [[t if isinstance(t, str) else SLOT for t in term] for term in output.terms]
+            entries[rule, at] = Entry(tuple(map(" ".join, terms)), (VARIABLE,))
     return entries
 
 
@@ -107,44 +109,40 @@ def sort_of(filler: Filler) -> tuple[int, int]:
 
     A rule above it fills slots by their numbers, so it cannot take phrases of two sorts.
     """
-    if isinstance(filler, Rule) and filler.output.startswith("["):
-        head, _, open_slots, _ = json.loads(filler.output)
-        return head, open_slots
-    return 0, 0
+    output = _Output.of(filler)
+    return (output.head, output.open_slots) if output else (0, 0)
 
 
 class _Reader:
     def __init__(self, rows: list[Row], layout: Layout, literal: set[str], clock: Clock) -> None:
         self._clock = clock
         variable = re.compile(r"([0-9]+)".join(map(re.escape, layout.variable.split("{}"))))
-        token, parsed = layout.token, dict[str, _Term]()
+        token = layout.token
 
+        @cache
         def read(text: str) -> _Term:
-            if text not in parsed:
-                matches = [(each, variable.fullmatch(each)) for each in token.findall(text)]
-                parsed[text] = [int(match[1]) if match else each for each, match in matches]
-            return parsed[text]
+            matches = [(each, variable.fullmatch(each)) for each in token.findall(text)]
+            return [int(match[1]) if match else each for each, match in matches]
 
         terms = [[read(text) for text in layout.split(row.example.output)] for row in rows]
         plain = [tuple(token for term in own for token in _constants(term)) for own in terms]
         rows = [replace(row, tokens=own) for row, own in zip(rows, plain)]
-        self.rows = link(rows, clock, signs=True, literal=literal)
+        self._rows = link(rows, clock, signs=True, literal=literal)
         self._terms = {row.example: own for row, own in zip(rows, terms)}
         unneeded = self._unneeded()
-        for number, row in enumerate(self.rows):
+        for number, row in enumerate(self._rows):
             if not unneeded.isdisjoint(row.words):
                 links = [None if w in unneeded else token for w, token in zip(row.words, row.links)]
-                self.rows[number] = replace(row, links=tuple(links))
-        sentences = [row for row in self.rows if len(row.words) > 1]
-        sample = sentences[:: len(sentences) // (10 * _SAMPLE) + 1]
-        self._before = _clinging(sample, 1)
-        self._after = _clinging(sample, -1) - self._before
+                self._rows[number] = replace(row, links=tuple(links))
+        sample = spread([row for row in self._rows if len(row.words) > 1], _NEIGHBOUR_ROWS)
+        self._before = _attached_words(sample, 1)
+        self._after = _attached_words(sample, -1) - self._before
 
     def _unneeded(self) -> set[str]:
         """The words with no variable whose tokens mostly come without them, as roles do."""
         written, linked = Counter[str](), Counter[str | None]()
         heads, senses = set(), defaultdict[str, set[str]](set)
-        for row in self.rows:
+        for row in self._rows:
             written.update(row.tokens)
             linked.update(row.links)
             named = {token for term in self._terms[row.example] for token in term}
@@ -160,7 +158,7 @@ class _Reader:
         }
 
     def analyses(self) -> list[Analysis]:
-        rows = self._clock.watching(self.rows)
+        rows = self._clock.watching(self._rows)
         return [Analysis(row, tree) for row in rows if (tree := self._tree(row)) is not None]
 
     def _tree(self, row: Row) -> Tree | int | None:
@@ -169,7 +167,7 @@ class _Reader:
         if not below or not all(row.links[at] for at in below):
             return None
         words, root = row.words, next(iter(below))
-        end = len(words) - is_punctuation(words[-1])
+        end = len(words) - 1 if is_punctuation(words[-1]) else len(words)
         phrases: dict[int, _Phrase] = {}
         for head in reversed(below):
             phrases[head] = _Phrase(head, head + 1, head)
@@ -189,18 +187,30 @@ class _Reader:
                     return None  # The phrases cross.
                 pattern += [*words[at : part.start], None]
                 at = part.end
-            # A word from outside the phrase gets no number: some higher rule fills that slot.
-            numbers: dict[str | int, int] = {at: k for k, at in enumerate(members)}
-            own = [[t if isinstance(t, str) else numbers.get(t) for t in x] for x in terms[head]]
-            named = [t for term in terms[head] for t in term if isinstance(t, int)]
-            named += [at for part in parts for at in part.outside]
-            outside = tuple(at for at in named if at not in numbers)
-            nodes = tuple(part.node for part in parts)
-            sorts = [sort_of(node.rule if isinstance(node, Tree) else "") for node in nodes]
-            rule = Rule(tuple(pattern[:-1]), json.dumps([numbers[head], own, len(outside), sorts]))
-            phrases[head] = _Phrase(left, right, Tree(rule, nodes), outside)
+            output, outside = _output(head, terms[head], members, parts)
+            rule = Rule(tuple(pattern[:-1]), json.dumps(output))
+            phrases[head] = _Phrase(left, right, Tree(rule, tuple(p.node for p in parts)), outside)
         tree = phrases[root].node
         return Tree(Rule((None, *words[end:]), child(0)), (tree,)) if words[end:] else tree
+
+
+def _output(
+    head: int, terms: list[_Term], members: list[int], parts: list[_Phrase]
+) -> tuple[_Output, tuple[int, ...]]:
+    """What a head's rule writes, and the words outside its phrase that some higher rule fills in.
+
+    `members` has the positions of the head and its dependents, and `parts` has their phrases.
+    """
+    numbers = {at: k for k, at in enumerate(members)}
+    own = [[t if isinstance(t, str) else numbers.get(t) for t in term] for term in terms]
+    named = _positions(terms) + [at for part in parts for at in part.outside]
+    outside = tuple(at for at in named if at not in numbers)
+    sorts = [sort_of(part.node.rule if isinstance(part.node, Tree) else "") for part in parts]
+    return _Output(numbers[head], own, len(outside), sorts), outside
+
+
+def _positions(terms: list[_Term]) -> list[int]:
+    return [token for term in terms for token in term if isinstance(token, int)]
 
 
 def _constants(term: _Term) -> list[str]:
@@ -212,7 +222,7 @@ def _constants(term: _Term) -> list[str]:
     ]
 
 
-def _clinging(rows: list[Row], step: int) -> set[str]:
+def _attached_words(rows: list[Row], step: int) -> set[str]:
     """The literal words, such as articles, whose neighbours on this side seldom lack one."""
     uses = Counter(word for row in rows for word in row.words)
     pairs = [
@@ -231,10 +241,7 @@ def _clinging(rows: list[Row], step: int) -> set[str]:
 
 def _dependents(terms: dict[int, list[_Term]]) -> dict[int, list[int]]:
     """Each word's dependents, from the root down. Empty if the terms do not make one tree."""
-    named = {
-        head: [token for term in own for token in term if isinstance(token, int)]
-        for head, own in terms.items()
-    }
+    named = {head: _positions(own) for head, own in terms.items()}
     # In `a cat that ran`, each word is named by the other, and the first is taken as the root.
     order = list(set(terms).difference(*named.values())) or sorted(terms)[:1]
     if len(order) != 1:
@@ -249,7 +256,7 @@ def _dependents(terms: dict[int, list[_Term]]) -> dict[int, list[int]]:
 
 def _owned_terms(row: Row, terms: list[_Term]) -> dict[int, list[_Term]]:
     """Each word's terms, with placeholders for itself and positions for the other words."""
-    variables = {token for term in terms for token in term if isinstance(token, int)}
+    variables = set(_positions(terms))
     if any(at >= len(row.words) for at in variables):
         return {}
     sources: dict[str | int, list[int]] = defaultdict(list)
@@ -258,7 +265,7 @@ def _owned_terms(row: Row, terms: list[_Term]) -> dict[int, list[_Term]]:
             sources[linked].append(at)
     owned: dict[int, list[_Term]] = defaultdict(list)
     for term in terms:
-        positions = [token for token in term if isinstance(token, int)]
+        positions = _positions([term])
         if not positions:
             return {}
         head, middle = positions[0], sum(positions) / len(positions)

@@ -9,18 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from cpg.learn.induce.rows import (
-    ROOT,
-    Analysis,
-    Row,
-    Rule,
-    Tree,
-    child,
-    is_balanced,
-    is_punctuation,
-)
-from cpg.learn.induce.synchronous.forests import Codes
-from cpg.learn.induce.types import Accepts, Typed
+from cpg.learn.induce.rows import Row, is_balanced, is_punctuation
+from cpg.learn.induce.synchronous.alphabet import Codes
+from cpg.learn.induce.trees.rules import ROOT, Accepts, Analysis, Rule, Tree, child
+from cpg.learn.induce.trees.types import Typed
 
 _MOST_SENTENCES, _MOST_OUTPUTS = 0.9, 0.98
 _FEWEST_ROWS = 30  # With fewer, outputs may start alike by chance.
@@ -38,11 +30,12 @@ class Margins:
         self._words = _margins(sentences, _MOST_SENTENCES, lambda word, _: is_punctuation(word))
         self._tokens = _margins(outputs, _MOST_OUTPUTS, lambda t, own: wide or own.count(t) == 1)
         self.marks = self._words, self._tokens
-        self.inner = [
-            replace(row, words=_cut(row.words, self._words)[1], tokens=tokens[1])
-            for row in rows
-            if (tokens := _cut(row.tokens, self._tokens))[::2] == self._tokens
-        ]
+        self.inner = []
+        for row in rows:
+            before, tokens, after = _cut(row.tokens, self._tokens)
+            if (before, after) == self._tokens:
+                _, words, _ = _cut(row.words, self._words)
+                self.inner.append(replace(row, words=words, tokens=tokens))
 
     def restored(self, typed: Typed) -> Typed:
         if not any((*self._words, *self._tokens)):
@@ -54,7 +47,7 @@ class Margins:
                 return node + by
             return Tree(node.rule, tuple(shifted(each, by) for each in node.children))
 
-        output = child(0).join("".join(map(self._codes.__getitem__, t)) for t in self._tokens)
+        output = child(0).join(map(self._codes.text, self._tokens))
         accepts: Accepts = typed.accepts | {ROOT: {}}
         analyses = []
         for analysis in typed.analyses:
@@ -63,7 +56,8 @@ class Margins:
             links = (None,) * len(before) + analysis.row.links + (None,) * len(after)
             tree, rule = shifted(analysis.tree, len(before)), Rule((*before, None, *after), output)
             if rule == Rule((None,), child(0)):
-                accepts[ROOT][tree.rule if isinstance(tree, Tree) else analysis.row.kinds[0]] = None
+                _, top = analysis.fillings[0]
+                accepts[ROOT][top] = None
             else:
                 tree = Tree(rule, (tree,))
                 accepts[ROOT][rule], accepts[rule, 0] = None, typed.accepts[ROOT]

@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 
-from cpg.learn.induce.rows import Filler, Rule, Slot
+from cpg.learn.induce.trees.rules import Analysis, Filler, Rule, Slot, Tree
 
+COST_OF_AMBIGUITY = 50.0  # For each training sentence with a second parse.
 _SYMBOL_COST, _FILLING_COST = 1.5, 4.0
 
 
@@ -17,3 +18,15 @@ def description_length(counts: Counter[tuple[Slot, Filler]]) -> float:
         uses[slot] += count
         length += _FILLING_COST - math.lgamma(count)
     return length + sum(math.lgamma(count + 1) for count in uses.values())
+
+
+def length_of(analyses: list[Analysis]) -> float:
+    """The description length of the trees. It notes which numbers are not simply copied."""
+    counts: Counter[tuple[Slot, Filler]] = Counter()
+    for analysis in analyses:
+        kinds = analysis.row.fine_kinds
+        counts.update(
+            (slot, node.rule if isinstance(node, Tree) else kinds[node])
+            for slot, node in analysis.places()
+        )
+    return description_length(counts)

@@ -5,14 +5,15 @@ has two parses with different outputs, so the model refuses it and can ask for i
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice, product
 from random import Random
 
 from cpg.errors import LimitError
-from cpg.learn.induce.chart import Match, Span
-from cpg.learn.induce.rows import ROOT, Analysis, Filler, Rule, Slot, Tree, child
-from cpg.learn.induce.synchronous.forests import Codes
-from cpg.learn.induce.types import Typed, matcher_of
+from cpg.learn.induce.synchronous.alphabet import Codes
+from cpg.learn.induce.trees.chart import Match, Span, matcher_of
+from cpg.learn.induce.trees.rules import ROOT, Analysis, Filler, Rule, Slot, Tree, child, rewritten
+from cpg.learn.induce.trees.types import Typed
 
 _PROBES = 300
 _MOST_WORDS = 14
@@ -31,7 +32,7 @@ def with_rivals(best: Typed, others: list[Typed], codes: Codes) -> Typed:
     return joined
 
 
-def _sentences(typed: Typed, codes: Codes) -> list[list[_Word]]:
+def _sentences(typed: Typed, codes: Codes) -> list[Sequence[_Word]]:
     """Some short random sentences of the grammar."""
     random, words = Random(0), defaultdict[Filler, list[_Word]](list)
     for analysis in typed.analyses:
@@ -39,7 +40,7 @@ def _sentences(typed: Typed, codes: Codes) -> list[list[_Word]]:
         for word, kind, token in zip(row.words, row.kinds, row.links):
             if token:
                 words[kind].append((word, kind, codes[token]))
-    found = {}
+    found = []
     for _ in range(_PROBES):
         sentence: list[_Word] = []
         todo: list[Slot | str] = [ROOT]
@@ -52,17 +53,17 @@ def _sentences(typed: Typed, codes: Codes) -> list[list[_Word]]:
                 slots = ((filler, k) for k in range(filler.arity))
                 todo += reversed([word or next(slots) for word in filler.pattern])
         if not todo:
-            found[tuple(sentence)] = sentence
-    return list(found.values())
+            found.append(tuple(sentence))
+    return list(dict.fromkeys(found))
 
 
-def _disagrees(other: Typed, kept: list[Typed], words: list[_Word]) -> bool:
+def _disagrees(other: Typed, kept: list[Typed], words: Sequence[_Word]) -> bool:
     """Whether the sentence has one output so far, and would get another."""
     known = set().union(*(_outputs(each, words) for each in kept))
     return len(known) == 1 and not _outputs(other, words) <= known
 
 
-def _outputs(typed: Typed, words: list[_Word]) -> set[str]:
+def _outputs(typed: Typed, words: Sequence[_Word]) -> set[str]:
     written: dict[Span, list[tuple[Filler, str]]] = defaultdict(list)
     for at, (_, kind, code) in enumerate(words):
         written[at, at + 1].append((kind, code))
@@ -86,18 +87,16 @@ def _outputs(typed: Typed, words: list[_Word]) -> set[str]:
 def _beside(best: Typed, other: Typed, name: str) -> Typed:
     """One grammar with the sentences of both. They share their words, and no rules."""
 
-    def own(rule: Rule) -> Rule:
-        return rule._replace(variant=(*rule.variant, name))
+    def own(filler: Filler) -> Filler:
+        return filler.with_variant(name) if isinstance(filler, Rule) else filler
 
-    def renamed(node: Tree | int) -> Tree | int:
-        if isinstance(node, int):
-            return node
-        return Tree(own(node.rule), tuple(map(renamed, node.children)))
+    def renamed(tree: Tree) -> Tree:
+        return Tree(tree.rule.with_variant(name), tree.children)
 
     top, accepts = Rule((None,), child(0), (name,)), dict(best.accepts)
     for (rule, k), fillers in other.accepts.items():
-        slot = (top, 0) if (rule, k) == ROOT else (own(rule), k)
-        accepts[slot] = {own(each) if isinstance(each, Rule) else each: None for each in fillers}
+        slot = (top, 0) if (rule, k) == ROOT else (rule.with_variant(name), k)
+        accepts[slot] = dict.fromkeys(map(own, fillers))
     accepts[ROOT] = accepts[ROOT] | {top: None}
-    trees = [Analysis(each.row, Tree(top, (renamed(each.tree),))) for each in other.analyses]
+    trees = [Analysis(a.row, Tree(top, (rewritten(a.tree, renamed),))) for a in other.analyses]
     return Typed(best.analyses + trees, accepts)

@@ -10,9 +10,9 @@ from itertools import groupby, pairwise, product
 
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.drafts.classes import name_pattern
-from cpg.learn.induce.drafts.naming import Names, block, identifier, quoted
-from cpg.learn.induce.drafts.writing import IGNORE_SPACES, Draft
-from cpg.learn.induce.rows import Pattern, Row
+from cpg.learn.induce.drafts.naming import block, lark_file, named_rules
+from cpg.learn.induce.drafts.writing import Draft
+from cpg.learn.induce.rows import Pattern, Row, spread
 
 _SAMPLE = 1000
 _FEW_USES = 15
@@ -27,7 +27,7 @@ _MOST_RULES = 60
 
 def find_keywords(rows: list[Row]) -> set[str]:
     """The words between the runs. Empty unless runs are free text that outputs change."""
-    rows = rows[:: len(rows) // _SAMPLE + 1]
+    rows = spread(rows, _SAMPLE)
     uses, copies = Counter[str](), Counter[str]()
     for row in rows:
         output = row.example.output.lower()
@@ -36,7 +36,7 @@ def find_keywords(rows: list[Row]) -> set[str]:
     common = {word for word in uses if uses[word] >= min(_FEW_USES, len(rows) / 20)}
     keywords = {word for word in common if copies[word] < _BY_CHANCE * uses[word]}
     runs = [(run, row) for row in rows for run in _runs(row, keywords) if len(run) > 1]
-    changed = sum(not _is_within(run, row.tokens) for run, row in runs)
+    changed = sum(not _is_subsequence(run, row.tokens) for run, row in runs)
     is_text = (
         len(runs) >= _FEWEST_RUNS
         and len({len(run) for run, _ in runs}) >= _FEWEST_LENGTHS
@@ -64,7 +64,7 @@ def _runs(row: Row, keywords: set[str]) -> list[list[str]]:
     return [list(run) for literal, run in groupby(row.words, keywords.__contains__) if not literal]
 
 
-def _is_within(run: list[str], tokens: tuple[str, ...]) -> bool:
+def _is_subsequence(run: list[str], tokens: tuple[str, ...]) -> bool:
     rest = iter(tokens)
     return all(word in rest for word in run)
 
@@ -89,16 +89,13 @@ def find_grammar(rows: list[Row], keywords: set[str], clock: Clock) -> tuple[Dra
     _, word = name_pattern([w for row in parsed for run in _runs(row, keywords) for w in run])
     nests = any(shapes[row] not in [*rules, (None,)] for row in parsed)
     lines = [("TEXT", "")] if nests or (None,) in counts else []
-    names = Names()
-    for rule in rules:
-        body = " ".join(quoted(each) if each else "start" if nests else "TEXT" for each in rule)
-        lines.append((body, names.fresh(identifier(list(filter(None, rule))) or "rule")))
+    lines += named_rules(rules, "start" if nests else "TEXT")
     word = word or r"\w+"
     # A run ends at a keyword, even one that looks like its words.
     if nests and (alike := sorted(each for each in keywords if re.fullmatch(word, each))):
         word = rf"(?!(?:{'|'.join(map(re.escape, alike))})\b){word}"
-    blocks = [block("start", lines), f"TEXT: /{word}( {word})*/", IGNORE_SPACES]
-    return Draft("\n\n".join(blocks), {}, {}, {}), parsed
+    text = lark_file(block("start", lines), f"TEXT: /{word}( {word})*/")
+    return Draft(text, {}, {}, {}), parsed
 
 
 def _shape(row: Row, keywords: set[str]) -> Pattern:

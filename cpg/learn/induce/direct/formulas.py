@@ -7,8 +7,8 @@ Each form of sentence is a rule, and the exact learner finds its formula.
 from collections import defaultdict
 
 from cpg.learn.induce.drafts.classes import number_pattern
-from cpg.learn.induce.drafts.naming import Names, block, identifier, quoted
-from cpg.learn.induce.drafts.writing import IGNORE_SPACES, Draft
+from cpg.learn.induce.drafts.naming import block, lark_file, named_rules
+from cpg.learn.induce.drafts.writing import Draft
 from cpg.learn.induce.rows import Pattern, Row, is_number
 
 _MOST_FORMS = 60
@@ -44,12 +44,8 @@ def _forms(rows: list[Row]) -> dict[Pattern, list[Row]]:
 
 def find_grammar(rows: list[Row]) -> tuple[Draft, list[Row]]:
     """The grammar, and the rows that it parses."""
-    forms, names = _forms(rows), Names()
-    rules = []
-    for form in forms:
-        body = " ".join(quoted(word) if word else "NUMBER" for word in form)
-        rules.append((body, names.fresh(identifier(list(filter(None, form))) or "rule")))
+    forms = _forms(rows)
     parsed = [row for own in forms.values() for row in own]
     pattern = number_pattern([word for row in parsed for word in row.words if is_number(word)])
-    text = "\n\n".join([block("start", rules), f"NUMBER: /{pattern}/", IGNORE_SPACES])
+    text = lark_file(block("start", named_rules(forms, "NUMBER")), f"NUMBER: /{pattern}/")
     return Draft(text, {}, {}, {}), parsed

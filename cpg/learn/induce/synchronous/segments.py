@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
-from cpg.learn.induce.chart import Span
 from cpg.learn.induce.links import correlation
-from cpg.learn.induce.rows import Row, is_copy, is_number, is_quoted
+from cpg.learn.induce.rows import Row, is_copy, is_number, is_quoted, spread
+from cpg.learn.induce.trees.chart import Span
 
 _FEW_ROWS = 3
 _FEWEST_NAMES = 5  # That must have the same text around them.
@@ -61,7 +61,7 @@ class _Pieces:
         for row in rows:
             for word in dict.fromkeys(row.words):
                 self._rows_of[word].append(row)
-        self._sample = rows[:: len(rows) // _SAMPLE + 1]
+        self._sample = spread(rows, _SAMPLE)
         self._in_sample = Counter(word for row in self._sample for word in set(row.words))
         self._strongest: dict[str, str] = {}
         self._rows_with: dict[str, list[Row]] = {}
@@ -115,7 +115,9 @@ class _Pieces:
             self._rows_with[text] = [row for row in self._sample if text in row.example.output]
         rows = self._rows_with[text]
         both = sum(word in row.words for row in rows)
-        return both and correlation(both, self._in_sample[word], len(rows), len(self._sample))
+        if not both:
+            return 0
+        return correlation(both, self._in_sample[word], len(rows), len(self._sample))
 
 
 def _substrings(token: str) -> list[str]:
