@@ -7,7 +7,7 @@ which only that slot is filled. The states of two or more slots come after those
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ Indices = NDArray[np.intp]
 
 # These stand for a slot in `Automaton.missing`, and index two columns that follow the slots.
 NOTHING, IMPOSSIBLE = -2, -1
-MAX_SHUFFLED = 7  # The children of a longer list must come in the order of the output.
+_MAX_SHUFFLED = 7  # The children of a longer list must come in the order of the output.
 
 
 class Automaton(NamedTuple):
@@ -66,16 +66,13 @@ def _given_list(children: Sequence[Node]) -> _Shape:
     """Equal children come in one order only, so that no derivation is counted twice."""
     size = len(children)
     ends: dict[int, list[int]] = {(1 << size) - 1: []}
-    if size > MAX_SHUFFLED:
+    if size > _MAX_SHUFFLED:
         arcs = [((1 << slot) - 1, slot, (2 << slot) - 1) for slot in range(1, size)]
         return _Shape([target for _, _, target in arcs], arcs, ends)
-    twins = [
-        (early, late) for late in range(size) for early in range(late)
-        if children[early] == children[late]
-    ]  # fmt: skip
+    equal = [(a, b) for a, b in combinations(range(size), 2) if children[a] == children[b]]
 
     def in_order(state: int) -> bool:
-        return all(state >> early & 1 or not state >> late & 1 for early, late in twins)
+        return all(state >> early & 1 or not state >> late & 1 for early, late in equal)
 
     shape = _fixed(size)
     arcs = [arc for arc in shape.arcs if in_order(arc[0]) and in_order(arc[2])]

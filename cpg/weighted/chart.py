@@ -121,11 +121,11 @@ def fill_chart(xp: Any, semiring: Semiring, factors: Factors) -> list[Row]:
             anchors = plus(anchors[:-1], factors.whole_anchor[at:])
         ended = total(partial * factors.close[at], 1)
         whole = factors.whole[at] * anchors
-        spoken = plus(dot(ended, factors.state_link), dot(whole, factors.node_link))
-        filled = [spoken * factors.edge[at]]
+        with_words = plus(dot(ended, factors.state_link), dot(whole, factors.node_link))
+        filled = [with_words * factors.edge[at]]
         for _ in range(SILENT_NODES):
             above = dot(filled[-1] * factors.silent[at], silent_link)
-            filled.append(plus(spoken, above) * factors.edge[at])
+            filled.append(plus(with_words, above) * factors.edge[at])
         child = filled[-1][:, None]
         entered = child * factors.enter
         state = xp.concatenate([plus(partial[..., :slots], entered), partial[..., slots:]], -1)

@@ -15,13 +15,14 @@ from cpg.weighted.chart import MAX, SUM, Array, fill_chart
 from cpg.weighted.expectations import Expectations, surprise_at
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
 from cpg.weighted.lists import Habit
-from cpg.weighted.modules import Module, Node
+from cpg.weighted.modules import ROOT, Module, Node
 from cpg.weighted.names import Names
 from cpg.weighted.scores import Weights, encode, score_words
-from cpg.weighted.words import Sentence, describe, is_name_feature
+from cpg.weighted.words import Sentence, describe, is_name_feature, stem, stem_feature, word_feature
 
 _PUNCTUATION = set('.,;:?!¿¡"“”„«»…。，、？！؟،।')
 _BATCH_SENTENCES, _BATCH_CELLS = 24, 1_000_000
+_ANY_TREE = Node(ROOT, (Node(ROOT),))  # It holds the place in a batch of a sentence with no tree.
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -81,7 +82,7 @@ class Decoder:
         kept = [
             (word, place)
             for word, place in zip(sentence.words, sentence.places)
-            if word not in _PUNCTUATION or f"word {word}" in self.features
+            if word not in _PUNCTUATION or word_feature(word) in self.features
         ]
         return Sentence(sentence.text, *zip(*kept)) if kept else sentence
 
@@ -96,34 +97,33 @@ class Decoder:
         factors = factors_of(np, MAX, self._doubles, self._plan, scores, allowed)
         rows = fill_chart(np, MAX, factors)
         totals = self._inside(everything, self._plan, scores, allowed)[:, 0]
-        trees = [
-            self._finish(Backtrace(everything, factors, rows, index).best(), sentence)
-            if 0 < totals[index] < np.inf
-            else Node(0, (Node(0),))
+        trees = {
+            index: self._finish(Backtrace(everything, factors, rows, index).best(), sentence)
             for index, sentence in enumerate(sentences)
-        ]
-        given = self.trees.only([tree.bare() for tree in trees])
+            if 0 < totals[index] < np.inf
+        }
+        given = self.trees.only([trees.get(i, _ANY_TREE).bare() for i in range(len(sentences))])
         allowed = may_own(self.trees, given, sentences, self.names.copy)
         (weights,) = self._inside(given, plan(self.trees, given), scores, allowed)
-        for index, tree in enumerate(trees):
-            if not tree.end:
+        for index, sentence in enumerate(sentences):
+            if index in trees:
+                probability = min(1.0, weights[index] / totals[index])
+                yield self._reading(sentence, described[index], trees[index], probability)
+            else:
                 yield None
-                continue
-            copied = {i for node in tree.nodes() if node.value for i in range(node.start, node.end)}
-            is_known = features[:, index, :2].any(1)  # As a word, or by its stem.
-            new = set(np.flatnonzero(~is_known).tolist())
-            unknown = [sentences[index].between(i, i + 1) for i in sorted(new - copied)]
-            unlisted = [
-                i for i in new & copied if not any(map(is_name_feature, described[index][i]))
-            ]
-            yield Reading(
-                sentences[index],
-                tree,
-                min(1.0, weights[index] / totals[index]),
-                unknown,
-                len(unlisted),
-                surprise_at(self.expectations, sentences[index], tree, self.modules),
-            )
+
+    def _reading(
+        self, sentence: Sentence, described: list[list[str]], tree: Node, probability: float
+    ) -> Reading:
+        copied = {i for node in tree.nodes() if node.value for i in range(node.start, node.end)}
+        new = {i for i, word in enumerate(sentence.words) if not self._knows(word)}
+        unknown = [sentence.between(i, i + 1) for i in sorted(new - copied)]
+        unlisted = [i for i in new & copied if not any(map(is_name_feature, described[i]))]
+        surprise = surprise_at(self.expectations, sentence, tree, self.modules)
+        return Reading(sentence, tree, probability, unknown, len(unlisted), surprise)
+
+    def _knows(self, word: str) -> bool:
+        return word_feature(word) in self.features or stem_feature(stem(word)) in self.features
 
     def _inside(self, automaton: Automaton, plan: Plan, scores: Array, allowed: Array) -> Array:
         rows = fill_chart(np, SUM, factors_of(np, SUM, self._doubles, plan, scores, allowed))
@@ -133,9 +133,8 @@ class Decoder:
         """Copy the values, and arrange the lists."""
         module = self.modules[node.module]
         if module.spelling:
-            return node._replace(
-                value=self.names.copy(module, sentence, node.start, node.end) or ""
-            )
+            value = self.names.copy(module, sentence, node.start, node.end)
+            return node._replace(value=value or "")
         children = [self._finish(child, sentence) for child in node.children]
         if habit := self.habits.get(node.module):
             children = habit.arrange(children, self.modules)

@@ -37,6 +37,10 @@ class Plan(NamedTuple):
     arc_slot: Array
     arc_target: Array
 
+    def converted(self, convert: Callable[[Array], Array]) -> "Plan":
+        """Return the plan with its arrays in another library."""
+        return Plan._make(each if isinstance(each, list) else convert(each) for each in self)
+
 
 def plan(trees: Trees, automaton: Automaton) -> Plan:
     slots, states = len(automaton.slot_column), len(automaton.state_node)
@@ -44,7 +48,7 @@ def plan(trees: Trees, automaton: Automaton) -> Plan:
     offset = automaton.node_sentence * sum(column_counts(trees))
     nodes = automaton.node_module + offset
     of_state = automaton.state_column + offset[automaton.state_node]
-    items = Columns(*[nodes] * 5, *[of_state] * 2, *[of_state[:slots]] * 4)
+    items = Columns.of(nodes, of_state, of_state[:slots])
     modules = [trees.modules[index] for index in automaton.node_module]
     return Plan(
         np.concatenate([some + start for some, start in zip(items, column_starts(trees))]),
@@ -109,14 +113,14 @@ def factors_of(
     link = xp.exp(_double(xp, link)) * plan.links
     unanchored = xp.exp(_double(xp, weights.unanchored[plan.node_module]))
     implied = (1 + cue.sum(0)) * unanchored * plan.is_plain_leaf
-    unspoken = _unspoken(xp, semiring.dot(implied, link), plan.missing)
+    implying = _weight_of_implying(xp, semiring.dot(implied, link), plan.missing)
 
     # Every word of a copied value counts as its anchor.
     copied = of_ends(word.first, word.last) + over_spans(holds, word.anchor - _COPY_COST)
     whole = xp.exp(over_spans(holds, word.owner) + copied * plan.copies)
     close = xp.exp(of_ends(first, last)) * (1 + over_spans(holds, state_cue))
     close = close * unanchored[plan.state_node]
-    close = xp.stack([close, xp.ones_like(close)], 1) * unspoken[:, :states]
+    close = xp.stack([close, xp.ones_like(close)], 1) * implying[:, :states]
     enter = xp.exp(_double(xp, weights.enter[plan.slot_column]))
 
     def by_width(spans: Array) -> list[Array]:
@@ -130,12 +134,12 @@ def factors_of(
         left_anchor=anchored(word.left_anchor + (owner + anchor)[..., :slots]),
         own=xp.exp(word.own + owner)[:, None],
         own_anchor=anchored(word.own_anchor + owner + anchor),
-        whole=by_width(whole * unspoken[:, states:] * allowed),
+        whole=by_width(whole * implying[:, states:] * allowed),
         whole_anchor=xp.exp(word.anchor * (1 - plan.copies)),
         close=by_width(close),
         silent=by_width(close[:, 0, :, :slots] * enter),
         edge=by_width(xp.exp(of_ends(word.slot_first, word.slot_last))),
-        enter=xp.stack([enter, 0 * enter])[:, None],
+        enter=xp.stack([enter, xp.zeros_like(enter)])[:, None],
         implied=implied,
         node_link=link,
         state_link=link[plan.state_node],
@@ -145,10 +149,10 @@ def factors_of(
     )
 
 
-def _unspoken(xp: Any, by_slot: Array, missing: Array) -> Array:
+def _weight_of_implying(xp: Any, by_slot: Array, missing: Array) -> Array:
     """Return, for each way to end a node, the weight of implying the children that it lacks."""
     one = xp.ones_like(by_slot[:, :1])
-    each = xp.concatenate([by_slot, one, 0 * one], -1)[:, missing]
+    each = xp.concatenate([by_slot, one, xp.zeros_like(one)], -1)[:, missing]
     product = each[..., 0]
     for column in range(1, missing.shape[1]):
         product = product * each[..., column]

@@ -11,6 +11,7 @@ from cpg.weighted.automaton import Trees
 from cpg.weighted.chart import Array, matrix_product
 
 CONTEXT_VIEWS = 5
+MODULE_SCORES = 5  # So many of the `Columns` have a score for each module.
 _FADING = 0.7  # How much a word of the context counts, next to the one that is a step nearer.
 _PADDING_SCORE = -30.0
 
@@ -43,10 +44,15 @@ class Columns(NamedTuple):
     slot_first: Any  # The word opens the child's span.
     slot_last: Any
 
+    @classmethod
+    def of(cls, modules: Any, states: Any, slots: Any) -> "Columns":
+        """Give each kind of score the value for what it has a score for."""
+        return cls(*[modules] * MODULE_SCORES, *[states] * 2, *[slots] * 4)
+
 
 def column_counts(trees: Trees) -> Columns:
     modules, slots = trees.all.links.shape
-    return Columns(*[modules] * 5, *[len(trees.all.state_node)] * 2, *[slots] * 4)
+    return Columns.of(modules, len(trees.all.state_node), slots)
 
 
 def column_starts(trees: Trees) -> Columns:

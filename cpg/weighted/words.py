@@ -7,7 +7,7 @@ import regex
 
 from cpg.grammar.parsing.text import composed
 
-STEM_LETTERS = 4
+_STEM_LETTERS = 4
 NAME_WORDS = 8  # The most words in a name that is copied.
 
 # Scripts that are written without spaces are read a character at a time.
@@ -41,11 +41,15 @@ def split_words(text: str) -> Sentence:
 
 
 def stem(word: str) -> str:
-    return word[:STEM_LETTERS]
+    return word[:_STEM_LETTERS]
 
 
-def is_mark(word: str) -> bool:
-    return len(word) == 1 and not word.isalnum()
+def word_feature(word: str) -> str:
+    return f"word {word}"
+
+
+def stem_feature(letters: str) -> str:
+    return f"stem {letters}"
 
 
 def is_name_feature(feature: str) -> bool:
@@ -56,7 +60,7 @@ def describe(sentence: Sentence, classes_of: Callable[[Phrase], Iterable[str]]) 
     """Return the features of each word. `classes_of` gives the classes of a known name."""
     features = []
     for index, word in enumerate(sentence.words):
-        features.append([f"word {word}", f"stem {stem(word)}", f"shape {_shape(word)}"])
+        features.append([word_feature(word), stem_feature(stem(word)), f"shape {_shape(word)}"])
         if index and sentence.text[sentence.places[index][0]].isupper():
             features[-1].append("capital")
     covered = [False] * len(features)
@@ -75,6 +79,6 @@ def describe(sentence: Sentence, classes_of: Callable[[Phrase], Iterable[str]]) 
 def _shape(word: str) -> str:
     if NUMBER.fullmatch(word):
         return regex.sub(r"\d", "0", word)[:5]
-    if is_mark(word):
+    if len(word) == 1 and not word.isalnum():
         return "mark"
     return "code" if any(character.isdigit() for character in word) else "plain"

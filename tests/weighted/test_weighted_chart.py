@@ -3,17 +3,18 @@
 from collections import defaultdict
 from functools import cache
 from itertools import combinations, pairwise, permutations, product
-from math import exp, prod
+from math import exp, log, prod
 
 import numpy as np
 import pytest
 import torch
 
 from cpg.learn.weighted.network import averaged
+from cpg.learn.weighted.trainer import batch_loss
 from cpg.weighted.automaton import Trees
 from cpg.weighted.backtrace import Backtrace
 from cpg.weighted.chart import MAX, SILENT_NODES, SUM, fill_chart
-from cpg.weighted.factors import Plan, factors_of, may_own, plan
+from cpg.weighted.factors import factors_of, may_own, plan
 from cpg.weighted.modules import Module, Node
 from cpg.weighted.scores import Weights, column_counts, column_starts, score_words
 from cpg.weighted.words import split_words
@@ -138,7 +139,7 @@ def test_the_chart_agrees_with_every_derivation_listed(name, seed):
         assert chart(SUM, trees.only([tree]))[2] == pytest.approx(sum(listed[tree]))
 
     tensors = Weights(None, None, None, None, *map(torch.tensor, weights[4:]))
-    parts = Plan(*(p if isinstance(p, list) else torch.tensor(p) for p in plan(trees, trees.all)))
+    parts = plan(trees, trees.all).converted(torch.tensor)
     allowed = torch.tensor(may_own(trees, trees.all, sentences, None))
     factors = factors_of(torch, SUM, tensors, parts, torch.tensor(scores), allowed)
     assert fill_chart(torch, SUM, factors)[-1].state[0, 0, 0, 0].item() == pytest.approx(total)
@@ -155,3 +156,15 @@ def test_an_ensemble_gives_the_mean_of_its_members_scores():
     )
     unshifted = [0, 1, 2, 6, 7, 8]  # The owners' scores are shifted by a constant for each word.
     assert together[..., unshifted] == pytest.approx(np.mean(each, 0)[..., unshifted], abs=1e-2)
+
+
+def test_training_pulls_down_a_weight_that_would_overflow():
+    """Every row is already right, so only the size of its weight is left to change."""
+    log_weights = torch.tensor([30.0, 600.0, 600.0], dtype=torch.double, requires_grad=True)
+    batch_loss(log_weights.exp(), log_weights.exp(), torch.tensor([5, 5, 100])).backward()
+    assert log_weights.grad.tolist() == pytest.approx([0, 1 / 5 / 16, 0])
+
+
+def test_a_row_with_no_derivation_adds_no_loss():
+    total, own = torch.tensor([[4.0, 4.0], [1.0, 0.0]], dtype=torch.double)
+    assert batch_loss(total, own, torch.tensor([3, 3])).item() == pytest.approx(log(4) / 16)

@@ -15,6 +15,12 @@ import cpg_data
 from cpg.learn.weighted import learner
 from cpg.learn.weighted.trainer import Effort
 from cpg.model.store import read_document, write_document
+from cpg_data.cli.sweep import sweep
+from cpg_data.execution.workers import Workers
+from cpg_data.tasks.task import load_task
+from cpg_data.training.current import current_model
+from cpg_data.training.induced import training_rows
+from cpg_data.workspace.workspace import Workspace
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format-2" / "weighted.json"
 LAMP = '{"intent": "on", "slots": {"device": "lamp", "room": "kitchen"}}'
@@ -125,6 +131,7 @@ def test_outputs_are_well_formed_whatever_the_input(model):
 def test_other_text_is_refused_unless_a_guess_is_asked_for(model, text):
     with pytest.raises(cpg.UnsureError):
         model.translate(text)
+    assert "intent" in json.loads(model.translate(text, best_guess=True))
 
 
 def test_a_long_or_empty_sentence_is_refused(model):
@@ -196,12 +203,6 @@ def test_reports_give_both_accuracies_and_the_curve(model, sh, tmp_path):
 
 
 def test_a_task_with_no_grammar_is_trained_and_swept(tmp_path, monkeypatch, capsys):
-    from cpg_data.cli.sweep import sweep
-    from cpg_data.execution.workers import Workers
-    from cpg_data.tasks.task import load_task
-    from cpg_data.training.current import current_model
-    from cpg_data.workspace.workspace import Workspace
-
     monkeypatch.setattr(learner, "FULL", Effort(1, 12, 12))
     monkeypatch.setattr(learner, "TRIAL", Effort(1, 1, 1))
     write_rows(tmp_path / "train.tsv", orders(40))
@@ -242,9 +243,6 @@ def test_the_choice_goes_by_held_out_rows(exact, weighted, chosen, monkeypatch):
 
 
 def test_real_questions_look_free_and_a_grammar_does_not(space):
-    from cpg_data.tasks.task import load_task
-    from cpg_data.training.induced import training_rows
-
     for name in "geoquery", "atis":
         assert choice._looks_free(list(training_rows(load_task(name), space)))
     assert not choice._looks_free([cpg.Example(*row) for row in orders(400)])

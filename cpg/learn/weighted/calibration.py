@@ -7,7 +7,7 @@ import numpy as np
 from cpg.weighted.confidence import Confidence, evidence
 from cpg.weighted.decoder import Reading
 
-PRECISION = 0.95
+_PRECISION = 0.95
 _LOWEST_THRESHOLD = 0.5  # An answer that is more likely wrong than right is never given.
 # With few rows, the chart's own probability is discounted, and more so for each unknown word
 # and for a missing symbol.
@@ -35,6 +35,6 @@ def _threshold(chances: np.ndarray, right: np.ndarray) -> float:
     """Return the least probability from which enough of the answers are right."""
     for threshold in sorted({_LOWEST_THRESHOLD, *chances[chances > _LOWEST_THRESHOLD].tolist()}):
         answers = right[chances >= threshold]
-        if len(answers) and answers.mean() >= PRECISION:
+        if len(answers) and answers.mean() >= _PRECISION:
             return threshold
-    return PRECISION
+    return _PRECISION

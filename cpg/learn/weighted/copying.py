@@ -49,10 +49,11 @@ class Copying:
         self.spellings: dict[str, list[Spelling]] = {}
         for place, left in ways.items():
             names = [v for v in values[place] if spelled[v] >= _NAME_SHARE * uses[v]]
-            copies = len(set(names)) >= _FEWEST_NAMES
             if place in has_trees:
-                copies = len(set(names)) >= _FEWEST_NAMES_AMONG_TREES
-                copies &= len(names) >= _NAMES_SHARE_AMONG_TREES * len(values[place])
+                are_most = len(names) >= _NAMES_SHARE_AMONG_TREES * len(values[place])
+                copies = are_most and len(set(names)) >= _FEWEST_NAMES_AMONG_TREES
+            else:
+                copies = len(set(names)) >= _FEWEST_NAMES
             if copies or place in lexicon:
                 self.spellings[place] = _fewest_spellings(left)
 

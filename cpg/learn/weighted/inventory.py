@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from cpg import limits
 from cpg.errors import LimitError
 from cpg.grammar.lexicon import Lexicon
+from cpg.learn.partition import merge_overlapping
 from cpg.learn.weighted.copying import Copying
-from cpg.learn.weighted.shapes import Shape, merge_overlapping, shapes_of
+from cpg.learn.weighted.shapes import Shape, shapes_of
 from cpg.trees import Tree
 from cpg.weighted.modules import Module, Node
 from cpg.weighted.words import Phrase, Sentence
@@ -123,7 +124,7 @@ def _split_by_head(
 
     def convert(node: Node) -> Node:
         pair = head_of(node)
-        number = variants[pair] if pair and pair in variants else node.module
+        number = variants.get(pair, node.module) if pair else node.module
         return Node(number, tuple(map(convert, node.children)), node.value)
 
     return modules, fillers, [convert(tree) for tree in trees]

@@ -145,7 +145,9 @@ def _read(examples: Sequence[Example]) -> tuple[list[_Row], list[Example]]:
 
 
 def _check_classes(lexicon: Lexicon, rows: Sequence[_Row]) -> None:
-    shapes = shapes_of([row.tree for row in rows]) if lexicon else []
+    if not lexicon:
+        return
+    shapes = shapes_of([row.tree for row in rows])
     places = {node.place for shape in shapes for node in shape.nodes() if not node.children}
     if unknown := sorted(lexicon.keys() - places):
         raise LearningError(

@@ -1,86 +1,27 @@
 """The parameters that are trained, and how they add up to a model's weights."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from msgspec.structs import replace
 
 from cpg.learn.weighted.adam import Group
-from cpg.learn.weighted.association import associate
-from cpg.learn.weighted.inventory import Inventory, links_of
+from cpg.learn.weighted.prior import Prior, pieces_of
 from cpg.weighted.automaton import Trees
-from cpg.weighted.chart import Array
 from cpg.weighted.modules import Module
-from cpg.weighted.scores import CONTEXT_VIEWS, Weights, column_counts
-from cpg.weighted.words import Sentence, stem
+from cpg.weighted.scores import CONTEXT_VIEWS, MODULE_SCORES, Weights, column_counts
 
 DIMENSIONS, UNITS = 32, 64
-_ASSOCIATION_SHARE = 0.8
-_IMPLIED_COST = 1.0
-_RATES = {"words": 0.06, "network": 0.006, "links": 0.02}
+_WORD_RATE, _NETWORK_RATE, _LINK_RATE = 0.06, 0.006, 0.02
 _DECAY, _LINK_DECAY = 0.1, 0.3  # The L2 penalties, against the loss of all the rows.
-
-
-class Prior(NamedTuple):
-    """The weights from which training starts, and towards which it is pulled back."""
-
-    lexical: dict[str, Array]  # By feature.
-    unseen: Array
-    unanchored: Array
-    link: Array
-
-
-def find_prior(sentences: Sequence[Sentence], inventory: Inventory, trees: Trees) -> Prior:
-    modules = inventory.modules
-    # Modules with one name share their words, and so do all those that copy.
-    numbers: dict[str | None, int] = {}
-    symbol = [numbers.setdefault(None if m.spelling else m.symbol, len(numbers)) for m in modules]
-    outputs = [[symbol[node.module] for node in tree.nodes()][1:] for tree in inventory.trees]
-    alike = [
-        (piece, number)
-        for name, number in numbers.items()
-        for piece in _pieces(name or "")
-        if len(piece) > 2 or piece == name
-    ]
-    words = associate([each.words for each in sentences], outputs, len(numbers), alike)
-    stems = associate(
-        [[stem(word) for word in each.words] for each in sentences],
-        outputs,
-        len(numbers),
-        [(stem(piece), number) for piece, number in alike],
-    )
-    # A known word gets the mean of its own odds and its stem's.
-    lexical = {f"stem {each}": odds for each, odds in stems.words.items()}
-    for word in dict.fromkeys(word for each in sentences for word in each.words):
-        lexical[f"word {word}"] = (words.words[word] - stems.words[stem(word)]) / 2
-
-    # How often a module fills any slot of its type says more than how often it fills this one.
-    uses = np.full(len(modules), 0.5)
-    for tree in inventory.trees:
-        for _, _, child in links_of(tree, modules):
-            uses[child] += 1
-    shares = uses[:, None] / (uses @ trees.all.links + 1e-9)
-    is_leaf = np.array([not module.slots for module in modules])
-    return Prior(
-        {feature: _ASSOCIATION_SHARE * odds[symbol] for feature, odds in lexical.items()},
-        _ASSOCIATION_SHARE * stems.unseen[symbol],
-        _ASSOCIATION_SHARE * stems.silent[symbol] - _IMPLIED_COST * is_leaf,
-        np.log(shares) * trees.all.links,
-    )
-
-
-def _pieces(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+|[<>=]+", text.casefold())
 
 
 def _parts(module: Module) -> list[object]:
     """Return what a module shares weights by: `largest_one(...)` is like `largest(...)`."""
     if module.spelling:
         return ["any", "copy", ("class", module.symbol), module]
-    pieces = [("piece", piece) for piece in _pieces("".join(module.texts))]
+    pieces = [("piece", piece) for piece in pieces_of("".join(module.texts))]
     return ["any", ("symbol", module.symbol), replace(module, head=""), *pieces]
 
 
@@ -127,8 +68,8 @@ class Network:
         self.lexical = parameter(len(features), len(self.sharing))
         self.embedding = parameter(len(features), DIMENSIONS, scale=0.1)
         self.hidden = parameter(views, UNITS, scale=views**-0.5)
-        self.module_output = parameter(units, 5, len(self.sharing))
-        self.slot_output = parameter(units, columns - 5 * modules)
+        self.module_output = parameter(units, MODULE_SCORES, len(self.sharing))
+        self.slot_output = parameter(units, columns - MODULE_SCORES * modules)
         self.links = parameter(3, modules, slots)
         self.module_bias = parameter(2, modules)
         self.shared_bias = parameter(2)
@@ -138,9 +79,9 @@ class Network:
         biases = [self.module_bias, self.shared_bias, self.enter]
         network = [self.hidden, self.module_output, self.slot_output]
         return [
-            Group([self.lexical, self.embedding, *biases], _RATES["words"], _DECAY / rows),
-            Group(network, _RATES["network"], _DECAY / rows),
-            Group([self.links], _RATES["links"], _LINK_DECAY / rows),
+            Group([self.lexical, self.embedding, *biases], _WORD_RATE, _DECAY / rows),
+            Group(network, _NETWORK_RATE, _DECAY / rows),
+            Group([self.links], _LINK_RATE, _LINK_DECAY / rows),
         ]
 
     def weights(self, features: torch.Tensor) -> Weights:
@@ -152,15 +93,14 @@ class Network:
         link = (shared + self.module_bias[0, :, None])[self.plain][:, self.plain_slot]
         link = link + of_child[:, self.plain_slot] * is_variant[:, None]
         link = link + of_slot[self.plain] * is_variant_slot
+        unanchored = self.prior_unanchored + self.module_bias[1, self.plain] + self.shared_bias[1]
         return Weights(
             lexical=self.prior_lexical[features] + self.lexical[features] @ self.sharing,
             embedding=self.embedding[features],
             hidden=self.hidden,
             output=self.prior_output + torch.cat([by_module, self.slot_output], 1),
             link=self.prior_link + link + self.shared_bias[0],
-            unanchored=self.prior_unanchored
-            + self.module_bias[1, self.plain]
-            + self.shared_bias[1],
+            unanchored=unanchored,
             enter=self.enter,
         )
 

@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from cpg.learn.partition import merge_overlapping
 from cpg.trees import Tree
 from cpg.weighted.modules import MAX_SLOTS, Module, is_member
 
 _BRACKETS = "()", "[]", "{}"
-_Item = TypeVar("_Item")
 
 
 class Shape(NamedTuple):
@@ -31,15 +31,6 @@ def shapes_of(trees: Sequence[Tree]) -> list[Shape]:
         trees = [Tree("", (tree,), ("", "")) for tree in trees]
     shaper = _Shaper(trees)
     return [shaper.shape(tree, "", "") for tree in trees]
-
-
-def merge_overlapping(sets: Iterable[set[_Item]]) -> dict[_Item, set[_Item]]:
-    """Unite the sets that share a member, and return the union that each member is in."""
-    union_of: dict[_Item, set[_Item]] = {}
-    for members in sets:
-        union = members.union(*(union_of.get(member, ()) for member in members))
-        union_of.update(dict.fromkeys(union, union))
-    return union_of
 
 
 def _class_name(symbol: str) -> str:

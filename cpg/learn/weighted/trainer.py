@@ -17,7 +17,8 @@ from cpg.grammar.lexicon import Lexicon
 from cpg.learn.weighted.adam import Adam
 from cpg.learn.weighted.habits import find_habits
 from cpg.learn.weighted.inventory import Inventory, take_inventory
-from cpg.learn.weighted.network import DIMENSIONS, UNITS, Network, averaged, find_prior
+from cpg.learn.weighted.network import DIMENSIONS, UNITS, Network, averaged
+from cpg.learn.weighted.prior import find_prior
 from cpg.trees import Tree
 from cpg.weighted.automaton import Automaton, Trees
 from cpg.weighted.chart import SUM, Array, fill_chart
@@ -32,10 +33,12 @@ _ENSEMBLE = 3  # On few rows a network depends much on its seed, so several are 
 _BATCH_ROWS = 16
 _BATCH_WORDS = 22  # A batch of longer sentences has fewer, as memory grows with the cube.
 _DROPOUT = 0.3
-_FORGETTING = 0.5  # A word that was seen this often is hidden half of the time.
+_WORD_DROPOUT = 0.5  # A word that was seen this often is hidden half of the time.
 _NEW_NAMES = 0.12  # The share of rows whose names are hidden, so that new names are copied too.
-_FEW_MODULES, _RIVALS = 100, 30
+_FEW_MODULES = 100  # With more, a step compares its trees only with those of a sample of modules.
+_NEGATIVES = 30  # The modules of that sample which no tree of the batch has.
 _SMALLEST = 1e-250  # Of a weight whose logarithm has a usable gradient.
+_MOST_LOG_WEIGHT = 8.0  # Of all the derivations of a sentence, for each of its words.
 
 
 class Effort(NamedTuple):
@@ -46,8 +49,6 @@ class Effort(NamedTuple):
 
 
 FULL, TRIAL = Effort(9, 100, 1600, 520), Effort(6, 60, 400)
-
-_MOST_LOG_WEIGHT = 8.0  # Of all the derivations of a sentence, for each of its words.
 
 
 class _Batch(NamedTuple):
@@ -67,10 +68,10 @@ class _Step(NamedTuple):
     """What a step draws at random. It is drawn beforehand, so that threads cannot reorder it."""
 
     group: int
-    chance: torch.Tensor  # For each word: it is hidden if this is below its rate of forgetting.
+    chance: torch.Tensor  # For each word: it is hidden if this is below its rate of word_dropout.
     has_new_names: torch.Tensor
     kept: list[torch.Tensor]  # The masks for dropout.
-    rival_noise: torch.Tensor | None
+    negative_noise: torch.Tensor | None
 
 
 class Trainer:
@@ -78,7 +79,7 @@ class Trainer:
         self, sentences: Sequence[Sentence], outputs: Sequence[Tree], lexicon: Lexicon, seed: int
     ) -> None:
         self.inventory = inventory = take_inventory(sentences, outputs, lexicon)
-        self.sentences, self.outputs = sentences, inventory.trees
+        self.sentences = sentences
         self.trees = Trees(inventory.modules, inventory.fillers)
         self.order, self.random = Random(seed), torch.Generator().manual_seed(seed)
         self.names, self.described = _find_names(sentences, inventory, lexicon)
@@ -87,10 +88,9 @@ class Trainer:
         self.features = {f: n for n, f in enumerate(dict.fromkeys(["", *counts, *prior.lexical]))}
         self.is_name = np.array([is_name_feature(feature) for feature in self.features])
         self.is_lexical = np.array([feature in prior.lexical for feature in self.features])
-        self.forgetting = torch.tensor(
-            [_FORGETTING / (_FORGETTING + counts[f]) * (f in prior.lexical) for f in self.features]
-        )
-        self.everything = _in_torch(plan(self.trees, self.trees.all))
+        rates = {f: _WORD_DROPOUT / (_WORD_DROPOUT + counts[f]) for f in prior.lexical}
+        self.word_dropout = torch.tensor([rates.get(feature, 0.0) for feature in self.features])
+        self.everything = self._plan(self.trees.all)
         self.groups = self._groups()
         self.batches: dict[int, _Batch] = {}
         self.lost: set[int] = set()  # The rows that turn out to have no derivation.
@@ -116,7 +116,7 @@ class Trainer:
         weights.lexical[0] = weights.embedding[0] = 0
         modules, fillers = self.inventory.modules, self.inventory.fillers
         habits = find_habits(self.inventory)
-        expectations = find_expectations(self.sentences, self.outputs, modules)
+        expectations = find_expectations(self.sentences, self.inventory.trees, modules)
         return Decoder(modules, fillers, habits, self.features, self.names, weights, expectations)
 
     def _steps(self, count: int) -> Iterator[_Step]:
@@ -124,7 +124,8 @@ class Trainer:
         waiting: list[int] = []
         for _ in range(count):
             waiting = waiting or self.order.sample(range(len(self.groups)), len(self.groups))
-            rows = self.groups[group := waiting.pop()]
+            group = waiting.pop()
+            rows = self.groups[group]
             shape = len(self.sentences[rows[-1]].words), len(rows)
             yield _Step(
                 group,
@@ -161,7 +162,7 @@ class Trainer:
         features = encode([self.described[row] for row in rows], self.features)
         is_name = self.is_name[features]
         distinct, places = np.unique(features, return_inverse=True)
-        given = self.trees.only([self.outputs[row] for row in rows])
+        given = self.trees.only([self.inventory.trees[row] for row in rows])
 
         def allowed(automaton: Automaton) -> torch.Tensor:
             return torch.tensor(may_own(self.trees, automaton, sentences, self.names.copy))
@@ -174,7 +175,7 @@ class Trainer:
             torch.tensor([len(sentence.words) - 1 for sentence in sentences]),
             allowed(self.trees.all),
             np.unique(given.node_module),
-            _in_torch(plan(self.trees, given)),
+            self._plan(given),
             allowed(given),
             torch.tensor(given.roots),
         )
@@ -182,7 +183,7 @@ class Trainer:
     def _loss(self, network: Network, batch: _Batch, step: _Step) -> torch.Tensor:
         weights = network.weights(batch.features)
         features = batch.features[batch.places]
-        present = (features > 0) & (step.chance >= self.forgetting[features])
+        present = (features > 0) & (step.chance >= self.word_dropout[features])
         present &= ~(batch.of_names & step.has_new_names)
         masks = iter(step.kept)
 
@@ -195,17 +196,13 @@ class Trainer:
             rows = fill_chart(torch, SUM, factors_of(torch, SUM, weights, plan, scores, allowed))
             return torch.stack([row.state[0, 0] for row in rows])
 
-        rivals = self._rivals(batch, scores, step.rival_noise)
-        total = inside(*rivals)[batch.last_words, range(len(batch.rows)), 0]
+        sampled = self._sampled_modules(batch, scores, step.negative_noise)
+        total = inside(*sampled)[batch.last_words, range(len(batch.rows)), 0]
         own = inside(batch.given, batch.given_may_own)[batch.last_words, 0, batch.roots]
-        usable = own > _SMALLEST
         self.lost.update(row for row, weight in zip(batch.rows, own.tolist()) if not weight)
-        log_total = total[usable].log()
-        # Where every row is easy, scores would grow without end, until the chart overflows.
-        excess = (log_total / (batch.last_words[usable] + 1) - _MOST_LOG_WEIGHT).clip(0)
-        return (log_total - own[usable].log() + excess).sum() / _BATCH_ROWS
+        return batch_loss(total, own, batch.last_words + 1)
 
-    def _rivals(
+    def _sampled_modules(
         self, batch: _Batch, scores: torch.Tensor, noise: torch.Tensor | None
     ) -> tuple[Plan, torch.Tensor]:
         """Of many modules, keep those of the batch and those that its words most suggest."""
@@ -214,13 +211,20 @@ class Trainer:
         count = len(self.trees.modules)
         suggested = scores.detach()[..., :count].amax((0, 1)) + 4 * noise
         suggested[batch.modules] = math.inf
-        chosen = suggested.topk(min(count, len(batch.modules) + _RIVALS)).indices.sort().values
-        some = plan(self.trees, self.trees.some(chosen.tolist()))
-        return _in_torch(some), batch.may_own[..., chosen]
+        chosen = suggested.topk(min(count, len(batch.modules) + _NEGATIVES)).indices.sort().values
+        return self._plan(self.trees.some(chosen.tolist())), batch.may_own[..., chosen]
+
+    def _plan(self, automaton: Automaton) -> Plan:
+        return plan(self.trees, automaton).converted(torch.tensor)
 
 
-def _in_torch(plan: Plan) -> Plan:
-    return Plan._make(each if isinstance(each, list) else torch.tensor(each) for each in plan)
+def batch_loss(total: torch.Tensor, own: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
+    """Each row has the weight of all trees, that of its own tree, and its number of words."""
+    usable = own > _SMALLEST
+    log_total = total[usable].log()
+    # Where every row is easy, scores would grow without end, until the chart overflows.
+    excess = (log_total / words[usable] - _MOST_LOG_WEIGHT).clip(0)
+    return (log_total - own[usable].log() + excess).sum() / _BATCH_ROWS
 
 
 def _find_names(
@@ -238,7 +242,7 @@ def _find_names(
         for text, lemma in entries.items():
             words = split_words(text).words
             classes.setdefault(words, {})[name] = lemma
-            counts[words, name] += 2
+            counts[words, name] += 2  # So it stays known to a row that has it too.
     names = Names(classes)
 
     def features(sentence: Sentence, own: list[tuple[Phrase, str]]) -> list[list[str]]:

@@ -4,8 +4,7 @@ A model without types tends to learn `x twice and y` as one rule, as that predic
 better. Such a chunk is factored when one of its halves is a rule already.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from cpg.learn.induce.trees.rules import (
     is_child,
     takes_phrases,
 )
+from cpg.learn.partition import merge_overlapping
 
 _OUTER_KNOWN, _INNER_KNOWN, _BOTH_KNOWN = 1, 2, 3  # A factoring is surer, the higher this is.
 
@@ -101,7 +101,8 @@ class Inventory(dict[Rule, Usage]):
         """With `operators_only`, a rule is only ever taken out from under a known operator."""
         halves: dict[Rule, list[_Halves]] = {}
         while True:
-            groups, phrase_slots = self._groups(), self.phrase_slots()
+            phrase_slots = self.phrase_slots()
+            groups = merge_overlapping(own for usage in self.values() for own in usage.fillers)
             moves = []
             for rule in self:
                 if rule not in halves:
@@ -120,25 +121,12 @@ class Inventory(dict[Rule, Usage]):
                     self._replace(rule, each)
                     changed.add(rule)
 
-    def _groups(self) -> dict[Slot, Hashable]:
-        """Slots that are connected by shared fillers are in one group."""
-        slots_of: dict[Filler, list[Slot]] = defaultdict(list)
-        for rule, usage in self.items():
-            for k, fillers in enumerate(usage.fillers):
-                for filler in fillers:
-                    slots_of[filler].append((rule, k))
-        groups: dict[Slot, Hashable] = {}
-        while slots_of:
-            name, todo = slots_of.popitem()
-            while todo:
-                if (slot := todo.pop()) not in groups:
-                    groups[slot] = name
-                    for filler in self[slot[0]].fillers[slot[1]]:
-                        todo += slots_of.pop(filler, ())
-        return groups
-
     def _rank(
-        self, rule: Rule, halves: _Halves, groups: dict[Slot, Hashable], phrase_slots: set[Slot]
+        self,
+        rule: Rule,
+        halves: _Halves,
+        groups: dict[Filler, set[Filler]],
+        phrase_slots: set[Slot],
     ) -> tuple[int, int] | None:
         """How sure the factoring is. A half is known if it has been seen with such children."""
         outer, inner, at = halves
@@ -150,11 +138,11 @@ class Inventory(dict[Rule, Usage]):
         def is_known(half: Rule, slots: dict[int, int]) -> bool:
             if half not in self:
                 return False
+            pairs = [(self[half].fillers[k], self[rule].fillers[own]) for k, own in slots.items()]
             if any(half.pattern):
-                return all(groups[half, k] == groups[rule, own] for k, own in slots.items())
+                return all(known <= groups[next(iter(new))] for known, new in pairs)
             # With no literal word, only its children tell one rule from another.
-            known, fillers = self[half].fillers, self[rule].fillers
-            return all(known[k] & fillers[own] for k, own in slots.items())
+            return all(known & new for known, new in pairs)
 
         inside = {k: at + k for k in range(inner.arity)}
         outside = {k: k for k in range(at)}
