@@ -13,7 +13,7 @@ from cpg.learn.precedence import Nesting, Operators, ruled_out
 from cpg.model.model import Model
 from cpg.programs.semantics import Untaught
 
-RULED_OUT = 8.0  # The weight against what the examples rule out. It outweighs a small priority.
+_RULED_OUT = 8.0  # The weight against what the examples rule out. It outweighs a small priority.
 _EPOCHS = 40
 _FEW_PARSES = 16  # A row with more is looked at only if the weights so far get it wrong.
 _MOST_PARSES = 500  # Of one row in one round.
@@ -31,6 +31,8 @@ class _Tree(NamedTuple):
 
 
 class _Contest(NamedTuple):
+    """The parses of one form of sentence, and how many rows have that form."""
+
     rows: int
     right: list[_Tree]
     wrong: list[_Tree]
@@ -51,7 +53,7 @@ def choose_parses(model: Model, cases: list[Case]) -> tuple[Model, list[Case]]:
         """Judge the parses that the weights so far prefer, and say whether any was new."""
         known = verdicts.setdefault(case, {})
         parses = weighted.parser.parses(case.example.input, _MOST_PARSES)
-        new = {each: reproduces(unweighted, case, each) for each in parses if each not in known}
+        new = {each: _reproduces(unweighted, case, each) for each in parses if each not in known}
         known |= new
         return bool(new)
 
@@ -73,23 +75,26 @@ def choose_parses(model: Model, cases: list[Case]) -> tuple[Model, list[Case]]:
     todo = [case for case in cases if case.parses <= _FEW_PARSES] or cases[:1]
     wrong: list[Case] = []
     for _ in range(_ROUNDS):
-        if not sum(map(learns_from, todo)):
+        were_new = [learns_from(case) for case in todo]
+        if not any(were_new):
             break
         weights, impossible = _weights(grammar, operators, list(verdicts.values()))
         if weights != weighted.weights:
             weighted = replace(unweighted, weights=weights)
         wrong = list(filter(misparses, cases))
         todo = sorted(filter(has_more, wrong), key=verdicts.__contains__)[:_ROWS_A_ROUND]
-    return (weighted if weighted.weights else replace(model, weights={})), wrong
+    if not weighted.weights:  # The operators need not be split, then.
+        return replace(model, weights={}), wrong
+    return weighted, wrong
 
 
-def reproduces(model: Model, case: Case, derivation: Derivation) -> bool:
+def _reproduces(model: Model, case: Case, derivation: Derivation) -> bool:
     output = _output(model, derivation, case.words)
     return output is not None and case.matches(output)
 
 
 def reproduces_by_some_parse(model: Model, case: Case) -> bool:
-    return any(reproduces(model, case, each) for each in case.derivations)
+    return any(_reproduces(model, case, each) for each in case.derivations)
 
 
 def _output(model: Model, derivation: Derivation, words: list[str]) -> str | None:
@@ -117,10 +122,9 @@ def _weights(
         return [tree for tree in trees if impossible.isdisjoint(tree.nestings)]
 
     contests = [_Contest(rows, possible(right), possible(wrong)) for rows, right, wrong in contests]
-    weights = _blame(contests) | dict.fromkeys(operators.features(impossible), -RULED_OUT)
-    return _perceptron(
-        [each for each in contests if each.right and each.wrong], weights
-    ), impossible
+    weights = _blame(contests) | dict.fromkeys(operators.features(impossible), -_RULED_OUT)
+    undecided = [each for each in contests if each.right and each.wrong]
+    return _perceptron(undecided, weights), impossible
 
 
 def _blame(contests: list[_Contest]) -> dict[Feature, float]:
@@ -141,7 +145,7 @@ def _blame(contests: list[_Contest]) -> dict[Feature, float]:
                 suspects.append(pairs - seen or tree.features.keys() - seen)
     certain = {feature for each in suspects if len(each) == 1 for feature in each}
     likely = {feature for each in suspects if each.isdisjoint(certain) for feature in each}
-    return dict.fromkeys(likely, -1.0) | dict.fromkeys(certain, -RULED_OUT)
+    return dict.fromkeys(likely, -1.0) | dict.fromkeys(certain, -_RULED_OUT)
 
 
 def _perceptron(contests: list[_Contest], start: dict[Feature, float]) -> dict[Feature, float]:

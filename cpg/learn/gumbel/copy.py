@@ -13,7 +13,7 @@ from cpg.model.model import Model
 from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import PASS, Template
 
-HIDDEN = 30
+_HIDDEN = 30
 MOST_STEPS = 24
 
 # One row of token probabilities for each position, and how many of the rows are really written.
@@ -32,7 +32,7 @@ class CopyNetwork(nn.Module):
                 "Use --learner exact."
             )
         self._steps = {module: program.steps for module, program in model.programs.items()}
-        shapes: dict[str, tuple[int, int]] = {}
+        shapes: dict[str, tuple[int, int]] = {}  # The fewest steps and children of each module.
         extra = [s for steps in self._steps.values() for s in steps if isinstance(s, str)]
         for case in cases:
             steps = min(MOST_STEPS, len(case.example.output.split()))
@@ -41,7 +41,8 @@ class CopyNetwork(nn.Module):
                 if node.module is None:
                     extra += node.lemma.split()
                 if module and module not in model.programs:
-                    shapes[module] = min(shapes.get(module, (99, 0)), (max(steps, arity), arity))
+                    shape = max(steps, arity), arity
+                    shapes[module] = min(shapes.get(module, shape), shape)
         # Until the end of training, a unit rule passes its child on.
         self._units = {
             r.module: PASS for r in model.grammar.rules if r.unit and r.module not in self._steps
@@ -55,9 +56,9 @@ class CopyNetwork(nn.Module):
             0.01 * torch.randn(shapes[rule][0], shapes[rule][1] + 1) for rule in self._rules
         )
         self.dictionary = nn.Sequential(
-            nn.Embedding(len(self._words), HIDDEN),
+            nn.Embedding(len(self._words), _HIDDEN),
             nn.Tanh(),
-            nn.Linear(HIDDEN, len(self._tokens) + 1),
+            nn.Linear(_HIDDEN, len(self._tokens) + 1),
         )
         self._drew_mode = False
 
@@ -68,25 +69,19 @@ class CopyNetwork(nn.Module):
         logits = dict(zip(self._rules, self.rules))
         if self._words:
             # Scaled down, as Adam moves every one of the hidden units at each step.
-            meanings = self.dictionary(torch.arange(len(self._words))) / HIDDEN**0.5
+            meanings = self.dictionary(torch.arange(len(self._words))) / _HIDDEN**0.5
             logits |= dict(zip(self._words, meanings[:, None]))
         draws = {m: gumbel_softmax(each, temperature, hard=True) for m, each in logits.items()}
         picks = {module: draw.argmax(-1).tolist() for module, draw in draws.items()}
         self._drew_mode = all(picks[m] == each.argmax(-1).tolist() for m, each in logits.items())
-        programs = {
-            module: Template(
-                tuple(
-                    self._tokens[pick] if module in self._words else pick
-                    for pick in picks[module]
-                    if pick < draw.shape[1] - 1
-                )
-            )
-            for module, draw in draws.items()
-        }
-        return torch.cat([self._probabilities(case, draws, picks) for case in cases]), {
-            **self._units,
-            **programs,
-        }
+        programs = dict(self._units)
+        for module, draw in draws.items():
+            kept = [pick for pick in picks[module] if pick < draw.shape[1] - 1]
+            if module in self._words:
+                programs[module] = Template(tuple(self._tokens[pick] for pick in kept))
+            else:
+                programs[module] = Template(tuple(kept))
+        return torch.cat([self._probabilities(case, draws, picks) for case in cases]), programs
 
     def _probabilities(
         self, case: Case, draws: dict[str, Tensor], picks: dict[str, list[int]]
@@ -121,7 +116,8 @@ class CopyNetwork(nn.Module):
     @staticmethod
     def _drawn(draw: Tensor, picks: list[int], children: list[_Value]) -> _Value:
         if not children:
-            return draw[:, :-1], int(picks[0] < draw.shape[1] - 1)
+            is_nothing = picks[0] == draw.shape[1] - 1
+            return draw[:, :-1], 0 if is_nothing else 1
         lengths = [length for _, length in children]
         widest = max(1, *lengths)
         padded = torch.stack([pad(rows[:n], (0, 0, 0, widest - n)) for rows, n in children])

@@ -4,7 +4,7 @@ import contextlib
 from typing import Any, cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import gumbel_softmax
 
 from cpg.errors import LearningError
@@ -17,26 +17,30 @@ from cpg.programs.substitution.program import GAP, HOLE, Fillings, Place
 
 # The share of the gradient that passes through a slot left open. Below 1, the lowest rule that
 # has the right object learns to fill the slot, and so it is filled in every context.
-THROUGH_OPEN = 0.25
+_THROUGH_OPEN = 0.25
 
 _Key = tuple[str, Place]
 
 
-class SubstitutionNetwork(nn.Module):
+class SubstitutionNetwork:
     """One private row of logits for each slot of each module: leave it open, or take an object."""
 
-    def __init__(self, model: Model, semantics: Substitution) -> None:
-        super().__init__()
-        self._semantics = semantics
+    def __init__(self, model: Model) -> None:
+        self._semantics = semantics = cast(Substitution, model.semantics)
+        if semantics.dictionary is None:
+            raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
         self._interpreter = semantics.interpreter(model.grammar, model.programs)
         self._frozen = {m: dict(p.slots) for m, p in model.programs.items() if type(p) is Fillings}
-        self.logits = nn.ParameterList()  # A slot gets its row when a draw first meets it.
-        self._rows: dict[_Key, tuple[int, list[Place | None]]] = {}
+        self._logits: dict[_Key, Tensor] = {}  # A slot gets its row when a draw first meets it.
+        self._options: dict[_Key, list[Place | None]] = {}
         self._readings: dict[Case, Reading | None] = {}
         self._draws: dict[_Key, tuple[Tensor, int]] = {}
 
+    def parameters(self) -> list[Tensor]:
+        return list(self._logits.values())
+
     def drew_mode(self) -> bool:
-        return all(pick == self._logits(key).argmax() for key, (_, pick) in self._draws.items())
+        return all(pick == self._logits[key].argmax() for key, (_, pick) in self._draws.items())
 
     def draw(self, cases: list[Case], temperature: float) -> tuple[Tensor, dict[str, Any]]:
         self._draws = {}
@@ -51,21 +55,19 @@ class SubstitutionNetwork(nn.Module):
                 modules = (self._semantics.module(node) for node in reading.nodes if node.rule)
                 programs |= {m: dict(self._frozen.get(m, {})) for m in modules if m}
         for (module, slot), (_, pick) in self._draws.items():
-            programs[module][slot] = self._rows[module, slot][1][pick]
+            programs[module][slot] = self._options[module, slot][pick]
         return torch.stack(probabilities), {m: Fillings.of(p) for m, p in programs.items()}
-
-    def _logits(self, key: _Key) -> Tensor:
-        row: Tensor = self.logits[self._rows[key][0]]
-        return row
 
     def _probabilities(self, reading: Reading, temperature: float) -> list[Tensor]:
         """For each slot, the probability that it ends up with the target's token."""
         right = {slot: torch.zeros(()) for slot in reading.wanted}
         still_open = {slot: torch.ones(()) for slot in reading.wanted}
 
-        def choose(module: str, slot: Place, group: list[Place], offered: Any) -> Place | None:
+        def choose(
+            module: str, slot: Place, group: list[Place], offered: list[list[Place]]
+        ) -> Place | None:
             objects = {(c, k): o for c, each in enumerate(offered) for k, o in enumerate(each)}
-            # Binding a gap to the hole is the same as letting it ride up.
+            # Binding a gap to the hole is the same as leaving it to a higher rule.
             places = [at for at in objects if slot[1] != GAP or objects[at] != HOLE]
             draw, options, pick = self._draw((module, slot), places, temperature)
             texts = [reading.texts.get(objects[at]) if at in objects else None for at in options]
@@ -76,7 +78,7 @@ class SubstitutionNetwork(nn.Module):
                 matches = torch.tensor([float(text == reading.wanted[each]) for text in texts])
                 right[each] = right[each] + still_open[each] * (draw @ matches)
                 if source is None or objects[source] == HOLE:
-                    passed = THROUGH_OPEN * draw[pick]
+                    passed = _THROUGH_OPEN * draw[pick]
                     still_open[each] = still_open[each] * (passed + (draw[pick] - passed).detach())
             return source
 
@@ -88,19 +90,14 @@ class SubstitutionNetwork(nn.Module):
         self, key: _Key, places: list[Place], temperature: float
     ) -> tuple[Tensor, list[Place | None], int]:
         """One draw a step, shared by every use of the module."""
-        if key[1] in self._frozen.get(key[0], {}):
-            return torch.ones(1), [self._frozen[key[0]][key[1]]], 0
-        if key not in self._rows:
-            self._rows[key] = len(self.logits), [*places, None]
-            self.logits.append(0.01 * torch.randn(len(places) + 1))
+        module, slot = key
+        if slot in self._frozen.get(module, {}):
+            return torch.ones(1), [self._frozen[module][slot]], 0
+        if key not in self._logits:
+            self._logits[key] = (0.01 * torch.randn(len(places) + 1)).requires_grad_()
+            self._options[key] = [*places, None]
         if key not in self._draws:
-            draw = gumbel_softmax(self._logits(key), temperature, hard=True)
+            draw = gumbel_softmax(self._logits[key], temperature, hard=True)
             self._draws[key] = draw, int(draw.argmax())
-        return self._draws[key][0], self._rows[key][1], self._draws[key][1]
-
-
-def substitution_network(model: Model, cases: list[Case], tokens: list[str]) -> SubstitutionNetwork:
-    semantics = cast(Substitution, model.semantics)
-    if semantics.dictionary is None:
-        raise LearningError("The Gumbel learner needs a dictionary. Use --learner exact.")
-    return SubstitutionNetwork(model, semantics)
+        draw, pick = self._draws[key]
+        return draw, self._options[key], pick

@@ -1,5 +1,6 @@
 """The paper's trainer: programs are drawn by hard Gumbel-softmax, and learned by gradient."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
@@ -11,9 +12,10 @@ from cpg.example import Example
 from cpg.learn.cases import Case
 from cpg.learn.curriculum import Progress, stages
 from cpg.learn.gumbel.copy import MOST_STEPS, CopyNetwork
-from cpg.learn.gumbel.substitution import substitution_network
+from cpg.learn.gumbel.substitution import SubstitutionNetwork
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
+from cpg.programs.substitution.kind import Substitution
 
 LEARNING_RATE = 0.1
 HOTTEST, COLDEST = 10.0, 1.0
@@ -32,12 +34,6 @@ class Network(Protocol):
 
     def drew_mode(self) -> bool:
         """Whether each choice of the last draw was its distribution's most likely."""
-
-
-_NETWORKS: dict[str, Callable[[Model, list[Case], list[str]], Network]] = {
-    "copy": CopyNetwork,
-    "substitution": substitution_network,
-}
 
 
 def train_gumbel(
@@ -70,17 +66,23 @@ class _Trainer:
     ) -> None:
         self._tokens = sorted({token for case in cases for token in case.example.output.split()})
         self._validation, self._progress = validation, progress
-        self.step = 0
+        self._step = 0
         self.needed: list[Example] = []
+
+    def _network(self, model: Model, cases: list[Case]) -> Network:
+        if model.semantics.name == Substitution.name:
+            return SubstitutionNetwork(model)
+        return CopyNetwork(model, cases, self._tokens)
 
     def learn_stage(self, model: Model, stage: list[Case]) -> Model:
         """The model, with the first likely draw that gets the whole stage right frozen into it."""
         todo = wrong = _wrong(model, stage)
         if not todo:
             return model
-        batch = todo[:: -(-len(todo) // LARGEST_BATCH)]
+        batch = todo[:: math.ceil(len(todo) / LARGEST_BATCH)]
+        length = len(stage[0].words)
         for _ in range(TRIES):
-            network = _NETWORKS[model.semantics.name](model, todo, self._tokens)
+            network = self._network(model, todo)
             optimizer = torch.optim.Adam([{"params": []}], LEARNING_RATE)
             plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=60)
             running = 0.0
@@ -92,9 +94,8 @@ class _Trainer:
                 wrong = _wrong(drawn, batch)
                 accuracy = 1 - len(wrong) / len(batch)
                 running += 0.1 * (accuracy - running)
-                self.step += 1
-                length = len(stage[0].words)
-                point = Progress(self.step, length, loss.item(), accuracy, temperature)
+                self._step += 1
+                point = Progress(self._step, length, loss.item(), accuracy, temperature)
                 if not wrong and network.drew_mode():
                     wrong = _wrong(drawn, todo)
                     if not wrong:

@@ -38,12 +38,11 @@ class Substitution(Semantics[Program]):
         for name, entry in self.supplied().items():
             if fault := entry.fault():
                 raise GrammarError(f"The dictionary's entry {name} {fault}.")
-        texts = [
-            *vars(self.layout).values(),
-            *(e.terms + e.objects for e in self.supplied().values()),
-        ]
+        texts = [self.layout.variable, *self.layout.separators]
+        for entry in self.supplied().values():
+            texts += entry.terms + entry.objects
         # The interpreter marks the places of lemmas with these two.
-        if not {"\0", "\1"}.isdisjoint("".join(map("".join, texts))):
+        if not {"\0", "\1"}.isdisjoint("".join(texts)):
             raise GrammarError(
                 "The dictionary, a separator or the variable has a control character."
             )

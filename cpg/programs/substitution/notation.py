@@ -89,15 +89,15 @@ def _read_fillings(scanner: Scanner, names: list[str]) -> Fillings:
         return names.index(scanner.expect(any_child, f"one of the children {' '.join(names)}")[:-1])
 
     def numbered(word: str) -> int:
-        return (
-            int(scanner.expect(rf"{word}[1-9][0-9]{{0,5}}", f"{word}1 or the like")[len(word) :])
-            - 1
-        )
+        text = scanner.expect(rf"{word}[1-9][0-9]{{0,5}}", f"{word}1 or the like")
+        return int(text.removeprefix(word)) - 1
 
     def filling() -> tuple[Place, Place | None]:
         slot = child(), GAP if scanner.take(r"gap\b") else numbered("slot")
         scanner.expect("=", "`=`")
-        return slot, None if scanner.take(r"open(?![\w.#])") else (child(), numbered("object"))
+        if scanner.take(r"open(?![\w.#])"):
+            return slot, None
+        return slot, (child(), numbered("object"))
 
     if scanner.take(_NO_SLOT):
         return Fillings()

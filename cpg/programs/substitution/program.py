@@ -105,7 +105,9 @@ class Layout:
             terms.append(output[start : match.start()])
             separators.append(match[0])
             start = match.end()
-        return [*terms, output[start:]] if output else [], separators
+        if output:
+            terms.append(output[start:])
+        return terms, separators
 
     def split(self, output: str) -> list[str]:
         return self.cut(output)[0]

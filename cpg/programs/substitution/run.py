@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from cpg import limits
 from cpg.grammar.grammar import Derivation, Grammar, Node, Rule, Terminal
@@ -111,6 +111,11 @@ class Interpreter:
         sections = [section for node in words for section in self.entries[node.type].sections]
         return self.layout.join(terms, sections)
 
+    def _object(self, words: Mapping[int, Node], place: Place) -> tuple[Node, str]:
+        """The word that offers an object, and the object's token in that word's entry."""
+        position, k = place
+        return words[position], self.entries[words[position].type].objects[k]
+
     def _follow(
         self, module: str, slot: Place, _: list[Place], offered: list[list[Place]]
     ) -> Place | None:
@@ -145,9 +150,7 @@ class Interpreter:
             if token == SLOT:
                 if (node.start, slot) not in fillers:
                     raise Untaught(_highest_module(nodes, node), "with children like these")
-                position, k = fillers[node.start, slot]
-                node = words[position]
-                token = self.entries[node.type].objects[k]
+                node, token = self._object(words, fillers[node.start, slot])
             if token == LEMMA:
                 return f"\0{fields.setdefault(node.start, len(fields))}\1"
             return token_text(self.layout, node, token)
@@ -161,24 +164,22 @@ class Interpreter:
         words = {node.start: node for node in nodes if node.rule is None}
         traced = []
 
-        def object_text(word: Node, k: int) -> str:
-            return token_text(self.layout, word, self.entries[word.type].objects[k])
-
-        def text(node: Node, token: str, slot: int) -> str:
-            if token == SLOT and (node.start, slot) in fillers:
-                position, k = fillers[node.start, slot]
-                return object_text(words[position], k)
-            return "y" if token == SLOT else token_text(self.layout, node, token)
+        def text(fillers: dict[Place, Place], node: Node, token: str, slot: int) -> str:
+            if token == SLOT:
+                if (node.start, slot) not in fillers:
+                    return "y"
+                node, token = self._object(words, fillers[node.start, slot])
+            return token_text(self.layout, node, token)
 
         try:
-            for node, fillers in zip(nodes, self.fill(nodes, self._follow)):  # noqa: B007
+            for node, fillers in zip(nodes, self.fill(nodes, self._follow)):
                 end = min(node.end, node.start + limits.CACHED_WORDS)
                 inside = [words[at] for at in range(node.start, end) if at in words]
-                written = self.write(inside, text)
+                written = self.write(inside, partial(text, fillers))
                 if end < node.end:
                     written += " ..."
-                if not written and inside and self.entries[inside[0].type].objects:
-                    written = object_text(inside[0], -1)
+                if not written and inside and (objects := self.entries[inside[0].type].objects):
+                    written = token_text(self.layout, inside[0], objects[-1])
                 traced.append(written)
         except Untaught:
             traced += ["?"] * (len(nodes) - len(traced))
