@@ -1,17 +1,14 @@
 """Splitting, sampling, comparing and ReCOGS. (A file called datasets.py would hide the library.)"""
 
 import json
-import os
 import tempfile
-from pathlib import Path
 
 from synthetic import SEED, synthetic
-from timing import process
+from timing import JOBS, MIRROR, process, temporary_folder
 
-MIRROR = Path(os.environ.get("CPG_MIRROR", "raw")).resolve()
-JOBS = Path(__file__).resolve().parent / "jobs"
 ROWS = 100_000
 SAMPLED = 200_000
+GEOQUERY_DIVERGENCES = {"standard": 0.03, "template": 0.07, "length": 0.17, "tmcd": 0.19}
 
 
 def _split(root, arguments, name, most_seconds, least, most_atoms=1.0):
@@ -20,7 +17,8 @@ def _split(root, arguments, name, most_seconds, least, most_atoms=1.0):
     report = json.loads(row["output"])
     atoms, compounds = report["atom_divergence"], report["compound_divergence"]
     row["name"] += f": compound divergence {compounds:.3f}, atom divergence {atoms:.3f}"
-    row["target"] = " and ".join(filter(None, [row["target"], least and f"over {least:.3f}"]))
+    if least:
+        row["target"] = " and ".join(filter(None, [row["target"], f"over {least:.3f}"]))
     row["met"] &= compounds > least and atoms <= most_atoms and not report["unseen_atoms"]
     return row
 
@@ -31,12 +29,7 @@ def _published_divergence(root, task):
 
 
 def _published_geoquery(root, folder):
-    for name, published in {
-        "standard": 0.03,
-        "template": 0.07,
-        "length": 0.17,
-        "tmcd": 0.19,
-    }.items():
+    for name, published in GEOQUERY_DIVERGENCES.items():
         train, test = folder / name / "train.tsv", folder / name / "test.tsv"
         row = process(f"cpg-data stats --examples {train} --against {test} --json", root)
         found = json.loads(row["output"])["compared"][str(train)][str(test)]["compound_divergence"]
@@ -71,7 +64,7 @@ def _samples(root):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as root:
+    with temporary_folder() as root:
         geoquery = MIRROR / "geoquery-anonymised/tmcd"
         if geoquery.is_dir():
             yield from _published_geoquery(root, geoquery.parent)
@@ -81,9 +74,9 @@ def measure():
         arguments = "scan --by mcd --train-size 8365 --test-size 1045"
         yield _split(root, arguments, "`mcd` on SCAN, 8,365 and 1,045 rows", None, best, 0.02)
         language = synthetic(SEED)
-        Path(root, "grammar.lark").write_text(language.lark)
+        (root / "grammar.lark").write_text(language.lark)
         rows = language.examples(ROWS, 1, 30)
-        Path(root, "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))
+        (root / "rows.tsv").write_text("".join(f"{row[0]}\t{row[1]}\n" for row in rows))
         arguments = "rows.tsv --by mcd --grammar grammar.lark"
         yield _split(root, arguments, f"`mcd` on {len(rows):,} generated rows", 60, 0, 0.02)
         name = f"`mcd` on the same {len(rows):,} rows, with an induced grammar"
@@ -92,6 +85,6 @@ def measure():
         outputs = [f"{output}\n" for _, output in rows]
         for name, period in ("a", 7), ("b", 9):
             lines = ("wrong\n" if at % period == 0 else each for at, each in enumerate(outputs))
-            Path(root, f"{name}.txt").write_text("".join(lines))
+            (root / f"{name}.txt").write_text("".join(lines))
         yield process("cpg compare rows.tsv a.txt b.txt", root, f"`compare`, {len(rows):,} rows")
         yield from _recogs(root)

@@ -1,7 +1,8 @@
 """Small languages of the sort that users bring, each with its own translator.
 
-A line is `type: body => output`, in which $1 is the body's first symbol; the first rule of a type
-leads to its shortest phrase. A line `CLASS: word=meaning | ...` lists words.
+A line is `type: body => output`, in which $1 is the body's first symbol, and $10 is that symbol
+and a zero. The first rule of a type leads to its shortest phrase. A line
+`CLASS: word=meaning | ...` lists words.
 """
 
 import re
@@ -82,16 +83,16 @@ group: hundreds => $1
 full: DIGIT => 00$1
 full: pair => 0$1
 full: hundreds => $1
-hundreds: DIGIT hundred => $1 00
-hundreds: DIGIT hundred and DIGIT => $1 0$4
+hundreds: DIGIT hundred => $100
+hundreds: DIGIT hundred and DIGIT => $10$4
 hundreds: DIGIT hundred and pair => $1$4
 pair: TEEN => $1
-pair: TENS => $1 0
+pair: TENS => $10
 pair: TENS DIGIT => $1$2
 DIGIT: one=1 | two=2 | three=3 | four=4 | five=5 | six=6
 TEEN: ten=10 | eleven=11 | twelve=12
 TENS: twenty=2 | thirty=3 | forty=4
-""".replace("$1 0", "$10")
+"""
 REGEX = """
 start: row => $1
 start: row or start => $1|$3
@@ -136,4 +137,4 @@ def language(name, seed, spaced=False):
         else:
             body, output = rest.split(" => ")
             rules.setdefault(head, []).append((body.split(), steps(output)))
-    return Synthetic(rules, words, Random(seed), " " * spaced)
+    return Synthetic(rules, words, Random(seed), " " if spaced else "")

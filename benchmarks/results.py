@@ -6,14 +6,11 @@ A `TASK:SPLIT=FILE` swaps a local file in, also for every other task that has th
 the page then says so.
 """
 
-import math
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import torch  # noqa: F401 (Its import is no part of any one task's time.)
-from timing import duration, hardware, markdown, publish
+from timing import duration, hardware, markdown, percent, publish, temporary_folder, timed
 
 import cpg
 from cpg_data.scoring.evaluate import evaluate
@@ -31,11 +28,6 @@ SLOG = {
 }
 
 
-def timed(function, *args, **options):
-    start = time.perf_counter()
-    return function(*args, **options), time.perf_counter() - start
-
-
 def learned(task, subset, learner, seed=0):
     return timed(
         cpg.learn, task.grammar, subset, semantics=task.semantics, learner=learner, seed=seed
@@ -44,11 +36,11 @@ def learned(task, subset, learner, seed=0):
 
 def accuracies(task, space, model):
     report = evaluate(task, space, model)
-    return {name: math.floor(100 * report.accuracy(name)) / 100 for name in report.splits}
+    return {name: report.accuracy(name) for name in report.splits}
 
 
 def in_words(scores):
-    return ", ".join(f"{name} {score:g}" for name, score in scores.items())
+    return ", ".join(f"{name} {percent(score)}" for name, score in scores.items())
 
 
 def runs(task, space):
@@ -62,18 +54,10 @@ def runs(task, space):
         count = f"{len(subset)} ({subset.lower_bound})" if subset.lower_bound else str(len(subset))
         try:
             model, training = learned(task, subset, learner)
-            outcome = in_words(accuracies(task, space, model)), duration(training)
+            outcome, to_train = in_words(accuracies(task, space, model)), duration(training)
         except cpg.LearningError as error:
-            outcome = f"No model. {str(error).split('.')[0]}.", ""
-        yield (
-            f"`{task.name}`",
-            learner,
-            strategy,
-            count,
-            outcome[0],
-            duration(selecting),
-            outcome[1],
-        )
+            outcome, to_train = f"No model. {str(error).split('.')[0]}.", ""
+        yield f"`{task.name}`", learner, strategy, count, outcome, duration(selecting), to_train
 
 
 def seeds(task, space):
@@ -125,5 +109,5 @@ def main(space, swaps):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as root:
-        main(Workspace(Path(root)), sys.argv[1:])
+    with temporary_folder() as root:
+        main(Workspace(root), sys.argv[1:])

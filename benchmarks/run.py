@@ -33,13 +33,21 @@ def cells(row):
     return (
         row["name"],
         duration(seconds) if seconds else "",
-        f"{size:,.{int(size < 10)}f}" if (size := row.get("megabytes")) else "",
+        megabytes(row["megabytes"]) if row.get("megabytes") else "",
         row.get("peer") or "",
         duration(other) if other else "",
-        f"{other / seconds:,.{0 if other > 20 * seconds else 2}f}" if other and seconds else "",
+        ratio(other / seconds) if other and seconds else "",
         f"{row['target']}: {verdict}" if row.get("target") else "",
         *(summary(row[size]) if size in row else "" for size in ("small", "large")),
     )
+
+
+def megabytes(size):
+    return f"{size:.1f}" if size < 10 else f"{size:,.0f}"
+
+
+def ratio(value):
+    return f"{value:,.0f}" if value > 20 else f"{value:.2f}"
 
 
 def summary(row):

@@ -1,5 +1,6 @@
-"""What the benchmarks share: timing a process, and putting a table in a doc page."""
+"""What the benchmarks share: where data is, timing, and putting a table in a doc page."""
 
+import math
 import os
 import platform
 import re
@@ -14,6 +15,13 @@ import loky
 import psutil
 
 DOCS = Path(__file__).parent.parent / "docs"
+JOBS = Path(__file__).resolve().parent / "jobs"
+MIRROR = Path(os.environ.get("CPG_MIRROR", "raw")).resolve()
+
+
+def timed(function, *args, **options):
+    start = time.perf_counter()
+    return function(*args, **options), time.perf_counter() - start
 
 
 def process(command, folder, name=None, most_seconds=None, most_megabytes=None, repeat=1):
@@ -44,7 +52,8 @@ def _run(command, folder):
             with suppress(psutil.TimeoutExpired):
                 child.wait(min(0.25, 0.01 + (time.perf_counter() - start) / 20))
         seconds = time.perf_counter() - start
-        output.seek(0), errors.seek(0)
+        output.seek(0)
+        errors.seek(0)
         if child.wait():
             raise RuntimeError(f"{command}\n{errors.read(2000)}")
         return seconds, peak / 1e6, output.read()
@@ -71,6 +80,11 @@ def hardware():
     name = " ".join(model[1].split()) if model else platform.machine()
     system = f"{platform.system()}, Python {platform.python_version()}"
     return f"{loky.cpu_count()} cores ({name}), {system}"
+
+
+def percent(value):
+    """Rounded down, so that 100 means every row."""
+    return f"{math.floor(100 * value) / 100:g}"
 
 
 def duration(seconds):

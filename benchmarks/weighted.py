@@ -11,12 +11,9 @@ is replaced.
 import argparse
 import shlex
 import statistics
-import tempfile
-import time
 from pathlib import Path
 
-from data_sets import MIRROR
-from timing import duration, hardware, markdown, process, publish
+from timing import MIRROR, duration, hardware, markdown, process, publish, temporary_folder, timed
 
 import cpg
 from cpg_data.io.read import read_examples
@@ -42,13 +39,16 @@ def run(source, rows, seed, folder):
     trained = process(f"cpg induce {source} --out model.json --seed {seed}", folder)
     model = cpg.load(folder / "model.json")
     assert model.signature["learner"] == "weighted"
-    start = time.perf_counter()
-    guesses = model.guesses([row.input for row in rows])
-    speed = len(rows) / (time.perf_counter() - start)
+    guesses, seconds = timed(model.guesses, [row.input for row in rows])
     right = [guess.output == row.output for guess, row in zip(guesses, rows)]
     answers = [is_right for is_right, guess in zip(right, guesses) if not guess.refusal]
     shares = statistics.fmean(right), len(answers) / len(rows), sum(answers) / max(1, len(answers))
-    return *(100 * share for share in shares), trained["seconds"], trained["megabytes"], speed
+    return (
+        *(100 * share for share in shares),
+        trained["seconds"],
+        trained["megabytes"],
+        len(rows) / seconds,
+    )
 
 
 def line(name, splits, seeds, folder):
@@ -60,7 +60,7 @@ def line(name, splits, seeds, folder):
         rows = list(read_examples(splits / name / "test.tsv"))
     runs = [run(source, rows, seed, folder) for seed in range(seeds)]
     right, answered, sure, seconds, _, speed = map(statistics.fmean, zip(*runs))
-    megabytes = max(each[4] for each in runs)
+    megabytes = max(peak for *_, peak, _ in runs)
     spread = f"{min(runs)[0]:.1f} to {max(runs)[0]:.1f}"
     cells = f"{right:.1f}", spread, TARGETS[name], f"{answered:.1f}", f"{sure:.1f}"
     return label, *cells, duration(seconds), f"{megabytes:,.0f}", f"{speed:,.0f}"
@@ -74,9 +74,9 @@ if __name__ == "__main__":
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     splits, lines = arguments.splits.resolve(), []
-    with tempfile.TemporaryDirectory() as root:
+    with temporary_folder() as root:
         for name in arguments.names or [*(SPLITS if splits.is_dir() else ()), *TASKS]:
-            lines.append(line(name, splits, arguments.seeds, Path(root)))
+            lines.append(line(name, splits, arguments.seeds, root))
             print(*lines[-1], sep="\t", flush=True)
     if arguments.write:
         method = (
