@@ -21,14 +21,14 @@ _Symbols = tuple[str, ...]
 
 
 class Margins:
-    def __init__(self, rows: list[Row], codes: Codes, wide: bool) -> None:
-        """A token that also stands elsewhere in outputs is taken off only if `wide`."""
-        self._codes, self.is_wide = codes, wide
+    def __init__(self, rows: list[Row], codes: Codes) -> None:
+        """A token that also stands elsewhere in its output may belong to a phrase, and stays."""
+        self._codes = codes
         self._whole = {row.example: row for row in rows}
         sentences = [row.words for row in rows if len(row.words) > 1]
         outputs = [row.tokens for row in rows] if len(rows) >= _FEWEST_ROWS else []
         self._words = _margins(sentences, _MOST_SENTENCES, lambda word, _: is_punctuation(word))
-        self._tokens = _margins(outputs, _MOST_OUTPUTS, lambda t, own: wide or own.count(t) == 1)
+        self._tokens = _margins(outputs, _MOST_OUTPUTS, lambda token, own: own.count(token) == 1)
         self.marks = self._words, self._tokens
         self.inner = []
         for row in rows:

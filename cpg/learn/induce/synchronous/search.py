@@ -14,12 +14,11 @@ from cpg.learn.induce.synchronous.margins import Margins
 from cpg.learn.induce.synchronous.rivals import with_rivals
 from cpg.learn.induce.synchronous.segments import segment
 from cpg.learn.induce.trees.outliers import drop_outliers, drop_word_tables
-from cpg.learn.induce.trees.parses import Sentences
 from cpg.learn.induce.trees.rules import Analysis
 from cpg.learn.induce.trees.types import Typed, with_types
 
 _OTHER_ROWS = 350  # Rules are looked for in a sample of the shortest rows and so many others.
-_COMPLETE = 0.98  # The share of the rows to explain, short of which other settings are tried.
+_COMPLETE = 0.98  # Of the rows.
 
 
 class _Setting(NamedTuple):
@@ -40,8 +39,12 @@ class SynchronousSearch:
 
     def find(self, rows: list[Row]) -> Typed:
         """A second call starts from the rules of the first."""
-        rows = segment(rows)
-        margins, signs, corpus, results = self._resume(rows) or self._start(rows)
+        margins = Margins(segment(rows), self._codes)
+        if self._last and self._last.margins.marks == margins.marks:
+            _, signs, _, results = self._last
+            corpus = self._corpus(margins, signs)
+        else:  # Rules that were found inside other margins would not derive these rows.
+            _, signs, corpus, results = self._start(margins)
         analyses = self._extended(results[0], corpus)
         explained = {analysis.row for analysis in analyses}
         missing = corpus.varied([row for row in corpus.rows if row not in explained])
@@ -59,39 +62,20 @@ class SynchronousSearch:
         )
         return margins.restored(with_rivals(best, rivals, self._codes))
 
-    def _resume(self, rows: list[Row]) -> _Setting | None:
-        """The last call's results with these rows, unless the rows have other margins."""
-        if not self._last:
-            return None
-        margins = Margins(rows, self._codes, self._last.margins.is_wide)
-        if margins.marks != self._last.margins.marks:
-            return None
-        return self._last._replace(margins=margins, corpus=self._corpus(margins, self._last.signs))
-
-    def _start(self, rows: list[Row]) -> _Setting:
-        """Words may stand for signs if rows are left out, and margins be wider if rules clash."""
-        margins = Margins(rows, self._codes, wide=False)
+    def _start(self, margins: Margins) -> _Setting:
+        """If some rows are left out, it also tries letting words stand for signs."""
         corpus = self._corpus(margins, signs=False)
         sample = self._sample(corpus)
         best = _Setting(margins, False, corpus, self._attempts(corpus, sample).run([]))
-        first = best.results[0].analyses
-        share = corpus.share(first, sample)
-        if share < _COMPLETE:
-            with_signs = self._corpus(margins, signs=True)
-            if with_signs.has_signs:
-                best = self._better(best, margins, True, with_signs)
-        if share - Sentences(first).ambiguous / len(sample) < _COMPLETE:
-            wide = Margins(rows, self._codes, wide=True)
-            if wide.marks != margins.marks:
-                best = self._better(best, wide, best.signs, self._corpus(wide, best.signs))
+        cost, analyses = best.results[0]
+        if corpus.share(analyses, sample) < _COMPLETE:
+            corpus = self._corpus(margins, signs=True)
+            if corpus.has_signs:
+                results = self._attempts(corpus, self._sample(corpus)).run([], to_beat=cost)
+                if results[0].cost < cost:
+                    best = _Setting(margins, True, corpus, results)
         require_most(best.results[0].analyses, sample)
         return best
-
-    def _better(self, known: _Setting, margins: Margins, signs: bool, corpus: Corpus) -> _Setting:
-        """The setting with these parts if it gives a simpler grammar, and else the known one."""
-        to_beat = known.results[0].cost
-        results = self._attempts(corpus, self._sample(corpus)).run([], to_beat)
-        return _Setting(margins, signs, corpus, results) if results[0].cost < to_beat else known
 
     def _corpus(self, margins: Margins, signs: bool) -> Corpus:
         return Corpus(link(margins.inner, self._clock, signs), self._codes, self._clock)
