@@ -86,3 +86,59 @@ def clauses(r, subject_places=0):
     terms += [(at, f"{lemma} . {role} ( v{at} , v{k} )") for role, k in zip(roles, fillers)]
     terms.sort(key=lambda term: term[0])
     return " ".join(words), " & ".join(text for _, text in terms)
+
+
+def name(r):
+    return "".join(r.choices("bdfgaeiou", k=6))
+
+
+def moves(r):
+    """Several words write one token."""
+    piece = r.choice(["rook", "bishop", "queen"])
+    verb, sign = r.choice([("to", ""), ("takes", "x")])
+    square = r.choice("abcdefgh") + r.choice("12345678")
+    return f"{piece} {verb} {square}", piece[0].upper() + sign + square
+
+
+def declarations(r):
+    """New names and numbers are respelt, and joined to constants."""
+    word, number = name(r), r.randrange(1000)
+    return r.choice(
+        [
+            (f"let {word} be {number}", f"{word.upper()} = n{number}"),
+            (f"read {word}", f"get_{word}()"),
+        ]
+    )
+
+
+def durations(r):
+    hours, minutes = r.randint(1, 23), r.randint(1, 59)
+    return f"wait {hours} hours {minutes} minutes", f"sleep({3600 * hours + 60 * minutes})"
+
+
+def operations(r, depth=2):
+    if not depth or r.random() < 0.4:
+        text = " ".join(f"{r.choice('ABC')}{r.randrange(9)}" for _ in range(r.randint(2, 5)))
+        return text, text
+    (a, x), (b, y) = operations(r, depth - 1), operations(r, depth - 1)
+    return r.choice(
+        [
+            (f"flip {a}", " ".join(x.split()[::-1])),
+            (f"skip {a} , {b}", y),
+            (f"join {a} , {b}", f"{x} {y}"),
+        ]
+    )
+
+
+def inflections(r):
+    """The article is in every sentence, and has four forms."""
+    nouns = {"cat": "gatto", "boy": "ragazzo", "house": "casa", "apple": "mela"}
+    nouns |= {"cats": "gatti", "boys": "ragazzi", "houses": "case", "apples": "mele"}
+    noun, written = r.choice(list(nouns.items()))
+    adjective, stem = r.choice([("red", "ross"), ("new", "nuov")])
+    number = r.randrange(100)
+    article = {"o": "il", "a": "la", "i": "i", "e": "le"}[written[-1]]
+    return (
+        f"{number} for the {adjective} {noun}",
+        f"{number} per {article} {written} {stem}{written[-1]}",
+    )

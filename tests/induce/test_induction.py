@@ -3,7 +3,18 @@ import math
 import random
 
 import pytest
-from made_up import clauses, commands, filters, sample
+from made_up import (
+    clauses,
+    commands,
+    declarations,
+    durations,
+    filters,
+    inflections,
+    moves,
+    name,
+    operations,
+    sample,
+)
 from num2words import num2words
 
 import cpg
@@ -165,67 +176,20 @@ def check(language, size, seed=0):
     return result
 
 
-def name(r):
-    return "".join(r.choices("bdfgaeiou", k=6))
-
-
-def moves(r):
-    """Several words write one token."""
-    piece, (verb, sign) = (
-        r.choice(["rook", "bishop", "queen"]),
-        r.choice([("to", ""), ("takes", "x")]),
-    )
-    square = r.choice("abcdefgh") + r.choice("12345678")
-    return f"{piece} {verb} {square}", piece[0].upper() + sign + square
-
-
-def declarations(r):
-    """New names and numbers are respelt, and joined to constants."""
-    word, number = name(r), r.randrange(1000)
-    return r.choice(
-        [
-            (f"let {word} be {number}", f"{word.upper()} = n{number}"),
-            (f"read {word}", f"get_{word}()"),
-        ]
-    )
-
-
-def durations(r):
-    hours, minutes = r.randint(1, 23), r.randint(1, 59)
-    return f"wait {hours} hours {minutes} minutes", f"sleep({3600 * hours + 60 * minutes})"
-
-
-def operations(r, depth=2):
-    if not depth or r.random() < 0.4:
-        text = " ".join(f"{r.choice('ABC')}{r.randrange(9)}" for _ in range(r.randint(2, 5)))
-        return text, text
-    (a, x), (b, y) = operations(r, depth - 1), operations(r, depth - 1)
-    return r.choice(
-        [
-            (f"flip {a}", " ".join(x.split()[::-1])),
-            (f"skip {a} , {b}", y),
-            (f"join {a} , {b}", f"{x} {y}"),
-        ]
-    )
-
-
-def inflections(r):
-    """The article is in every sentence, and has four forms."""
-    nouns = {"cat": "gatto", "boy": "ragazzo", "house": "casa", "apple": "mela"}
-    nouns |= {"cats": "gatti", "boys": "ragazzi", "houses": "case", "apples": "mele"}
-    noun, written = r.choice(list(nouns.items()))
-    adjective, stem = r.choice([("red", "ross"), ("new", "nuov")])
-    number = r.randrange(100)
-    article = {"o": "il", "a": "la", "i": "i", "e": "le"}[written[-1]]
-    return (
-        f"{number} for the {adjective} {noun}",
-        f"{number} per {article} {written} {stem}{written[-1]}",
-    )
-
-
 @pytest.mark.parametrize("language", [moves, declarations, durations, operations])
 def test_outputs_that_are_not_whole_tokens_of_phrases(language):
     assert not check(language, 80).unexplained
+
+
+def test_a_row_of_one_word_shows_a_long_text_around_it():
+    def conjunction(r):
+        first, *others = r.choices("abcdefgh", k=r.randint(1, 3))
+        output = {"n": first}
+        for word in others:
+            output = ["and", output, {"n": word}]
+        return " and ".join([first, *others]), json.dumps(output)
+
+    assert not check(conjunction, 70).unexplained
 
 
 def test_a_word_of_every_sentence_is_linked_to_all_its_forms():

@@ -1,4 +1,4 @@
-"""The algorithms of induction against slow, obvious twins."""
+"""The algorithms of induction, most of them against slow, obvious twins."""
 
 import math
 import random
@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 import pytest
 
+from cpg.example import Example
+from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.direct.number_values import _suffix_values
+from cpg.learn.induce.rows import Row
 from cpg.learn.induce.synchronous import estimate
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events
 from cpg.learn.induce.trees.chart import Matcher
-from cpg.learn.induce.trees.rules import Rule
+from cpg.learn.induce.trees.outliers import drop_outliers
+from cpg.learn.induce.trees.rules import Analysis, Rule, Tree, child
 
 
 class Label(NamedTuple):
@@ -93,3 +97,16 @@ def test_a_name_is_its_greatest_word_times_what_precedes_plus_what_follows():
         name = r.choices([2, 7, 20, 100, 1000], k=r.randint(1, 7))
         found = _suffix_values(list(map(str, name)), {str(each): each for each in name})
         assert found == [value(name[start:]) for start in reversed(range(len(name)))]
+
+
+def test_a_tree_that_would_make_the_other_rows_ambiguous_is_left_out():
+    plus = Rule((None, "+", None), child(0) + child(1))
+
+    def analysis(a, b, c, tree):
+        words, links = (a, "+", b, "+", c), (a, None, b, None, c)
+        return Analysis(Row(Example(" ".join(words), ""), words, (a, b, c), links), tree)
+
+    to_the_left = Tree(plus, (Tree(plus, (0, 2)), 4))
+    to_the_right = Tree(plus, (0, Tree(plus, (2, 4))))
+    usual = [analysis(*operands, to_the_left) for operands in product("xy", repeat=3)]
+    assert drop_outliers([*usual, analysis(*"xyx", to_the_right)], Clock(math.inf)) == usual
