@@ -24,6 +24,7 @@ _RESTARTS = 3
 _IDLE_WEIGHTS = (0.1, 0.001)  # Of a new rule that only passes on its child. Attempts take turns.
 _EDGES_A_ROUND = 20_000
 _WORDS_A_FOREST = 14
+_EXPECTED = 2  # A word that was expected in a slot so often, and never came, does not fit there.
 _FAILURES_A_ROUND = 12
 _MOST_PRIOR = 20  # A known rule starts with the count of its rows, up to this.
 _FIRST_STAND_IN = 0x100000  # The code of what a shrunk phrase writes.
@@ -68,7 +69,7 @@ class Finder:
 
     def _next_batch(self, todo: list[int]) -> tuple[list[_Underived], list[int]]:
         """The forests of the shortest rows that the rules do not derive, and the rest of them."""
-        matcher, shrunk = self._inventory.matcher(), {}
+        matcher, charts = self._inventory.matcher(), {}
         for number in todo:
             self._clock.check()
             row = self._rows[number]
@@ -76,7 +77,12 @@ class Finder:
             if graph := derive.graph_of(row, chart, Events()):
                 self._record(number, graph)
             else:
-                shrunk[number] = _shrink(row, chart, self._forests.alphabet.owned)
+                charts[number] = chart
+        owned = self._forests.alphabet.owned
+        shrunk = {
+            number: _shrink(self._rows[number], self._usual(number, chart), owned)
+            for number, chart in charts.items()
+        }
         batch = []
         edges = failures = 0
         for number in sorted(shrunk, key=lambda number: len(shrunk[number][0].words)):
@@ -93,6 +99,26 @@ class Finder:
             elif found is None:
                 failures += 1
         return batch, list(shrunk)
+
+    def _usual(self, number: int, chart: derive.Chart) -> dict[derive.Item, Rule]:
+        """The phrases, with their top rules, in which no word stands where it does not belong."""
+        words, found = self._rows[number].words, dict[derive.Item, Rule]()
+
+        def fits(rule: Rule, k: int, item: derive.Item) -> bool:
+            if item in found:
+                return True
+            first_rule, _ = chart[item][0]
+            if first_rule:  # It is a phrase, and not a usual one.
+                return False
+            word, usage = words[item[0][0]], self._inventory[rule]
+            expected = len(usage.rows) * self._words[word] / self._total
+            return word in usage.fillers[k] or expected < _EXPECTED
+
+        for item in sorted(chart, key=lambda item: item[0][1] - item[0][0]):
+            for rule, children in chart[item]:
+                if rule and all(fits(rule, k, each) for k, each in enumerate(children)):
+                    found.setdefault(item, rule)
+        return found
 
     def _record(self, number: int, graph: Hypergraph) -> None:
         """Count the derivation that is most like those seen so far."""
@@ -177,9 +203,10 @@ def _add_best(inventory: Inventory, row: int, graph: Hypergraph, costs: dict[int
     add(len(graph) - 1)
 
 
-def _shrink(row: Coded, chart: derive.Chart, owned: set[str]) -> tuple[Coded, dict[str, Rule]]:
+def _shrink(
+    row: Coded, known: dict[derive.Item, Rule], owned: set[str]
+) -> tuple[Coded, dict[str, Rule]]:
     """The row with a made-up word for each of its longest known phrases."""
-    known = {item: rule for item, ways in chart.items() if (rule := ways[0][0])}
     words: list[str | None] = list(row.words)
     links, text = list(row.links), row.text
     taken: set[int] = set()
