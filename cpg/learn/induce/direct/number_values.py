@@ -11,6 +11,7 @@ MOST_DIGITS = 18
 _CANDIDATES = [*range(100), *range(200, 1000, 100), *(10**k for k in range(2, MOST_DIGITS))]
 _LEAST_SHARES = (0.5, 0.8, 0.3)  # Of its rows, that a word's value must help. Each is an attempt.
 _LEAST_SHARE_LATER = 0.1
+_COMMON_ENDING = 0.03  # Of the names.
 _SWEEPS = 3
 _NEIGHBOURS = 60
 _ROWS_A_WORD = 30
@@ -103,6 +104,9 @@ class _Search:
 
     def _settle_from_the_right(self, least_share: float) -> list[str]:
         """The end of a name gives the last digits. Return the words in the order of their turns."""
+        counts = Counter(name[-1] for name in self._names.values() if name)
+        least = _COMMON_ENDING * len(self._names)
+        endings = {word: count for word, count in counts.items() if count > least}
         settled: list[str] = []
         while True:
             waiting: dict[str, list[Row]] = defaultdict(list)
@@ -111,7 +115,7 @@ class _Search:
                     waiting[unknown[-1]].append(row)
             if not waiting:
                 return settled
-            word = max(waiting, key=lambda word: len(waiting[word]))
+            word = max(waiting, key=lambda word: (endings.get(word, 0), len(waiting[word])))
             self._settle(word, waiting[word], least_share)
             settled.append(word)
 
