@@ -14,8 +14,7 @@ from cpg.weighted.backtrace import Backtrace
 from cpg.weighted.chart import MAX, SUM, Array, fill_chart
 from cpg.weighted.expectations import Expectations, surprise_at
 from cpg.weighted.factors import Plan, factors_of, may_own, plan
-from cpg.weighted.lists import Habit
-from cpg.weighted.modules import ROOT, Module, Node
+from cpg.weighted.modules import ROOT, Habit, Module, Node
 from cpg.weighted.names import Names
 from cpg.weighted.scores import Weights, encode, score_words
 from cpg.weighted.words import Sentence, describe, is_name_feature, stem, stem_feature, word_feature

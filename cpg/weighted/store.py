@@ -14,8 +14,7 @@ from cpg.model.store import FORMAT, WEIGHTED, require, write_document
 from cpg.weighted.confidence import Confidence
 from cpg.weighted.decoder import Decoder
 from cpg.weighted.expectations import Expectations
-from cpg.weighted.lists import Habit
-from cpg.weighted.modules import MAX_SLOTS, ROOT, Module
+from cpg.weighted.modules import MAX_SLOTS, ROOT, Habit, Module
 from cpg.weighted.names import Names
 from cpg.weighted.scores import CONTEXT_VIEWS, Weights, column_counts
 from cpg.weighted.words import Phrase

@@ -6,8 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from cpg.learn.weighted.inventory import Inventory
-from cpg.weighted.lists import Habit, sort_key
-from cpg.weighted.modules import Node
+from cpg.weighted.modules import Habit, Node, sort_key
 
 _LEAST_AGREEMENT = 0.85
 # A list is a set if there are enough of its kind, and hardly any has a repeat.
