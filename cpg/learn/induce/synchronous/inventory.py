@@ -1,17 +1,29 @@
 """The rules found so far, and how a rule that is really two is taken apart.
 
-A model without types is glad to learn `x twice and y` as one rule, as that predicts the next word
+A model without types tends to learn `x twice and y` as one rule, as that predicts the next word
 better. Such a chunk is factored when one of its halves is a rule already.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from cpg.learn.induce.rows import Analysis, Filler, Rule, Slot, Tree, child, is_child
-from cpg.learn.induce.synchronous.forests import MOST_AROUND_WORD
+from cpg.learn.induce.synchronous.alphabet import MOST_AROUND_WORD
+from cpg.learn.induce.trees.chart import Matcher
+from cpg.learn.induce.trees.rules import (
+    Analysis,
+    Filler,
+    Rule,
+    Slot,
+    Tree,
+    child,
+    is_child,
+    takes_phrases,
+)
+from cpg.learn.partition import merge_overlapping
+
+_OUTER_KNOWN, _INNER_KNOWN, _BOTH_KNOWN = 1, 2, 3  # A factoring is surer, the higher this is.
 
 
 @dataclass
@@ -38,7 +50,7 @@ class Inventory(dict[Rule, Usage]):
                         {each.rule.whole if isinstance(each, Tree) else analysis.row.kinds[each]}
                         for each in node.children
                     ]
-                    inventory.add(node.rule.whole, fillers, {~number})
+                    inventory.add(node.rule.whole, fillers, {-1 - number})
         return inventory
 
     def add(self, rule: Rule, fillers: Sequence[set[Filler]], rows: set[int]) -> None:
@@ -52,8 +64,11 @@ class Inventory(dict[Rule, Usage]):
             (rule, k)
             for rule, usage in self.items()
             for k, fillers in enumerate(usage.fillers)
-            if any(isinstance(filler, Rule) for filler in fillers)
+            if takes_phrases(fillers)
         }
+
+    def matcher(self) -> Matcher:
+        return Matcher(self, self.phrase_slots())
 
     def specialised(self) -> "Inventory":
         """A rule with no literal word gets a variant for each way to hold words and phrases.
@@ -71,7 +86,7 @@ class Inventory(dict[Rule, Usage]):
                 found[rule] = usage
                 continue
             for number, fillers in enumerate(ways):
-                found.add(rule._replace(variant=(str(number),)), fillers, usage.rows)
+                found.add(rule.with_variant(str(number)), fillers, usage.rows)
         return found
 
     def size(self) -> int:
@@ -86,43 +101,32 @@ class Inventory(dict[Rule, Usage]):
         """With `operators_only`, a rule is only ever taken out from under a known operator."""
         halves: dict[Rule, list[_Halves]] = {}
         while True:
-            groups, phrase_slots = self._groups(), self.phrase_slots()
+            phrase_slots = self.phrase_slots()
+            groups = merge_overlapping(own for usage in self.values() for own in usage.fillers)
             moves = []
             for rule in self:
                 if rule not in halves:
                     halves[rule] = list(_halves(rule))
                 for each in halves[rule]:
                     rank = self._rank(rule, each, groups, phrase_slots)
-                    if rank and (not operators_only or self._is_operator(each.outer, phrase_slots)):
+                    if rank and (not operators_only or _is_operator(each.outer, phrase_slots)):
                         moves.append((rank, rule, each))
             if not moves:
                 return
             moves.sort(key=lambda move: move[0], reverse=True)
+            (surest, _), _, _ = moves[0]
             changed: set[Rule] = set()
             for (sureness, _), rule, each in moves:
-                if sureness == moves[0][0][0] and changed.isdisjoint([rule, *each[:2]]):
+                if sureness == surest and changed.isdisjoint([rule, each.outer, each.inner]):
                     self._replace(rule, each)
                     changed.add(rule)
 
-    def _groups(self) -> dict[Slot, Hashable]:
-        """Slots that are connected by shared fillers are in one group."""
-        slots_of: dict[Filler, list[Slot]] = defaultdict(list)
-        for rule, usage in self.items():
-            for k, fillers in enumerate(usage.fillers):
-                for filler in fillers:
-                    slots_of[filler].append((rule, k))
-        groups: dict[Slot, Hashable] = {}
-        while slots_of:
-            name, todo = slots_of.popitem()
-            while todo:
-                if (slot := todo.pop()) not in groups:
-                    groups[slot] = name
-                    for filler in self[slot[0]].fillers[slot[1]]:
-                        todo += slots_of.pop(filler, ())
-        return groups
-
     def _rank(
-        self, rule: Rule, halves: _Halves, groups: dict[Slot, Hashable], phrase_slots: set[Slot]
+        self,
+        rule: Rule,
+        halves: _Halves,
+        groups: dict[Filler, set[Filler]],
+        phrase_slots: set[Slot],
     ) -> tuple[int, int] | None:
         """How sure the factoring is. A half is known if it has been seen with such children."""
         outer, inner, at = halves
@@ -134,24 +138,22 @@ class Inventory(dict[Rule, Usage]):
         def is_known(half: Rule, slots: dict[int, int]) -> bool:
             if half not in self:
                 return False
+            pairs = [(self[half].fillers[k], self[rule].fillers[own]) for k, own in slots.items()]
             if any(half.pattern):
-                return all(groups[half, k] == groups[rule, own] for k, own in slots.items())
+                return all(known <= groups[next(iter(new))] for known, new in pairs)
             # With no literal word, only its children tell one rule from another.
-            known, fillers = self[half].fillers, self[rule].fillers
-            return all(known[k] & fillers[own] for k, own in slots.items())
+            return all(known & new for known, new in pairs)
 
         inside = {k: at + k for k in range(inner.arity)}
-        outside = {k: k + (inner.arity - 1) * (k > at) for k in range(outer.arity) if k != at}
+        outside = {k: k for k in range(at)}
+        outside |= {k: k + inner.arity - 1 for k in range(at + 1, outer.arity)}
         has_outer = is_known(outer, outside)
         if is_known(inner, inside):
-            return 3 if has_outer else 2, len(self[inner].rows)
+            return _BOTH_KNOWN if has_outer else _INNER_KNOWN, len(self[inner].rows)
         # Otherwise the inner half is new, which is safe only under an operator on phrases.
-        if has_outer and self._is_operator(outer, phrase_slots) and inner.pattern != (None,):
-            return 1, len(self[outer].rows)
+        if has_outer and _is_operator(outer, phrase_slots) and inner.pattern != (None,):
+            return _OUTER_KNOWN, len(self[outer].rows)
         return None
-
-    def _is_operator(self, rule: Rule, phrase_slots: set[Slot]) -> bool:
-        return any(rule.pattern) and all((rule, k) in phrase_slots for k in range(rule.arity))
 
     def _replace(self, rule: Rule, halves: _Halves) -> None:
         outer, inner, at = halves
@@ -166,15 +168,19 @@ class Inventory(dict[Rule, Usage]):
                     fillers.add(outer)
 
 
+def _is_operator(rule: Rule, phrase_slots: set[Slot]) -> bool:
+    return any(rule.pattern) and all((rule, k) in phrase_slots for k in range(rule.arity))
+
+
 def _halves(rule: Rule) -> Iterator[_Halves]:
     """Every way to write the rule as a smaller one inside another."""
     pattern, output = rule.pattern, rule.output
     for start in range(len(pattern)):
         at = pattern[:start].count(None)
-        for end in range(start + 1, len(pattern) + (start > 0)):
+        for end in range(start + 1, len(pattern) + 1):
             count = pattern[start:end].count(None)
             inside = {child(at + k) for k in range(count)}
-            if not inside:
+            if not inside or end - start == len(pattern):
                 continue
             first = min(map(output.index, inside))
             lower = {at + k: k for k in range(count)}
