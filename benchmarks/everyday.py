@@ -1,10 +1,9 @@
 """Everyday jobs as a new user meets them: the first try, `ask`, and wrong labels."""
 
+import itertools
 import multiprocessing
 import re
-import time
 from collections import Counter
-from pathlib import Path
 from random import Random
 from unittest import mock
 
@@ -12,7 +11,8 @@ import computing_jobs
 import more_jobs
 from learning import interview, outcomes
 from num2words import num2words
-from synthetic import synthetic
+from synthetic import SEED, synthetic
+from timing import JOBS, timed
 
 import cpg_data
 from cpg import Copy, Example, LearningError, Parser, learn, load_grammar, parse_grammar
@@ -21,7 +21,6 @@ from cpg.learn.exact.copy.problem import CopyProblem
 from cpg_data.io.read import read_examples
 from cpg_data.tasks.task import BUILT_IN
 
-JOBS = Path(__file__).parent / "jobs"
 WRITTEN = more_jobs.JOBS | computing_jobs.JOBS
 COMPUTING = {"cron", "number-words", "spanish", *computing_jobs.JOBS}
 NUMBER_LANGUAGES = {"en": "English", "fr": "French", "es": "Spanish", "ru": "Russian"}
@@ -38,12 +37,6 @@ def measure():
 
 def pairs(path):
     return [row[:2] for row in read_examples(path)]
-
-
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return result, time.perf_counter() - start
 
 
 def _row(name, seconds, target, met):
@@ -236,13 +229,32 @@ def teaching(task, rows, rules, most):
     return _row(f"{name}: {kept} kept", seconds, f"{most} s", seconds <= most)
 
 
+def _read_learn_and_translate(task, train, test):
+    model = learn(parse_grammar(task.lark), train)
+    return outcomes(model, test)
+
+
 def growth():
-    times = {}
+    alone = {}
     for rules, most in (20, 3), (200, 30):
         task = synthetic(7, rules=rules)
         grammar, rows = parse_grammar(task.lark), task.examples(25 * rules)
-        _, times[rules] = timed(learn, grammar, rows)
+        _, alone[rules] = timed(learn, grammar, rows)
         yield teaching(task, rows, rules, most)
-    ratio = times[200] / times[20]
-    name = f"Learning 200 rules takes {ratio:.1f} times as long as 20"
-    yield _row(name, times[200], "15 times", ratio <= 15)
+    name = (
+        f"Learning alone takes {alone[200] / alone[20]:.1f} times as long for 200 rules as for 20"
+    )
+    yield _row(name, alone[200], None, None)
+    times, found = Counter(), Counter()
+    for seed, rules in itertools.product(range(SEED, SEED + 3), (12, 120)):
+        task = synthetic(seed, rules=rules)
+        train, test = task.examples(40 * (rules + 8)), task.examples(1000, 14, 22)
+        own, seconds = timed(_read_learn_and_translate, task, train, test)
+        times[rules] += seconds
+        found += own
+    ratio = times[120] / times[12]
+    name = (
+        f"Read, learn and translate 1,000 rows, 3 grammars: 120 rules take {ratio:.1f} times as "
+        f"long as 12; {_counts(found)}"
+    )
+    yield _row(name, times[120] / 3, "15 times", ratio <= 15 and not found["wrong"])

@@ -11,10 +11,11 @@ from typing import Any
 
 from languages import LANGUAGES, language
 from synthetic import STYLES, operators, synthetic
+from timing import timed
 
 from cpg import Copy, Example, LearningError, Model, Parser, UnsettledError, learn, parse_grammar
 from cpg.learn.ask import worth_labelling
-from cpg.learn.cases import Case
+from cpg.learn.cases import Case, parse_cases
 from cpg_data.tasks.task import load_task
 from cpg_data.workspace.build import build
 from cpg_data.workspace.workspace import Workspace
@@ -31,6 +32,7 @@ def measure() -> list[dict[str, Any]]:
     return [
         _generated("12 random rules", [*twelve, operators], seeds=8),
         _generated("small languages", written, seeds=2),
+        _thin(),
         _cogs(space),
         _covers(task.grammar, task.semantics, scan, "as in the paper", 200),
         _covers(task.grammar, Copy(), scan, "constants allowed", 20),
@@ -82,6 +84,37 @@ def _generated(kind: str, makers: list[Any], seeds: int) -> dict[str, Any]:
     )
     met = len(times) == tasks and not outputs["wrong"]
     return _row(name, median(times), f"all within {SECONDS} s, none wrong", met)
+
+
+def thin_task(seed: int) -> tuple[Any, list[Any], list[Any]]:
+    """A grammar of ten rules, the simplest row of each rule and word, and 300 rows to test."""
+    style = STYLES[("plain", "drops and repeats", "glued")[seed % 3]]
+    task = synthetic(seed, rules=10, **style)
+    grammar, rows = parse_grammar(task.lark), task.examples(300)
+    cases, _ = parse_cases([Example(*row) for row in rows], Parser(grammar))
+    first = {}
+    for case in cases:
+        for node in case.nodes:
+            first.setdefault(node.module or "", case.example)
+    first.pop("", None)
+    return grammar, list(dict.fromkeys(first.values())), rows
+
+
+def _thin(tasks: int = 30) -> dict[str, Any]:
+    times, outputs, spoiled = [], Counter(), 0
+    for grammar, examples, rows in map(thin_task, range(9000, 9000 + tasks)):
+        model, seconds = timed(learn, grammar, examples)
+        found = outcomes(model, rows)
+        times.append(seconds)
+        outputs += found
+        if found["wrong"]:
+            spoiled += 1
+    name = (
+        f"Median of {tasks} tasks (10 random rules, one example of each rule and word): of "
+        f"{outputs.total():,} sentences {outputs['refused']:,} refused, and {outputs['wrong']} "
+        f"wrong in {spoiled} tasks"
+    )
+    return _row(name, median(times), "none wrong", not spoiled)
 
 
 def _cogs(space: Workspace) -> dict[str, Any]:

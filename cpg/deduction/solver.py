@@ -6,7 +6,6 @@ from math import inf
 from typing import cast
 
 from cpg.deduction.arithmetic import MAX_INTEGER_BITS
-from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import (
     Diverges,
     Edge,
@@ -21,8 +20,6 @@ from cpg.deduction.hypergraph import (
 from cpg.deduction.ranking import Ranking
 from cpg.deduction.semirings import Semiring, V
 from cpg.errors import LimitError
-
-__all__ = ["best", "solve"]
 
 MAX_UPDATES = 10_000  # Of one node, when a cycle is iterated to a fixed point.
 MAX_ITERATED_EDGES = 5_000_000

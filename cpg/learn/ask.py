@@ -81,7 +81,7 @@ def _numbers(model: Model, case: Case) -> Iterator[tuple[_Place, str]]:
     """Yield each number of the sentence that a program which computes is given."""
     for node in case.nodes:
         program = model.programs.get(node.module or "")
-        if node.module and program is not None and model.semantics.computations(program):
+        if node.module and program is not None and model.semantics.computes(program):
             for at, child in enumerate(node.children):
                 text = " ".join(case.words[child.start : child.end])
                 if _NUMERAL.fullmatch(text):

@@ -50,7 +50,7 @@ def _different(model: Model, rivals: list[Programs]) -> list[Programs]:
     def differs(rival: Programs) -> bool:
         outline = model.semantics.outline
         pairs = [(program, model.table.get(module)) for module, program in rival.items()]
-        if any(outline(new) != outline(old) for new, old in pairs if new and old):
+        if any(outline(new) != outline(old) for new, old in pairs if None not in (new, old)):
             return True
         run = model.run_with(rival)
         own = [(s, output) for s, used, output in trials if not used.isdisjoint(rival)]

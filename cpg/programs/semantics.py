@@ -98,13 +98,13 @@ class Semantics(ABC, Generic[Program]):
         """False if the program has cases or limits, which more examples may change."""
         return True
 
-    def computations(self, program: Program) -> set[Hashable]:
-        """The steps that work on a value. A few sample values cannot show that two are alike."""
-        return set()
+    def computes(self, program: Program) -> bool:
+        """Whether the program works on a value, and does not only copy it."""
+        return False
 
+    @abstractmethod
     def outline(self, program: Program) -> Hashable:
         """A few sample sentences cannot show that two programs which differ in this are alike."""
-        return frozenset(self.computations(program))
 
     @property
     def limitation(self) -> str:

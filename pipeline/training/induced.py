@@ -1,6 +1,6 @@
-"""The rows from which a grammar is induced, and the task folder that holds the result."""
+"""The task folder that holds an induced grammar."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,8 @@ from cpg.learn.induce.learner import Induction
 from cpg.programs.copy.kind import Copy
 from cpg.programs.substitution.kind import Substitution
 
-from ..tasks.task import TRAIN, Task
+from ..tasks.task import TRAIN
 from ..tasks.writing import toml_text, write_rows, write_task_file
-from ..workspace.workspace import Workspace
-
-
-def training_rows(task: Task, space: Workspace) -> Iterable[Example]:
-    return space.training_rows(task)
 
 
 def write_task(result: Induction, rows: Sequence[Example], name: str, out: Path) -> None:

@@ -17,7 +17,7 @@ from cpg.learn.exact.copy.costs import DROP, EMPTY, REPEAT, RUN
 from cpg.learn.exact.problem import MARGIN
 from cpg.programs.copy.program import templates_of
 
-SEEDS = range(25)
+SEEDS = [*range(22), 273, 390, 413]
 MOST_SEARCH_STEPS = 10_000  # It keeps the test short. A search that is cut short must be safe too.
 RULES, WORDS, TOKENS = "fghijk", "abc", "PQRXY"
 LONGEST_LABEL, MOST_CHILDREN = 6, 2

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 from languages import LANGUAGES, language
-from learning import outcomes
+from learning import outcomes, thin_task
 from synthetic import STYLES, operators, synthetic
 
 from cpg import Copy, LimitError, UnsettledError, learn, parse_grammar
@@ -113,6 +113,16 @@ def test_generated_tasks(style, seed):
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_generated_tasks_with_precedence_levels(seed):
     assert_generalises(operators(seed))
+
+
+@pytest.mark.parametrize("seed", [3001, 3010, 4007, 4011])
+def test_one_example_a_rule_gives_no_wrong_output_where_rules_drop_and_repeat(seed):
+    grammar, examples, rows = thin_task(seed)
+    model = learn(grammar, examples, step_limit=100_000)
+    found = outcomes(model, rows)
+    assert "stopped_early" not in model.signature
+    assert found["right"] > 50
+    assert not found["wrong"]
 
 
 def test_a_generated_task_with_lists():

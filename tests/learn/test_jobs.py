@@ -115,6 +115,28 @@ def test_an_argument_counts_as_dropped_after_two_values():
     assert not model.questions()
 
 
+def test_values_under_a_dropped_child_do_not_show_that_another_child_is_dropped():
+    grammar = """start: job | job "unless" job
+        job: "stop" CNAME "because" CNAME"""
+    rows = [
+        "stop web because slow => kill web",
+        "stop db because slow unless stop dns because full => kill db",
+        "stop mail because slow unless stop ftp because old => kill mail",
+    ]
+    model = model_of(grammar, *rows)
+    assert model.translate("stop ssh because slow") == "kill ssh"
+    with pytest.raises(UnsettledError, match="where y is 'full'"):
+        model.translate("stop ssh because full")
+
+
+def test_a_rival_in_the_order_of_children_is_kept_though_few_sentences_show_it():
+    silent = [f"um{letter}" for letter in "abcdefghijklmnopqrstuvwx"]
+    listed = " | ".join(f'"{word}"' for word in [*silent, "red", "big"])
+    rows = [row for word in silent for row in (f"{word} red => R", f"big {word} => B")]
+    with pytest.raises(UnsettledError):
+        model_of(f"start: W W\nW: {listed}", *rows).translate("big red")
+
+
 def test_alternative_words_are_not_taken_to_mean_the_same():
     grammar = 'start: ("raise" | "lower") THING\nTHING: "volume" | "light"'
     rows = "raise volume => volume++", "lower light => light--"

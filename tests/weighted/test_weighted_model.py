@@ -19,7 +19,6 @@ from cpg_data.cli.sweep import sweep
 from cpg_data.execution.workers import Workers
 from cpg_data.tasks.task import load_task
 from cpg_data.training.current import current_model
-from cpg_data.training.induced import training_rows
 from cpg_data.workspace.workspace import Workspace
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format-2" / "weighted.json"
@@ -244,5 +243,5 @@ def test_the_choice_goes_by_held_out_rows(exact, weighted, chosen, monkeypatch):
 
 def test_real_questions_look_free_and_a_grammar_does_not(space):
     for name in "geoquery", "atis":
-        assert choice._looks_free(list(training_rows(load_task(name), space)))
+        assert choice._looks_free(list(space.training_rows(load_task(name))))
     assert not choice._looks_free([cpg.Example(*row) for row in orders(400)])

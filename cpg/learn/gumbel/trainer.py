@@ -13,6 +13,7 @@ from cpg.learn.cases import Case
 from cpg.learn.curriculum import Progress, stages
 from cpg.learn.gumbel.copy import MOST_STEPS, CopyNetwork
 from cpg.learn.gumbel.substitution import SubstitutionNetwork
+from cpg.learn.threads import one_torch_thread
 from cpg.learn.weights import choose_parses, reproduces_by_some_parse
 from cpg.model.model import Model
 from cpg.programs.substitution.kind import Substitution
@@ -45,15 +46,10 @@ def train_gumbel(
 ) -> Model:
     """Learn, stage by stage, the modules that `model` lacks."""
     trainer = _Trainer(cases, validation, progress)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # The tensors are tiny, and sums then come out the same everywhere.
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            for stage in stages(cases):
-                model = trainer.learn_stage(model, stage)
-    finally:
-        torch.set_num_threads(threads)
+    with one_torch_thread(), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        for stage in stages(cases):
+            model = trainer.learn_stage(model, stage)
     model, misparsed = choose_parses(replace(model, examples=tuple(trainer.needed)), cases)
     if wrong := _wrong(model, cases) or misparsed:
         raise _stuck(model, wrong, "The best parse does not reproduce every example")

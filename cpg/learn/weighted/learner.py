@@ -9,13 +9,13 @@ from threading import Event
 from typing import NamedTuple
 
 import loky
-import torch
 
 from cpg.errors import CPGError, LearningError, LimitError
 from cpg.example import Example
 from cpg.grammar.lexicon import Lexicon
 from cpg.learn.cases import quote
 from cpg.learn.induce.clock import Clock
+from cpg.learn.threads import one_torch_thread
 from cpg.learn.weighted.calibration import calibrate
 from cpg.learn.weighted.shapes import shapes_of
 from cpg.learn.weighted.trainer import FULL, TRIAL, Trainer
@@ -104,18 +104,12 @@ def learn_weighted(
 
 @contextmanager
 def _threads(has_ended: Event) -> Iterator[Executor]:
-    """Give each network one core. Its tensors are too small to gain from more, and its sums then
-    have the same order on any machine. The event tells the jobs to stop after an error or Ctrl-C.
-    """
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    pool = ThreadPoolExecutor(loky.cpu_count())
-    try:
-        yield pool
-    finally:
-        has_ended.set()
-        pool.shutdown()
-        torch.set_num_threads(before)
+    """Give each network one core. The event tells the jobs to stop after an error or Ctrl-C."""
+    with one_torch_thread(), ThreadPoolExecutor(loky.cpu_count()) as pool:
+        try:
+            yield pool
+        finally:
+            has_ended.set()
 
 
 def _read(examples: Sequence[Example]) -> tuple[list[_Row], list[Example]]:

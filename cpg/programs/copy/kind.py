@@ -105,22 +105,27 @@ class Copy(Semantics[Program]):
     def is_final(self, program: Program) -> bool:
         return isinstance(program, Template) and not _computed(program)
 
-    def computations(self, program: Program) -> set[Hashable]:
-        found: set[Hashable] = set()
-        for source, calls in _computed(program):
-            work = tuple(call for call in calls if FUNCTIONS[call.name].stage < Stage.SLICE)
-            if work or not isinstance(source, int):
-                found.add((source, work))
-        return found
+    def computes(self, program: Program) -> bool:
+        return bool(_computations(program))
 
     def outline(self, program: Program) -> Hashable:
-        orders = (
+        orders = frozenset(
             tuple(child for step in template.steps for child in children_of(step))
             for template in templates_of(program)
         )
-        return frozenset(self.computations(program)), frozenset(orders) - {()}
+        return _computations(program), orders - {()}
 
 
 def _computed(program: Program) -> list[Computed]:
     steps = (step for template in templates_of(program) for step in template.steps)
     return [step for step in steps if isinstance(step, Computed)]
+
+
+def _computations(program: Program) -> frozenset[Computed]:
+    """The steps that do more than slice or guard a child."""
+    found = set()
+    for source, calls in _computed(program):
+        work = tuple(call for call in calls if FUNCTIONS[call.name].stage < Stage.SLICE)
+        if work or not isinstance(source, int):
+            found.add(Computed(source, work))
+    return frozenset(found)

@@ -82,9 +82,9 @@ class Substitution(Semantics[Program]):
     def is_final(self, program: Program) -> bool:
         return not isinstance(program, Entry)  # More examples may show that there are sections.
 
-    def computations(self, program: Program) -> set[Hashable]:
+    def outline(self, program: Program) -> Hashable:
         """A change of section may show only in a long sentence, so no sample can rule it out."""
-        return set(enumerate(program.sections)) if isinstance(program, Entry) else set()
+        return program.sections if isinstance(program, Entry) else ()
 
     @property
     def separators(self) -> list[str]:

@@ -120,7 +120,7 @@ class Layout:
         return "".join([text for term, each in in_order for text in (term, each.separator)][:-1])
 
 
-@lru_cache(limits.CACHED_WORDS)
+@lru_cache(limits.CACHE_ENTRIES)
 def _any_of(texts: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))))
 

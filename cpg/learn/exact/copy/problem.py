@@ -8,10 +8,11 @@ from cpg.grammar.grammar import Grammar
 from cpg.learn.cases import Case
 from cpg.learn.exact.copy import choices, costs, evidence, forms
 from cpg.learn.exact.copy.choices import FORM, Splits, Variant
+from cpg.learn.exact.copy.guide.counts import Copies, Counting
 from cpg.learn.exact.copy.match import Draft
 from cpg.learn.exact.copy.rows import CopyRows, Table
 from cpg.learn.exact.copy.subproblem import CopySubproblem
-from cpg.learn.exact.problem import Doubt, Fit, Style
+from cpg.learn.exact.problem import Budget, Doubt, Fit, Style
 from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import (
     Computed,
@@ -21,11 +22,20 @@ from cpg.programs.copy.program import (
 )
 
 _DIGITS = re.compile(r"\d+")
+_ROWS_TO_COUNT = 50
 
 
 class CopyProblem(CopyRows):
+    _copies: Copies | None = None
+
     def restricted(self, fixed: Table, rows: list[int], style: Style) -> CopySubproblem:
-        return CopySubproblem(self, fixed, rows, style)
+        return CopySubproblem(self, fixed, rows, style, self._likely_copies)
+
+    def _likely_copies(self, budget: Budget) -> Copies:
+        if self._copies is None:
+            rows = range(0, len(self.cases), 1 + len(self.cases) // _ROWS_TO_COUNT)
+            self._copies = Counting(self, {}, rows).likely_copies(budget)
+        return self._copies
 
     def _evidence(self, fit: Fit[Draft]) -> evidence.Evidence:
         rows = []

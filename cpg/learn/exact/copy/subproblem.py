@@ -1,6 +1,6 @@
 """The decisions of a search among copy programs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cpg.learn.exact.copy import costs, match
 from cpg.learn.exact.copy.choices import Variant
@@ -27,16 +27,21 @@ from cpg.programs.copy.program import (
     Template,
 )
 
-_ROWS_TO_COUNT = 40
-
 
 class CopySubproblem(Subproblem[Draft]):
-    def __init__(self, problem: CopyRows, fixed: Table, rows: list[int], style: Style) -> None:
+    def __init__(
+        self,
+        problem: CopyRows,
+        fixed: Table,
+        rows: list[int],
+        style: Style,
+        likely_copies: Callable[[Budget], Copies],
+    ) -> None:
         self._computing = style.computes and problem.semantics.constants
         self._constants = style.constants and problem.semantics.constants
         self._problem, self._fixed, self._rows = problem, fixed, rows
         self._fixed_calls = calls_in(fixed.values())
-        self._style = style
+        self._style, self._likely_copies = style, likely_copies
         self._copies: Copies = {}
         self._computes = False  # Whether any option so far had a function.
 
@@ -63,8 +68,7 @@ class CopySubproblem(Subproblem[Draft]):
         if not self._constants:
             return None
         if self._style.counts:
-            some = self._rows[:: 1 + len(self._rows) // _ROWS_TO_COUNT]
-            self._copies = Counting(self._problem, self._fixed, some).likely_copies(budget)
+            self._copies = self._likely_copies(budget)
         counting = Counting(self._problem, self._fixed, self._rows)
         self._outlook = Outlook(self._problem, self._rows, counting, self._copies)
         return self._outlook.start

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable
 from itertools import product
 from typing import NamedTuple
 
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import Hypergraph
-from cpg.deduction.solver import best
 from cpg.errors import LimitError
 from cpg.learn.induce.synchronous.alphabet import Coded
 from cpg.learn.induce.synchronous.estimate import Estimator, Event, Events

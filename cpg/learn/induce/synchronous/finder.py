@@ -9,8 +9,8 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
+from cpg.deduction.cheapest import best
 from cpg.deduction.hypergraph import Hypergraph
-from cpg.deduction.solver import best
 from cpg.learn.induce.clock import Clock
 from cpg.learn.induce.synchronous import derive
 from cpg.learn.induce.synchronous.alphabet import Coded

@@ -18,7 +18,7 @@ from cpg.programs.copy.program import Step
 # A count for each row, side by side in one integer, so that one subtraction serves all the rows.
 # The top bit of each field is spare, and shows whether the field has gone below zero.
 Counts = int
-_BITS = 30
+BITS = 30
 _MOST_TIMES = 255  # That one node is written, so that no field overflows.
 
 Slot = tuple[str, int]  # A group of modules, and one of its children.
@@ -36,15 +36,15 @@ def pieces_of(text: str) -> list[str]:
 
 
 def total(counts: Counts) -> int:
-    return counts % ((1 << _BITS) - 1)
+    return counts % ((1 << BITS) - 1)
 
 
 class Fields:
     """Arithmetic on the counts of some rows. A set of rows is given by their spare bits."""
 
     def __init__(self, rows: int) -> None:
-        self._ones = sum(1 << _BITS * row for row in range(rows))
-        self._all = self._ones << _BITS - 1
+        self._ones = sum(1 << BITS * row for row in range(rows))
+        self._all = self._ones << BITS - 1
 
     def nonzero(self, counts: Counts) -> int:
         return ((counts | self._all) - self._ones) & self._all
@@ -54,7 +54,7 @@ class Fields:
         return ((counts | self._all) - other) & self._all ^ self._all
 
     def only(self, counts: Counts, rows: int) -> Counts:
-        return counts & (rows - (rows >> _BITS - 1))
+        return counts & (rows - (rows >> BITS - 1))
 
     def minus(self, counts: Counts, other: Counts) -> Counts:
         """The difference, with no count below zero."""
@@ -84,7 +84,7 @@ class Counting:
         self._known: Counter[tuple[int, str]] = Counter()
         self._wanted: Counter[str] = Counter()
         for field, row in enumerate(rows):
-            self._add(fixed, row, 1 << _BITS * field)
+            self._add(fixed, row, 1 << BITS * field)
 
     def _add(self, fixed: Table, row: int, one: Counts) -> None:
         parts = self._problem.parts[row][0]
