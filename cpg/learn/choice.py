@@ -40,7 +40,7 @@ def induce(
     seed: int = 0,
     time_limit: float | None = None,
 ) -> AnyModel:
-    """Learn a translator from pairs, a polars frame or a `datasets.Dataset`, with no grammar.
+    """Learn a translator from pairs, a data frame or a `datasets.Dataset`, with no grammar.
 
     The model's signature has its learner, its counts on held-out rows, and the rows left out.
     A `lexicon` file lists names for the weighted learner.

@@ -45,7 +45,7 @@ def learn(
     validation: Iterable[Any] = (),
     progress: Callable[[Progress], None] = lambda _: None,
 ) -> Model:
-    """Learn a translator from pairs, a polars frame or a `datasets.Dataset`.
+    """Learn a translator from pairs, a data frame or a `datasets.Dataset`.
 
     By default the programs copy children, write constants, compute and choose. `programs` gives
     some of them, as text or as the `Path` of a file. `seed`, `validation` and `progress` are for

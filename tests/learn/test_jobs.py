@@ -130,7 +130,7 @@ def test_values_under_a_dropped_child_do_not_show_that_another_child_is_dropped(
 
 
 def test_a_rival_in_the_order_of_children_is_kept_though_few_sentences_show_it():
-    silent = [f"um{letter}" for letter in "abcdefghijklmnopqrstuvwx"]
+    silent = [f"um{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     listed = " | ".join(f'"{word}"' for word in [*silent, "red", "big"])
     rows = [row for word in silent for row in (f"{word} red => R", f"big {word} => B")]
     with pytest.raises(UnsettledError):
