@@ -68,7 +68,7 @@ class _Step(NamedTuple):
     """What a step draws at random. It is drawn beforehand, so that threads cannot reorder it."""
 
     group: int
-    chance: torch.Tensor  # For each word: it is hidden if this is below its rate of word_dropout.
+    chance: torch.Tensor  # For each word: it is hidden if this is below its rate of dropout.
     has_new_names: torch.Tensor
     kept: list[torch.Tensor]  # The masks for dropout.
     negative_noise: torch.Tensor | None

@@ -12,6 +12,7 @@ RUN = 4  # A run of letters or of digits in a constant.
 DIGIT = 2  # Each significant digit after the second.
 OWN_WORD = 1  # A run that is spelled like the module's own word.
 SIGN = 2  # Any other character but a space, which is free.
+SIGN_OF_WORD = 3  # The same in a module with no children, as signs more often belong to rules.
 REPEAT = 1  # A child that is written again.
 DROP = 8  # A child that is not written.
 EMPTY = 4  # A module with no children that writes nothing.
@@ -33,12 +34,12 @@ _BRACKETS = re.compile(r"[^()\[\]{}]+")
 _PAIR = re.compile(r"\(\)|\[\]|\{\}")
 
 
-def piece_cost(piece: str, own_words: Collection[str] = ()) -> int:
+def piece_cost(piece: str, own_words: Collection[str] = (), sign: int = SIGN) -> int:
     if piece.isdigit() and piece not in own_words:
         return RUN + DIGIT * max(0, len(piece.strip("0")) - 2)
     if piece[0].isalnum():
         return OWN_WORD if piece.lower() in own_words else RUN
-    return 0 if piece == " " else SIGN
+    return 0 if piece == " " else sign
 
 
 @lru_cache(1 << 14)

@@ -69,7 +69,8 @@ class CopyProblem(CopyRows):
     def _may_memorise(self, fit: Fit[Draft]) -> bool:
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
-            if self._drops(variable, draft) and not self._is_confirmed(variable, draft):
+            drops = len(_copied(draft)) < self.modules[variable.group].arity
+            if drops and not self._is_confirmed(variable, draft):
                 return True
         return False
 
@@ -144,21 +145,24 @@ class CopyProblem(CopyRows):
         return costs.UNSUPPORTED if self._evades_given(fit) else self._evidence(fit).contexts.cost
 
     def _evades_given(self, fit: Fit[Draft]) -> bool:
-        """Whether a rule has a case for a given module, in which it ignores a child."""
-        words = self.grammar.word_modules
-        names = {words.get(module, module).lower() for module in self.given}
-        return any(
-            self._drops(variable, draft) and not names.isdisjoint(map(str.lower, variable.answers))
-            for variable, draft in fit.table.items()
-            if isinstance(variable, Variant)
-        )
-
-    def _drops(self, variable: Variant, draft: Draft) -> bool:
-        used = {c for _, step in draft.pairs if step is not None for c in children_of(step)}
-        return len(used) < self.modules[variable.group].arity
+        """Whether some case of a rule drops a given module's output, which another case copies."""
+        for parts, *_ in self.parts if self.given else ():
+            has_given: list[bool] = []
+            for variable, given, children, _ in parts:
+                has_given.append(bool(given) or any(has_given[at] for at in children))
+                if variable and variable in fit.table and self.variant_cost(variable.scope):
+                    cases = (fit.table[v] for v in self.siblings[variable.group] if v in fit.table)
+                    lost = set().union(*map(_copied, cases)) - _copied(fit.table[variable])
+                    if any(has_given[children[child]] for child in lost):
+                        return True
+        return False
 
     def blames_given(self, fit: Fit[Draft]) -> bool:
         return all(any(part.given for part in self.parts[row][0]) for row in fit.left_out)
+
+
+def _copied(draft: Draft) -> set[int]:
+    return {child for _, step in draft.pairs if step is not None for child in children_of(step)}
 
 
 def copy_problems(

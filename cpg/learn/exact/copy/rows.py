@@ -133,8 +133,9 @@ class CopyRows(Problem[Draft]):
 
     def _constant(self, variable: Variable, text: str) -> int:
         assert isinstance(variable, Variant)
-        own = self.modules[variable.group].own_words
-        return sum(costs.piece_cost(piece, own) for piece in costs.PIECE.findall(text))
+        module = self.modules[variable.group]
+        sign = costs.SIGN if module.arity else costs.SIGN_OF_WORD
+        return sum(costs.piece_cost(p, module.own_words, sign) for p in costs.PIECE.findall(text))
 
     def outputs(self, table: Table, parts: list[_Part]) -> list[str | None]:
         outputs: list[str | None] = []
