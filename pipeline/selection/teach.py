@@ -31,8 +31,8 @@ SWAPS = 8  # In one try.
 COLUMNS = 200  # The rows that one try picks its cover from.
 STEPS_A_TRIAL, STEPS_IN_ALL = 60_000, 750_000
 # Programs with constants have so many rivals that each row saved would take seconds.
-STEPS_A_TRIAL_WITH_CONSTANTS, STEPS_WITH_CONSTANTS = 30_000, 55_000
-STEPS_A_ROW = 8  # A larger split is worth more.
+STEPS_A_TRIAL_WITH_CONSTANTS, STEPS_WITH_CONSTANTS = 20_000, 55_000
+STEPS_A_ROW = 8  # A larger split is worth more, and a tenth of that more for each trial.
 ROWS_A_TYPE = 3  # If the search is too slow on fewer rows, it is given this many more of each type.
 CHECKS_IN_ALL = 100_000  # Of one model on one row, in search of swaps.
 FAILURES_IN_A_ROW = 5  # Trials that run out of steps: fewer rows are then too hard to search.
@@ -69,7 +69,7 @@ class _Teacher:
         self._last: tuple[object, Model | None] = None, None
         self._trial, self._steps = STEPS_A_TRIAL, STEPS_IN_ALL
         if isinstance(semantics := pool.task.semantics, Copy) and semantics.constants:
-            self._trial = STEPS_A_TRIAL_WITH_CONSTANTS
+            self._trial = STEPS_A_TRIAL_WITH_CONSTANTS + STEPS_A_ROW * len(cases) // 10
             self._steps = STEPS_WITH_CONSTANTS + STEPS_A_ROW * len(cases)
         self._checks = CHECKS_IN_ALL
         self._failures = 0

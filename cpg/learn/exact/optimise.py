@@ -29,6 +29,8 @@ from cpg.learn.exact.search import Search
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _MOST_FAILURES = 12  # Of repairs in a row.
 _REPAIR_PASSES, _SIMPLIFY_PASSES, _RIVAL_PASSES = 12, 12, 10
+# A neighbourhood with no more partial fits at a time is searched to the end.
+_WIDTH, _WIDTH_IF_LOOSE = 20, 256
 
 
 class Optimiser(Generic[Draft]):
@@ -275,10 +277,16 @@ class Optimiser(Generic[Draft]):
         own_cost = best.cost - problem.cost(fixed)
         bound = ROW * lost - 1 if lost else own_cost + slack
         search = self._local(fixed, rows)
-        tables = search.exhaustive(bound, 2 * passes) if believed else None
+        tables = search.exhaustive(bound, self._width(free)) if believed else None
         for table in search.fits(bound, passes) if tables is None else tables:
             if fixed | table != best.table:
                 yield self._checked(fixed | table)
+
+    def _width(self, free: Neighbourhood) -> int:
+        """Where a variable that one row alone has is known to have a rival, there may be more."""
+        lone = [v for v in free if len(self.problem.rows_of[v]) == 1]
+        is_loose = any(r.table.get(v) != self.fit.table.get(v) for r in self.rivals for v in lone)
+        return _WIDTH_IF_LOOSE if is_loose else _WIDTH
 
     def _rows(self, free: Neighbourhood) -> list[int]:
         """The simplest rows of each variable, and some that are left out."""
