@@ -4,7 +4,6 @@ Searching a neighbourhood again, with the rest fixed, repairs rows that were lef
 programs simpler, and finds the rivals. This is known as large neighbourhood search.
 """
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -28,7 +27,8 @@ from cpg.learn.exact.search import Search
 
 _ROWS_A_VARIABLE = 12  # A search sees about this many, and its fits are checked on the others.
 _MOST_FAILURES = 12  # Of repairs in a row.
-_REPAIR_PASSES, _SIMPLIFY_PASSES, _RIVAL_PASSES = 12, 12, 10
+_PASSES = 12  # Of the search of a neighbourhood.
+_REPAIRS_CHECKED = 3
 # A neighbourhood with no more partial fits at a time is searched to the end.
 _WIDTH, _WIDTH_IF_LOOSE = 20, 256
 
@@ -122,7 +122,9 @@ class Optimiser(Generic[Draft]):
                     search = Search(self.problem, {}, sorted(rows), self._budget, style)
             lost = len(rows & self.left_out)
             bound = min(ceiling(), ROW * lost - 1 if lost else self.fit.objective - 1)
-            if self._improved_by(map(self._checked, search.fits(int(bound), 1))):
+            before = self.fit
+            self._keep(map(self._checked, search.fits(int(bound), 1)))
+            if self.fit is not before:
                 self._style = self._style._replace(estimates=style.estimates, counts=style.counts)
             yield
 
@@ -132,18 +134,18 @@ class Optimiser(Generic[Draft]):
 
     def repair(self, most_failures: int = _MOST_FAILURES) -> Iterator[None]:
         """Search the neighbourhoods of the rows that are left out, unless most of them are."""
-        tried, failures = self._tried, 0
+        failures = 0
         while failures < most_failures and 3 * len(self.left_out) <= 2 * len(self.problem.cases):
             around = self._neighbourhoods.around_left_out(self.fit)
-            free = next((each for each in around if each not in tried), None)
+            free = next((each for each in around if each not in self._tried), None)
             if free is None:
                 return
-            tried.add(free)
-            before = len(self.left_out)
-            self._improve(free, _REPAIR_PASSES)
-            failures += 1
-            if len(self.left_out) < before:
-                failures = 0
+            self._tried.add(free)
+            before, fixed, rows = len(self.left_out), self._outside(free), self._rows(free)
+            bound = ROW * len(self.left_out.intersection(rows)) - 1
+            tables = self._local(fixed, rows).fits(bound, _PASSES)
+            self._keep(self._checked(fixed | table) for table in tables[:_REPAIRS_CHECKED])
+            failures = 0 if len(self.left_out) < before else failures + 1
             yield
 
     def dive(self, style: Style) -> Iterator[None]:
@@ -160,18 +162,24 @@ class Optimiser(Generic[Draft]):
         yield
 
     def simplify(self) -> Iterator[None]:
-        """Search each neighbourhood for a cheaper fit, until none has one."""
-        # The estimate may be what led to this fit.
-        self._style = self._style._replace(estimates=False)
-        while not self.left_out:
-            around = self._neighbourhoods.for_simplifying(self.fit)
-            todo = [each for each in around if each not in self._tried]
-            if not todo:
-                return
+        """Search each neighbourhood for a cheaper fit of the same rows, until none has one."""
+        barren: set[Neighbourhood] = set()
+        while todo := [
+            n for n in self._neighbourhoods.for_simplifying(self.fit) if n not in barren
+        ]:
             for free in todo:
-                self._tried.add(free)
-                self._improve(free, _SIMPLIFY_PASSES)
+                old = self.fit
+                # The estimate may be what led to this fit.
+                self._keep(self._alike(free, -1, self._style._replace(estimates=False)))
+                barren = self._unaffected({*barren, free}, old)
                 yield
+
+    def _unaffected(self, searched: set[Neighbourhood], old: Fit[Draft]) -> set[Neighbourhood]:
+        """The neighbourhoods that need no new search, now that the old fit has been replaced."""
+        if self.fit is old:
+            return searched
+        changed = _changed(old.table, self.fit.table)
+        return {each for each in searched if each.isdisjoint(changed)}
 
     def inherit(self, other: "Optimiser[Draft]") -> None:
         """Take over the fit of a problem with fewer variables, if it is better."""
@@ -212,15 +220,14 @@ class Optimiser(Generic[Draft]):
         barren: set[Neighbourhood] = set()
         while self.unexamined:
             old, free = self.fit, self.unexamined[0]
-            if fits := list(self._fits(free, _RIVAL_PASSES, MARGIN, believed=True)):
+            if fits := self._alike(free, MARGIN, self._style):
                 self._keep(fits)
             else:
                 barren.add(free)
             del self.unexamined[0]
             if self.fit is not old:
                 # The rivals of the old fit now cost too much, so they must be found again.
-                changed = _changed(old.table, self.fit.table)
-                barren = {each for each in barren if each.isdisjoint(changed)}
+                barren = self._unaffected(barren, old)
                 around = self._neighbourhoods.for_rivals(self.fit)
                 self.unexamined = [each for each in around if each not in barren]
 
@@ -239,7 +246,7 @@ class Optimiser(Generic[Draft]):
     def other_suspects(self, row: int) -> frozenset[int]:
         """The rows that could as well be left out in place of this one."""
         free = self.problem.variables_of[row]
-        fixed = {v: draft for v, draft in self.fit.table.items() if v not in free}
+        fixed = self._outside(free)
         suspects: set[int] = set()
         others = [r for r in self._rows(free) if r not in self.left_out]
         support = Counter(v for other in others for v in self.problem.variables_of[other])
@@ -249,38 +256,26 @@ class Optimiser(Generic[Draft]):
                 continue
             for other in sharing:
                 rows = [row, *(r for r in others if r != other)]
-                for table in self._local(fixed, rows).fits(ROW - 1, _RIVAL_PASSES)[:1]:
+                for table in self._local(fixed, rows).fits(ROW - 1, _PASSES)[:1]:
                     fit = self._checked(fixed | table)
                     is_close = fit.objective <= self.fit.objective + 3 * MARGIN
                     if is_close and row not in fit.left_out:
                         suspects |= fit.left_out - self.left_out
         return frozenset(suspects)
 
-    def _improve(self, free: Neighbourhood, passes: int) -> None:
-        self._keep(itertools.islice(self._fits(free, passes, -1), 3))
+    def _outside(self, free: Neighbourhood) -> dict[Variable, Draft]:
+        return {v: draft for v, draft in self.fit.table.items() if v not in free}
 
-    def _improved_by(self, fits: Iterable[Fit[Draft]]) -> bool:
-        before = self.fit
-        self._keep(fits)
-        return self.fit is not before
-
-    def _fits(
-        self, free: Neighbourhood, passes: int, slack: int, *, believed: bool = False
-    ) -> Iterator[Fit[Draft]]:
-        """Fits that differ from the best only in these variables, and cost at most `slack` more."""
-        problem, best = self.problem, self.fit
-        fixed = {v: draft for v, draft in best.table.items() if v not in free}
-        rows = self._rows(free)
-        if believed:
-            rows = [row for row in rows if row not in best.left_out]
-        lost = len(best.left_out.intersection(rows))
-        own_cost = best.cost - problem.cost(fixed)
-        bound = ROW * lost - 1 if lost else own_cost + slack
-        search = self._local(fixed, rows)
-        tables = search.exhaustive(bound, self._width(free)) if believed else None
-        for table in search.fits(bound, passes) if tables is None else tables:
-            if fixed | table != best.table:
-                yield self._checked(fixed | table)
+    def _alike(self, free: Neighbourhood, slack: int, style: Style) -> list[Fit[Draft]]:
+        """Fits of the same rows, different only in these variables, at most `slack` dearer."""
+        fixed = self._outside(free)
+        rows = [row for row in self._rows(free) if row not in self.left_out]
+        bound = self.fit.cost - self.problem.cost(fixed) + slack
+        search = Search(self.problem, fixed, rows, self._budget, style)
+        tables = search.exhaustive(bound, self._width(free))
+        if tables is None:
+            tables = search.fits(bound, _PASSES)
+        return [self._checked(fixed | t) for t in tables if fixed | t != self.fit.table]
 
     def _width(self, free: Neighbourhood) -> int:
         """Where a variable that one row alone has is known to have a rival, there may be more."""
@@ -327,8 +322,7 @@ class Optimiser(Generic[Draft]):
         if best is not self.fit:
             fits.append(old := self.fit)
             self._adopt(best.table)
-            changed = _changed(old.table, self.fit.table)
-            self._tried -= {each for each in self._tried if each & changed}
+            self._tried = self._unaffected(self._tried, old)
         self.rivals = [
             fit
             for fit in self.rivals + fits

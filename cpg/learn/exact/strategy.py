@@ -41,12 +41,13 @@ _STRICT = {  # These must fit every row.
 _DIVES = {COPYING: _Timing(5, 0.5), COUNTING: _Timing(25, 0.5)}
 _LENIENT = _Timing(30, 2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
-_SIMPLIFY = _Timing(0, 0.2)
+_BEST_REFINED, _SIMPLIFY = _Timing(0, 0.7), _Timing(0, 0.2)
 _PASSES_AFRESH, _FAILURES_IF_REFINED = 6, 3
 
 # The steps for which the searches go on after the best fit last became much better.
 _PATIENCE = {Doubt.NONE: 0, Doubt.ODD: 10_000, Doubt.MEMORISES: 30_000}
 _IF_FEW_FAIL, _IF_MANY_FAIL = 30_000, 400_000
+_FEW = 1 / 7  # Of the rows.
 _QUESTION_MARGIN = 10
 _ROW_TO_COME = 20  # About what one more variant costs.
 
@@ -119,6 +120,7 @@ class Strategy:
         self._schedule(self._review(readings), _REVIEW)
         work, objective = max(1, readings[0].work), self.best.objective
         start = gained = budget.spent
+        searched = set(readings)
         while self._turns and budget.spent - gained <= (gained - start) / 2 + self._patience():
             self._now, _, delay, search = heapq.heappop(self._turns)
             before = budget.spent
@@ -127,8 +129,15 @@ class Strategy:
                 self._schedule(search, _Timing(delay * used, delay))
             if self.best.objective < objective - min(ROW / 2, objective / 10):
                 objective, gained = self.best.objective, budget.spent
-                if self.best.doubt == Doubt.MEMORISES:
-                    self._schedule(self.best.simplify(), _SIMPLIFY)
+                self._follow_up(self.best, searched)
+
+    def _follow_up(self, best: Optimiser[Any], searched: set[Optimiser[Any]]) -> None:
+        """A new best fit may have programs that were bent to suit its rows."""
+        if best not in searched:
+            searched.add(best)
+            self._schedule(best.attempt(COMPUTING, self._strict_bound), _BEST_REFINED)
+        if best.doubt == Doubt.MEMORISES and len(best.left_out) <= _FEW * len(best.problem.cases):
+            self._schedule(itertools.chain(best.simplify(), best.repair()), _SIMPLIFY)
 
     def _schedule(self, search: Iterator[None], timing: _Timing, reading: int = 0) -> None:
         slowness = 1 + reading  # The less likely readings have fewer turns.
@@ -148,7 +157,7 @@ class Strategy:
             return _PATIENCE[best.doubt]
         # The more rows fail, the likelier it is that the search is at fault and not they.
         share = len(best.left_out) / len(best.problem.cases)
-        are_few = share <= 1 / 7 and not best.fails_together
+        are_few = share <= _FEW and not best.fails_together
         are_few = are_few or (share <= 1 / 2 and best.problem.blames_given(best.fit))
         return _IF_FEW_FAIL if are_few and best.doubt < Doubt.MEMORISES else _IF_MANY_FAIL
 
@@ -204,9 +213,7 @@ class Strategy:
     def _refine(self, new: Optimiser[Any], old: Optimiser[Any]) -> Iterator[None]:
         new.inherit(old)
         yield from new.repair(_FAILURES_IF_REFINED)
-        # A repair keeps whatever the old fit bent to suit its rows.
-        is_far = 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES
-        if is_far or new is self.best:
+        if 4 * len(old.left_out) > len(old.problem.cases) or old.doubt == Doubt.MEMORISES:
             yield from itertools.islice(new.attempt(COMPUTING, self._strict_bound), _PASSES_AFRESH)
             lenient = self._lenient(new, lambda: old.objective)
             yield from itertools.islice(lenient, _PASSES_AFRESH)
