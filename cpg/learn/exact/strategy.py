@@ -38,7 +38,7 @@ _STRICT = {  # These must fit every row.
     UNGUIDED: _Timing(12, 3),
     COUNTING: _Timing(24, 1),
 }
-_DIVES = {COPYING: _Timing(5, 0.5), COUNTING: _Timing(25, 0.5)}
+_DIVE, _COUNTING_DIVE = _Timing(5, 0.5), _Timing(25, 0.5)
 _LENIENT = _Timing(30, 2)
 _EVIDENT, _UNSHARED, _REVIEW = _Timing(10, 2), _Timing(20, 4), _Timing(80, 0.7)
 _BEST_REFINED, _SIMPLIFY = _Timing(0, 0.7), _Timing(0, 0.2)
@@ -108,13 +108,16 @@ class Strategy:
         if readings[0].proved:
             return
         for k, reading in enumerate(readings):
-            for style in reading.problem.styles:
+            # The counts are much the same in every reading, so only the first is worth them.
+            styles = [style for style in reading.problem.styles if not (k and style.counts)]
+            for style in styles:
                 # The paper's programs are so few that their search soon ends, in any reading.
                 rank = 0 if style == PAPER else k
                 self._schedule(reading.attempt(style, self._strict_bound), _STRICT[style], rank)
             self._schedule(self._lenient(reading, self._bound), _LENIENT, k)
-            for style, timing in _DIVES.items():
-                self._schedule(reading.dive(style), timing, 3 * k)
+            self._schedule(reading.dive(COPYING), _DIVE, 3 * k)
+            if COUNTING in styles:
+                self._schedule(reading.dive(COUNTING), _COUNTING_DIVE)
             self._schedule(self._unshared(reading), _UNSHARED, k)
         self._schedule(self._evident(readings[0]), _EVIDENT)
         self._schedule(self._review(readings), _REVIEW)

@@ -27,8 +27,9 @@ Copies = dict[Slot, int]  # How often each child is written. It is once if it is
 _UNEXPLAINED = 5  # For each piece that a label has too many or too few of.
 _FIRST_WRITERS = 3  # The greedy choice of a piece's writers is started from this many.
 _ROWS_A_MISTAKE = 6
-_SUMS_A_STEP = 16
-_MOST_STEPS = 2500  # For one round of trials, and before the last new start.
+_SUMS_A_STEP = 48
+_MOST_STEPS = 7500  # For one round of trials. A larger problem has rows enough to do without.
+_STEPS_FOR_RESTARTS = 2500
 
 
 def pieces_of(text: str) -> list[str]:
@@ -130,10 +131,12 @@ class Counting:
     def likely_copies(self, budget: Budget) -> Copies:
         """A local search, which starts again from its near misses while that is cheap."""
         once = {slot: 1 for _, slot in self._paths}
-        effort = 1 + (len(self._uses) + len(self._known) + len(self._wanted)) // _SUMS_A_STEP
+        variables = {variable for _, variable in self._uses}
+        sums = len(self._uses) + len(self._known) + len(self._wanted) * len(variables)
+        effort = 1 + sums // _SUMS_A_STEP
         if 3 * len(once) * effort > _MOST_STEPS:
             return {}
-        last_start = budget.spent + _MOST_STEPS
+        last_start = budget.spent + _STEPS_FOR_RESTARTS
 
         def cost(copies: Copies) -> int:
             budget.spend(effort)
