@@ -84,12 +84,17 @@ def job(name):
     )
 
 
+def _digit(rng, zeros):
+    digit = rng.randint(1, 9)
+    return 0 if rng.random() < zeros else digit
+
+
 def numbers(rng, count):
     """Of each length up to nine digits, with zeros more often than chance would have them."""
     found = set()
     while len(found) < count:
         zeros = rng.choice([0, 0.3, 0.6])
-        digits = [rng.randint(1, 9) * (rng.random() >= zeros) for _ in range(rng.randint(1, 9))]
+        digits = [_digit(rng, zeros) for _ in range(rng.randint(1, 9))]
         found |= {int("".join(map(str, digits)))} - {0}
     return sorted(found)
 

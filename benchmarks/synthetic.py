@@ -117,7 +117,7 @@ class _Maker:
     def lexicon(self, words):
         def meaning(word):
             first = word.upper() if self.own_words else self.rng.choice(self.shared)
-            extra = [*self.shared, *[word.upper() + "X"] * self.own_words]
+            extra = [*self.shared, word.upper() + "X"] if self.own_words else self.shared
             size = self.rng.choice(self.word_sizes) if self.constants else 1
             return [first, *self.rng.choices(extra, k=2)][:size]
 
@@ -131,8 +131,10 @@ class _Maker:
             program.pop(rng.randrange(len(program)))
         if rng.random() < self.repeat:
             program.append(rng.choice(program))
-        tokens = [*[f"OP{_letters(number).upper()}"] * self.own, *self.shared]
-        program += rng.choices(tokens, k=rng.randint(0, 4) * self.constants)
+        tokens = [f"OP{_letters(number).upper()}", *self.shared] if self.own else self.shared
+        count = rng.randint(0, 4)
+        if self.constants:
+            program += rng.choices(tokens, k=count)
         rng.shuffle(program)
         return body, program
 

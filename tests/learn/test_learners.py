@@ -35,9 +35,9 @@ def other_meaning(sentence):
             return " ".join(map(other_meaning, sentence.split(f" {word} ")[::step]))
     words = sentence.split()
     times = {"twice": 2, "thrice": 3}.get(words[-1], 1)
-    action = [words[0][::-1]] * (words[0] != "turn")
+    action = [] if words[0] == "turn" else [words[0][::-1]]
     turn = [word[0] for word in words if word in ("left", "right")]
-    once = action + turn * (1 + ("opposite" in words))
+    once = action + turn * (2 if "opposite" in words else 1)
     return " ".join(once * (4 if "around" in words else 1) * times)
 
 

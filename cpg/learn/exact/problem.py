@@ -94,10 +94,6 @@ class Budget:
         self._steps = steps
         self._deadline = time.monotonic() + seconds
 
-    @property
-    def steps_left(self) -> float:
-        return self._steps - self.spent
-
     def spend(self, steps: int = 1) -> None:
         self.spent += steps
         if self.spent > self._steps or time.monotonic() >= self._deadline:

@@ -137,7 +137,8 @@ class Contexts:
             if len(set().union(*(self._rows[v] for v in rest))) < 2:
                 lone.append(answer)
         # One row can show an exception only at the end of a range, and a second must confirm it.
-        if len(lone) > self._trusting or not set(lone) <= {*numbers[:1], *numbers[-1:]}:
+        most = 1 if self._trusting else 0
+        if len(lone) > most or not set(lone) <= {*numbers[:1], *numbers[-1:]}:
             self.cost += costs.UNSUPPORTED
         # What is usual needs two rows as well, or it could be the mistake.
         varying = {blank for _, _, blank in self._unusual(selector)}
