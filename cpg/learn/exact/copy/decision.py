@@ -62,9 +62,7 @@ class Decision:
             )
             for label, position, frame in (each.state for each in cursors if not each.passive)
         ]
-        self._written = Counter(
-            c for _, step in draft.pairs if step is not None for c in children_of(step)
-        )
+        self._written = draft.children
 
     def cost(self, text: str, step: int | Computed | None) -> int:
         """What the pair costs, apart from the pieces of its constant and any new function."""
@@ -101,9 +99,7 @@ class Decision:
             is_silent = not self._module.arity and not text and self._semantics.constants
             lopsided = _LOPSIDED * self._unbalanced(text)
             return _SILENT if is_silent else self._dropping_guide(copies) + lopsided
-        if step in self._written and self._is_silent(step):
-            return _LOST
-        if not copies[step]:
+        if not copies[step] or (step in self._written and self._is_silent(step)):
             return _LOST
         if 0 < self._written[step] < copies[step]:
             return -costs.REPEAT

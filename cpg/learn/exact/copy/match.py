@@ -1,6 +1,7 @@
 """Matching unfinished copy programs against a label, from left to right."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -26,6 +27,11 @@ class Draft(NamedTuple):
     pairs: tuple[Pair, ...] = ()
     cost: int = 0
     template: Template | None = None  # Once the program is complete.
+
+    @property
+    def children(self) -> Counter[int]:
+        """How many steps use each child."""
+        return Counter(c for _, step in self.pairs if step is not None for c in children_of(step))
 
 
 Drafts = Mapping[Variable, Draft]

@@ -17,7 +17,6 @@ from cpg.programs.copy.kind import Copy
 from cpg.programs.copy.program import (
     Computed,
     Program,
-    children_of,
     templates_of,
 )
 
@@ -69,7 +68,7 @@ class CopyProblem(CopyRows):
     def _may_memorise(self, fit: Fit[Draft]) -> bool:
         for variable, draft in fit.table.items() if self.semantics.constants else ():
             assert isinstance(variable, Variant)
-            drops = len(_copied(draft)) < self.modules[variable.group].arity
+            drops = len(draft.children) < self.modules[variable.group].arity
             if drops and not self._is_confirmed(variable, draft):
                 return True
         return False
@@ -152,17 +151,14 @@ class CopyProblem(CopyRows):
                 has_given.append(bool(given) or any(has_given[at] for at in children))
                 if variable and variable in fit.table and self.variant_cost(variable.scope):
                     cases = (fit.table[v] for v in self.siblings[variable.group] if v in fit.table)
-                    lost = set().union(*map(_copied, cases)) - _copied(fit.table[variable])
+                    copied = {child for draft in cases for child in draft.children}
+                    lost = copied - fit.table[variable].children.keys()
                     if any(has_given[children[child]] for child in lost):
                         return True
         return False
 
     def blames_given(self, fit: Fit[Draft]) -> bool:
         return all(any(part.given for part in self.parts[row][0]) for row in fit.left_out)
-
-
-def _copied(draft: Draft) -> set[int]:
-    return {child for _, step in draft.pairs if step is not None for child in children_of(step)}
 
 
 def copy_problems(
