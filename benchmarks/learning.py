@@ -95,8 +95,8 @@ def thin_task(seed: int) -> tuple[Any, list[Any], list[Any]]:
     first = {}
     for case in cases:
         for node in case.nodes:
-            first.setdefault(node.module or "", case.example)
-    first.pop("", None)
+            if node.module:
+                first.setdefault(node.module, case.example)
     return grammar, list(dict.fromkeys(first.values())), rows
 
 

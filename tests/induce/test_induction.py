@@ -16,6 +16,7 @@ from made_up import (
     sample,
 )
 from num2words import num2words
+from row_files import write_rows
 
 import cpg
 from cpg.example import examples_of
@@ -28,10 +29,6 @@ from cpg_data.selection.subset import choose
 from cpg_data.tasks.task import load_task
 from cpg_data.training.induced import write_task
 from cpg_data.workspace.workspace import Workspace
-
-
-def write_rows(path, rows):
-    path.write_text("".join(f"{sentence}\t{output}\n" for sentence, output in rows))
 
 
 @pytest.mark.parametrize(("language", "size"), [(commands, 60), (filters, 120), (clauses, 150)])

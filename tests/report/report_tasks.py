@@ -1,5 +1,7 @@
 """A small task for the tests of reports."""
 
+from row_files import write_rows
+
 from cpg import learn
 from cpg_data.execution.workers import Workers
 from cpg_data.tasks.task import load_task
@@ -24,11 +26,6 @@ ROWS = [
 ]
 TEACH = ["walk", "look", "jump", "walk twice", "slowly walk", "walk and look", "walk after look"]
 TRAIN = [(sentence, dict(ROWS)[sentence]) for sentence in TEACH]
-
-
-def write_rows(path, rows):
-    path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
-    return path
 
 
 def small_task(root, test=ROWS, train=TRAIN, grammar=GRAMMAR, settings=""):

@@ -8,7 +8,8 @@ import datasets
 import numpy as np
 import polars as pl
 import pytest
-from report_tasks import ROWS, small_task, write_rows
+from report_tasks import ROWS, small_task
+from row_files import write_rows
 from scipy import stats
 
 import cpg

@@ -5,7 +5,8 @@ import datasets
 import pandas as pd
 import polars as pl
 import pytest
-from report_tasks import ROWS, TRAIN, model_of, small_task, write_rows
+from report_tasks import ROWS, TRAIN, model_of, small_task
+from row_files import write_rows
 from scipy.stats import binomtest
 
 import cpg_data

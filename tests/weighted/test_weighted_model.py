@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from row_files import write_rows
 from weighted_rows import orders
 
 import cpg
@@ -37,10 +38,6 @@ def train(rows, steps, **options):
 @pytest.fixture(scope="module")
 def model():
     return cpg.load(FIXTURE)
-
-
-def write_rows(path, rows):
-    path.write_text("".join(f"{sentence}\t{output}\n" for sentence, output in rows))
 
 
 @pytest.mark.parametrize("notation", ["json", "s-expressions"])
